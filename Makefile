@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PINS := envs/requirements.txt
+
+.PHONY: demo test lint format install lock
+
+demo: install  ## Figure 2 and Tables 1 and 2, at quick scale
+	$(BIN)/snakemake demo
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/lint-imports
+
+format: .venv/.dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(BIN)/snakefmt Snakefile workflow
+
+install: .venv/.installed
+
+lock: .venv/.dev  ## Pin what .venv holds of the dependencies in pyproject.toml
+	$(BIN)/python envs/lock.py
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or later is needed. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml $(PINS) | $(BIN)/pip
+	@echo "Installing into .venv; this takes a few minutes, once."
+	$(BIN)/pip install --quiet --constraint $(PINS) --editable .
+	@touch $@
+
+.venv/.dev: .venv/.installed
+	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,31 @@
+"""prepare -> tokenize -> train -> extract -> attack -> aggregate -> draw -> publish"""
+
+import sys
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS, SUFFIXES
+from genvsdisc.driver.run import Run, group_files
+
+min_version("9.27")
+
+PYTHON = sys.executable
+RUN = Run(Path(workflow.basedir), config, workflow.resource_settings.cores or 1)
+
+
+include: "workflow/rules/targets.smk"
+include: "workflow/rules/stages.smk"
+include: "workflow/rules/publish.smk"
+
+
+onstart:
+    RUN.start()
+
+
+onsuccess:
+    RUN.succeed()
+
+
+onerror:
+    RUN.fail()

@@ -1,0 +1,115 @@
+# docs/configuration.md explains every key. Each can also be given on the command line:
+#   snakemake figures/fig2.pdf --config scale=paper datasets=sst5 seeds=0,1
+# A key at this level overrides the same key in the chosen scale's block below.
+
+scale: auto # smoke, quick or paper; auto is paper on a cluster and quick elsewhere
+
+# A subset: one value, a comma list or a YAML list. It replaces that axis in every artefact.
+datasets: null
+paradigms: null # disc, ar, par, mlm, diff
+sizes: null # small, medium, large
+n_train: null # numbers of rows, or full
+seeds: null
+
+# Where and how to run. Changing these trains nothing.
+results: results # the store
+data_dir: null # read DIR/<dataset>/<split>.* in place of the hub
+device: auto # cpu or cuda
+threads: auto # for each model; auto is 1 for the smallest, else up to 8
+batch_tokens: 4096 # the most in one pass; a larger batch is accumulated
+checkpoint_seconds: 60
+prune: true # false shows stored work too, for --dag
+
+# The rest enters the keys of results.
+precision: fp32 # TF32 on a GPU; or bf16
+revisions: {} # hub revisions by data set; main if not named
+generated_rows: 400 # in each generated data set
+
+scales:
+  paper:
+    grid:
+      datasets: [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news,
+                 twitter_financial, multiclass_sentiment, imdb]
+      paradigms: &paradigms [disc, ar, par, mlm, diff]
+      sizes: &sizes [small, medium, large]
+      n_train: [128, 256, 512, 1024, 2048, 4096, full]
+      seeds: [0, 1, 2, 3, 4]
+    source: hub
+    # The most rows carved for each role, where the published splits do not supply it.
+    roles: {seed: 0, nonmember: 2000, validation: 1000, population: 1000, tokenizer: 0}
+    tokenizers: {bert: google-bert/bert-base-uncased, gpt2: openai-community/gpt2}
+    max_length: 512
+    models:
+      small: {layers: 1, width: 64, heads: 1}
+      medium: {layers: 6, width: 384, heads: 6}
+      large: {layers: 12, width: 768, heads: 12}
+    noise_draws: 32 # for each row's diffusion logits
+    attack: &attack
+      likelihood: mean # a generative logit is the mean log-likelihood per token, or the sum
+      folds: 5
+      trees: 100
+      depth: 3
+      learning_rate: 0.1
+      max_rows: 20000 # a GBM is fitted on a sample of this size; every row is scored
+    training:
+      all: {learning_rate: 5.0e-5, batch_size: 32, warmup_steps: 0, decay: none,
+            weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.02, ema: 0}
+      disc: {epochs: 30, keep: val_loss}
+      ar: {epochs: 100, keep: val_f1, patience: 10}
+      par: {epochs: 100, keep: val_f1, patience: 10}
+      mlm: {epochs: 200, keep: val_loss, mask_rate: 0.15}
+      diff: {steps: 200000, keep: last, batch_size: 64, learning_rate: 3.0e-4,
+             warmup_steps: 2500, ema: 0.9999,
+             noise: &geometric {schedule: geometric, sigma_min: 1.0e-4, sigma_max: 20}}
+
+  quick: # chosen on validation accuracy, within the demo's 15 minutes
+    grid:
+      datasets: [rotten_tomatoes] # imdb is installed too
+      paradigms: *paradigms
+      sizes: *sizes
+      n_train: [256, 1024, full]
+      seeds: [0, 1]
+    source: installed
+    roles: {seed: 0, nonmember: 1000, validation: 800, population: 400, tokenizer: 1000}
+    tokenizers: {bert: 4096, gpt2: 4096} # a number is the size of a BPE vocabulary to fit
+    max_length: 128
+    models:
+      small: {layers: 1, width: 16, heads: 1}
+      medium: {layers: 1, width: 32, heads: 2}
+      large: {layers: 1, width: 64, heads: 2}
+    noise_draws: 4
+    attack: *attack
+    training:
+      all: {learning_rate: 3.0e-3, batch_size: 32, warmup_steps: 20, decay: none,
+            weight_decay: 0.01, clip_norm: 1.0, dropout: 0, init_std: 0.1, ema: 0.99}
+      disc: {epochs: 6, keep: val_loss}
+      ar: {epochs: 8, keep: val_f1}
+      par: {epochs: 8, keep: val_f1}
+      mlm: {epochs: 8, keep: val_loss, mask_rate: 0.15}
+      diff: {epochs: 12, keep: last, noise: {<<: *geometric, schedule: loglinear}}
+
+  smoke:
+    grid:
+      datasets: [sst5]
+      paradigms: *paradigms
+      sizes: *sizes
+      n_train: [32, full]
+      seeds: [0]
+    source: generated
+    roles: {seed: 0, nonmember: 50, validation: 32, population: 16, tokenizer: 50}
+    tokenizers: {bert: 384, gpt2: 384}
+    max_length: 32
+    models:
+      small: {layers: 1, width: 8, heads: 1}
+      medium: {layers: 1, width: 16, heads: 2}
+      large: {layers: 2, width: 16, heads: 2}
+    noise_draws: 2
+    attack: {<<: *attack, folds: 2, trees: 10}
+    training:
+      all: {learning_rate: 1.0e-2, batch_size: 16, epochs: 2, warmup_steps: 2, decay: linear,
+            weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.1, ema: 0}
+      disc: {keep: val_loss}
+      ar: {keep: val_f1, patience: 2}
+      par: {keep: val_f1, patience: 2}
+      mlm: {keep: val_loss, mask_rate: 0.15}
+      diff: {keep: last, ema: 0.9, noise: *geometric}

@@ -1,0 +1,7 @@
+"""`python -m genvsdisc`."""
+
+import sys
+
+from genvsdisc.cli import main
+
+sys.exit(main())

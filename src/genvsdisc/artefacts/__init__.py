@@ -1,0 +1,1 @@
+"""Figures and tables. `registry` says what each needs and imports no drawing library."""

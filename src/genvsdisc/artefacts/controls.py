@@ -1,0 +1,48 @@
+"""The three controls, pooled over the models of an artefact."""
+
+import pandas as pd
+from scipy import stats
+
+MODEL = ["dataset", "paradigm", "size", "n_train", "seed"]
+BLIND_TOLERANCE = 0.1
+FEW = 5  # models, below which their spread says less than each one's own interval
+
+
+def flagged(results: pd.DataFrame) -> pd.Series:
+    """A model that predicts one class cannot beat the majority class, so one flag covers both."""
+    return ~results["beats_majority"]
+
+
+def shuffled_interval(results: pd.DataFrame) -> tuple[float, float, float]:
+    """The mean and its 95% interval. A model's attacks share one shuffle, so they count once."""
+    models = results.groupby(MODEL)[["shuffled_auroc", "shuffled_low", "shuffled_high"]].mean()
+    mean, count = models["shuffled_auroc"].mean(), len(models)
+    if count >= FEW:
+        half = stats.t.ppf(0.975, count - 1) * models["shuffled_auroc"].std() / count**0.5
+    else:
+        half = (((models["shuffled_high"] - models["shuffled_low"]) / 2) ** 2).sum() ** 0.5 / count
+    return float(mean), float(mean - half), float(mean + half)
+
+
+def control_notes(results: pd.DataFrame) -> list[str]:
+    mean, low, high = shuffled_interval(results)
+    blind = results.drop_duplicates(["dataset", "n_train", "seed"])
+    spread = " to ".join(
+        dict.fromkeys(f"{x:.2f}" for x in blind["blind_auroc"].agg(["min", "max"]))
+    )
+    notes = [
+        f"Controls: AUROC {mean:.3f} with shuffled membership (95% interval {low:.3f} to "
+        f"{high:.3f}), and {spread} from the words alone, with no model."
+    ]
+    if not low <= 0.5 <= high:
+        notes.append("The shuffled control FAILS: it misses 0.5, as it should in 1 run of 20 only.")
+    by_dataset = blind.groupby("dataset")["blind_auroc"].mean()
+    if shifted := list(by_dataset.index[by_dataset > 0.5 + BLIND_TOLERANCE]):
+        notes.append(
+            f"The blind control FAILS for {', '.join(shifted)}: members and non-members differ "
+            "in their text, so not all of the AUROC is leakage."
+        )
+    if len(likelihood := results["likelihood"].dropna()):
+        how = {"mean": "averaged", "sum": "summed"}[likelihood.iloc[0]]
+        notes.append(f"Generative logits are log-likelihoods {how} over tokens.")
+    return notes

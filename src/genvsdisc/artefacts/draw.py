@@ -1,0 +1,56 @@
+"""The `draw` stage: an artefact in each of its formats, with its notes on its face."""
+
+import pkgutil
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from genvsdisc.artefacts import style
+from genvsdisc.artefacts.drawing import Drawing
+from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc.plan.specs import DrawSpec
+from genvsdisc.plan.store import Task
+
+CHARACTERS_PER_INCH = 18  # at the notes' font size
+
+
+def run(spec: DrawSpec, task: Task) -> None:
+    results = pd.read_parquet(task.upstream["results"] / "results.parquet")
+    stem = task.output / Path(spec.artefact).name
+    with style.paper():
+        drawing: Drawing = pkgutil.resolve_name(ARTEFACTS[spec.artefact].drawer)(results)
+        if isinstance(drawing.content, Figure):
+            _save_figure(drawing.content, spec.notes, drawing.notes, stem)
+        else:
+            notes = [*spec.notes, *drawing.notes]
+            stem.with_suffix(".md").write_text(drawing.content.markdown(notes), "utf-8")
+            stem.with_suffix(".tex").write_text(drawing.content.latex(notes), "utf-8")
+    drawing.data.to_csv(stem.with_suffix(".csv"), index=False)
+    (task.output / "summary.txt").write_text(drawing.summary.text(), "utf-8")
+
+
+def _save_figure(figure: Figure, warnings: Sequence[str], notes: Sequence[str], stem: Path) -> None:
+    width = int(CHARACTERS_PER_INCH * figure.get_figwidth())
+    above = figure.text(0, 0, "")
+    for lines, colour in ((warnings, style.WARNING), (notes, "0.25")):
+        if lines:  # each hangs from the one before, and the tight box grows to hold them
+            above = figure.gca().annotate(
+                textwrap.fill(" ".join(lines), width),
+                (0, 0),
+                xycoords=above,
+                xytext=(0, -3),
+                textcoords="offset points",
+                va="top",
+                fontsize=7,
+                color=colour,
+                in_layout=False,
+                annotation_clip=False,
+            )
+    extra = [*figure.get_default_bbox_extra_artists(), *figure.gca().texts]
+    options = {"bbox_inches": "tight", "bbox_extra_artists": extra, "pad_inches": 0.06}
+    # No date, so that the same numbers give the same bytes.
+    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None}, **options)
+    figure.savefig(stem.with_suffix(".png"), dpi=200, **options)

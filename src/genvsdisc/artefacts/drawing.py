@@ -1,0 +1,17 @@
+"""What a drawer returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from genvsdisc.artefacts.table import Table
+
+
+@dataclass(frozen=True)
+class Drawing:
+    content: Figure | Table
+    data: pd.DataFrame  # the numbers shown, one row per seed
+    summary: Table  # the main ones, for the terminal
+    notes: Sequence[str]  # how to read it, and its controls

@@ -1,0 +1,91 @@
+"""A table of text, as Markdown, LaTeX or plain text."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "†": r"\textsuperscript{\dag}",
+    "–": "--",
+}
+
+
+class Bold(str):
+    """A cell to be emphasised."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows between two rules, under an optional heading."""
+
+    heading: str
+    rows: Sequence[Sequence[str]]
+
+
+def _latex(text: str) -> str:
+    escaped = text.translate(str.maketrans(LATEX))
+    return f"\\textbf{{{escaped}}}" if isinstance(text, Bold) else escaped
+
+
+def _markdown(text: str) -> str:
+    escaped = re.sub(r"([\\`*_|<>\[\]])", r"\\\1", text)
+    return f"**{escaped}**" if isinstance(text, Bold) else escaped
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: Sequence[str]
+    blocks: Sequence[Block]
+
+    def _aligned(self, cell: Callable[[str], str], heading: str) -> list[list[str]]:
+        rows = [[cell(text) for text in self.header]]
+        for block in self.blocks:
+            if block.heading:
+                rows.append([heading.format(cell(block.heading)), *[""] * (len(self.header) - 1)])
+            rows += [[cell(text) for text in row] for row in block.rows]
+        widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+        return [
+            [text.ljust(width) for text, width in zip(row, widths, strict=True)] for row in rows
+        ]
+
+    def text(self) -> str:
+        lines = ["  " + "   ".join(row).rstrip() for row in self._aligned(str, "{}:")]
+        return "\n".join([self.caption, *lines]) + "\n"
+
+    def markdown(self, notes: Sequence[str]) -> str:
+        header, *rows = self._aligned(_markdown, "*{}*")
+        rule = ["-" * len(text) for text in header]
+        grid = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+        remarks = "\n".join(f"- {_markdown(note)}" for note in notes)
+        return f"{_markdown(self.caption)}\n\n{grid}\n\n{remarks}\n"
+
+    def latex(self, notes: Sequence[str]) -> str:
+        """A float to `\\input`. LaTeX numbers it, so the caption loses its own number."""
+        lines = [
+            r"% Needs \usepackage{booktabs}",
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            f"\\caption{{{_latex(re.sub(r'^Table [0-9]+[.] ', '', self.caption))}}}",
+            r"\smallskip",
+            f"\\begin{{tabular}}{{l{'c' * (len(self.header) - 1)}}}",
+            r"\toprule",
+            " & ".join(map(_latex, self.header)) + r" \\",
+        ]
+        for block in self.blocks:
+            lines.append(r"\midrule")
+            if block.heading:
+                heading = f"\\emph{{{_latex(block.heading)}}}"
+                lines.append(f"\\multicolumn{{{len(self.header)}}}{{l}}{{{heading}}} \\\\")
+            lines += [" & ".join(map(_latex, row)) + r" \\" for row in block.rows]
+        remarks = f"\\par\\smallskip\\footnotesize\\raggedright {_latex(' '.join(notes))}"
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", remarks, r"\end{table}", ""])

@@ -1,0 +1,48 @@
+"""`genvsdisc attack FILE`."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from genvsdisc.artefacts.table import Block, Table
+from genvsdisc.privacy.assess import assess
+from genvsdisc.privacy.attacks import FPRS, PAPER_SETTINGS
+from genvsdisc.privacy.files import read_outputs
+
+
+def attack(path: Path, likelihood: Literal["mean", "sum"], *, as_json: bool) -> None:
+    settings = PAPER_SETTINGS.model_copy(update={"likelihood": likelihood})
+    report = assess(read_outputs(path), settings)
+    print(json.dumps(report, indent=1, allow_nan=False) if as_json else _text(report))
+
+
+def _text(report: dict[str, Any]) -> str:
+    rows = [
+        [
+            name,
+            f"{result['auroc']:.3f}",
+            "{:.3f} to {:.3f}".format(*result["auroc_ci"]),
+            *("-" if tpr is None else f"{tpr:.3f}" for tpr in result["tpr_at_fpr"].values()),
+            f"{result['shuffled_auroc']:.3f}",
+        ]
+        for name, result in report["attacks"].items()
+    ]
+    header = ["Attack", "AUROC", "95% interval", *(f"TPR@{100 * f:g}%" for f in FPRS), "Shuffled"]
+    caption = f"{report['n_members']:,} members, {report['n_nonmembers']:,} non-members."
+    utility = report["utility"]
+    lines = [
+        Table(caption, header, [Block("", rows)]).text(),
+        "AUROC 0.5 is chance. TPR@x: the share of members found at a false-positive rate of x.",
+        "Shuffled: the same attack with membership dealt at random; it should be near 0.5.",
+        "On non-members: accuracy {accuracy:.3f} (majority class {majority_accuracy:.3f}), "
+        "weighted F1 {f1:.3f}, macro F1 {macro_f1:.3f}.".format(**utility),
+    ]
+    remarks = {
+        "A dash: too few non-members to measure that rate.": any("-" in row for row in rows),
+        f"Logits: the {report['likelihood']} over tokens.": report["likelihood"],
+        f"Each GBM was fitted on a sample of {PAPER_SETTINGS.max_rows:,} rows; all rows were "
+        "scored.": report["gbm_sampled"],
+        "Warning: the model predicts one class only.": utility["collapsed"],
+        "Warning: the model has not beaten the majority class.": not utility["beats_majority"],
+    }
+    return "\n".join([*lines, *(text for text, applies in remarks.items() if applies)])

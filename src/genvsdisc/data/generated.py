@@ -1,0 +1,26 @@
+"""Made-up text for the smoke scale: an easy task that needs no download."""
+
+import zlib
+
+import numpy as np
+import pandas as pd
+
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aeiou"]
+CUES = 2  # words of its own for each class
+CUE_SHARE = 0.4
+
+
+def generate(name: str, classes: int, rows: int) -> pd.DataFrame:
+    """Each text mixes common words with those of its class. Later classes are rarer."""
+    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    words = rng.permutation(SYLLABLES)
+    common = words[classes * CUES :]
+    shares = np.linspace(1.5, 1, classes)
+    labels = rng.choice(classes, size=rows, p=shares / shares.sum())
+    texts = []
+    for label in labels:
+        length = rng.integers(6, 16)
+        cues = rng.choice(words[label * CUES :][:CUES], length)
+        text = np.where(rng.random(length) < CUE_SHARE, cues, rng.choice(common, length))
+        texts.append(" ".join(text))
+    return pd.DataFrame({"text": texts, "label": labels})

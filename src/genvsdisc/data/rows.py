@@ -1,0 +1,49 @@
+"""Tokenised rows, as every paradigm receives them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+
+FRAME_TOKENS = 3  # start, separator and label: the most that a paradigm adds to a text
+
+
+@dataclass(frozen=True)
+class Row:
+    id: int
+    tokens: Ints  # the text alone, already cut to leave room for FRAME_TOKENS
+    label: int
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Ids in order: the tokenizer's own, start, separator, one per label, mask.
+
+    No text can produce an added id, whatever it spells.
+    """
+
+    words: int
+    classes: int
+    max_length: int
+
+    @property
+    def start(self) -> int:
+        return self.words
+
+    @property
+    def separator(self) -> int:
+        return self.words + 1
+
+    @property
+    def labels(self) -> range:
+        return range(self.words + 2, self.mask)
+
+    @property
+    def mask(self) -> int:
+        return self.words + 2 + self.classes
+
+    @property
+    def size(self) -> int:
+        return self.mask + 1

@@ -1,0 +1,97 @@
+"""The `tokenize` stage. Texts are cut here, once, so training and scoring see the same tokens."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
+
+from genvsdisc.data.rows import FRAME_TOKENS, Ints, Row, Vocabulary
+from genvsdisc.errors import UserError
+from genvsdisc.plan.specs import TokensSpec
+from genvsdisc.plan.store import Task, stored_spec
+
+CHUNK = 2048  # texts encoded at once; an encoding is many times the size of its ids
+
+
+def fit_bpe(texts: list[str], size: int) -> Tokenizer:
+    """Byte-level, so that no text is unknown."""
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Lowercase()])
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(vocab_size=size, initial_alphabet=alphabet, show_progress=False)
+    tokenizer.train_from_iterator(texts, trainer)
+    return tokenizer
+
+
+def _download(hub_id: str) -> Tokenizer:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Tokenizer.from_file(hf_hub_download(hub_id, "tokenizer.json"))
+    except Exception as error:  # `tokenizers` raises bare exceptions
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"Cannot load tokenizer.json of {hub_id} from the hub: {cause}\nCheck the id and the "
+            "connection, or point HF_HOME at a copy of a cache that holds it."
+        ) from None
+
+
+def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
+    import pandas as pd  # not at the top: training jobs import this module for `load`
+
+    rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
+    if isinstance(spec.tokenizer, int):
+        reserved = rows.loc[rows["role"] == "tokenizer", "text"].tolist()
+        if not reserved:
+            raise UserError(
+                "A fitted tokenizer needs text that no model trains on or is tested on. "
+                "Reserve some, as with roles='{tokenizer: 1000}'."
+            )
+        tokenizer = fit_bpe(reserved, spec.tokenizer)
+    else:
+        tokenizer = _download(spec.tokenizer)
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    tokenizer.save(str(task.output / "tokenizer.json"))
+
+    texts, limit = rows["text"].tolist(), spec.max_length - FRAME_TOKENS
+    tokens, cut = [], 0
+    for first in range(0, len(texts), CHUNK):
+        for text in tokenizer.encode_batch(texts[first : first + CHUNK], add_special_tokens=False):
+            tokens.append(np.array(text.ids[:limit], dtype=np.int32))
+            cut += len(text) > limit
+    classes = stored_spec(task.upstream["data"])["classes"]
+    np.savez_compressed(
+        task.output / "tokens.npz",
+        tokens=np.concatenate(tokens),
+        lengths=np.array([len(text) for text in tokens]),
+        labels=rows["label"].to_numpy(),
+        roles=rows["role"].to_numpy(dtype=str),
+        vocabulary=np.array([tokenizer.get_vocab_size(), classes, spec.max_length]),
+    )
+    return {"words": tokenizer.get_vocab_size(), "texts_cut": cut}
+
+
+@dataclass(frozen=True)
+class Corpus:
+    vocabulary: Vocabulary
+    roles: NDArray[np.str_]
+    all_rows: list[Row]
+
+    def rows(self, ids: Ints) -> list[Row]:
+        return [self.all_rows[index] for index in ids]
+
+    def role(self, name: str) -> list[Row]:
+        return self.rows(np.flatnonzero(self.roles == name))
+
+
+def load(folder: Path) -> Corpus:
+    with np.load(folder / "tokens.npz", allow_pickle=False) as file:
+        tokens = np.split(file["tokens"].astype(np.int64), file["lengths"].cumsum()[:-1])
+        pairs = zip(tokens, file["labels"].tolist(), strict=True)
+        rows = [Row(index, text, label) for index, (text, label) in enumerate(pairs)]
+        return Corpus(Vocabulary(*file["vocabulary"].tolist()), file["roles"], rows)

@@ -1,0 +1,1 @@
+"""What the Snakefile calls. Like `plan`, it imports no numerical library."""

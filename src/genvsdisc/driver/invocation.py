@@ -1,0 +1,35 @@
+"""How Snakemake was started. A Snakefile is read before Snakemake would tell it."""
+
+import io
+import sys
+from contextlib import redirect_stderr
+from dataclasses import dataclass
+from pathlib import Path
+
+LOCAL_EXECUTORS = (None, "local", "dryrun", "touch")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    targets: tuple[str, ...] | None = None  # None if they are unknown
+    cluster: bool = False
+    dry_run: bool = False
+    keep_going: bool = False
+    quiet: bool = False
+
+    @classmethod
+    def current(cls) -> "Invocation":
+        if "snakemake" not in Path(sys.argv[0]).parts[-2:]:  # through Snakemake's Python API
+            return cls()
+        from snakemake.cli import parse_args
+
+        with redirect_stderr(io.StringIO()):  # it would name the profiles a second time
+            _, args = parse_args(sys.argv[1:])
+        only_looks = args.dag or args.rulegraph or args.filegraph or args.summary or args.lint
+        return cls(
+            targets=tuple(args.targets),
+            cluster=args.executor not in LOCAL_EXECUTORS,
+            dry_run=bool(args.dryrun or only_looks or args.list_rules or args.list_target_rules),
+            keep_going=args.keep_going,
+            quiet=bool(args.quiet),
+        )

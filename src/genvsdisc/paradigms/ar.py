@@ -1,0 +1,39 @@
+"""Autoregressive, label first: log p(x, y) = log p(y) + log p(x | y), in one pass per label.
+
+[start] [label] text [separator]
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from genvsdisc.data.rows import Row
+from genvsdisc.paradigms.base import Floats, Scores, join, sum_by_sequence
+from genvsdisc.paradigms.causal import Causal, next_tokens
+from genvsdisc.paradigms.head import token_losses
+from genvsdisc.paradigms.packing import Batch, Example
+from genvsdisc.plan.specs import ExtractSpec
+
+
+class Model(Causal):
+    def _framed(self, row: Row, label: int) -> Example:
+        ids = self.vocabulary
+        return next_tokens(join(ids.start, ids.labels[label], row.tokens, ids.separator))
+
+    def example(self, row: Row, rng: np.random.Generator) -> Example:
+        return self._framed(row, row.label)
+
+    def _log_joint(self, batch: Batch) -> Tensor:
+        losses = token_losses(self.decoder(batch), self.decoder.words, None, batch.targets)
+        return -sum_by_sequence(losses, batch)
+
+    def classify(self, rows: Sequence[Row]) -> Floats:
+        labels = range(self.vocabulary.classes)
+        passes = [self._framed(row, label) for row in rows for label in labels]
+        return self.evaluate(passes, self._log_joint).reshape(len(rows), -1)
+
+    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
+        logits = self.classify(rows)
+        n_tokens = np.array([len(row.tokens) + 2 for row in rows])  # label, text, separator
+        return {"ar": Scores(logits, logits.argmax(1), n_tokens)}

@@ -1,0 +1,109 @@
+"""BERT and GPT-2 from `transformers`, run on packed batches."""
+
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface, BertConfig, BertModel, GPT2Config, GPT2Model
+from transformers.models.bert.modeling_bert import BertPredictionHeadTransform
+
+from genvsdisc.data.rows import Vocabulary
+from genvsdisc.paradigms.packing import Batch, packed_attention
+from genvsdisc.plan.specs import Architecture, Recipe
+
+AttentionInterface.register("packed", packed_attention)
+
+
+class Decoder(nn.Module):
+    """GPT-2. Its vocabulary head is its embedding matrix."""
+
+    def __init__(self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        config = GPT2Config(
+            vocab_size=vocabulary.size,
+            n_positions=max(1024, vocabulary.max_length),
+            n_embd=shape.width,
+            n_layer=shape.layers,
+            n_head=shape.heads,
+            activation_function="gelu_pytorch_tanh",  # GPT-2's own function, in one kernel
+            resid_pdrop=recipe.dropout,
+            embd_pdrop=recipe.dropout,
+            attn_pdrop=recipe.dropout,
+            initializer_range=recipe.init_std,
+            bos_token_id=vocabulary.start,
+            eos_token_id=vocabulary.separator,
+            use_cache=False,
+        )
+        config._attn_implementation = "packed"
+        self.gpt2 = GPT2Model(config)
+
+    @property
+    def words(self) -> Tensor:
+        return self.gpt2.wte.weight
+
+    def forward(self, batch: Batch) -> Tensor:
+        """(M, width): the states where there is a target."""
+        states: Tensor = self.gpt2(
+            input_ids=batch.tokens[None],
+            position_ids=batch.positions[None],
+            rectangles=batch.rectangles,
+        ).last_hidden_state
+        return states.squeeze(0).index_select(0, batch.where)
+
+
+class Encoder(nn.Module):
+    """BERT, with no head."""
+
+    def __init__(
+        self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary, *, pooler: bool = False
+    ) -> None:
+        super().__init__()
+        config = BertConfig(
+            vocab_size=vocabulary.size,
+            max_position_embeddings=max(512, vocabulary.max_length),
+            hidden_size=shape.width,
+            num_hidden_layers=shape.layers,
+            num_attention_heads=shape.heads,
+            intermediate_size=4 * shape.width,
+            hidden_dropout_prob=recipe.dropout,
+            attention_probs_dropout_prob=recipe.dropout,
+            initializer_range=recipe.init_std,
+            pad_token_id=None,  # else word 0 would get no gradient
+        )
+        config._attn_implementation = "packed"
+        self.bert = BertModel(config, add_pooling_layer=pooler)
+
+    @property
+    def words(self) -> Tensor:
+        return self.bert.embeddings.word_embeddings.weight
+
+    def encode(self, batch: Batch, segments: Tensor, offset: Tensor | float = 0.0) -> Tensor:
+        """(M, width). `offset`, (T, width), is added to the word embeddings."""
+        embedded = self.bert.embeddings.word_embeddings(batch.tokens) + offset
+        states: Tensor = self.bert(
+            inputs_embeds=embedded[None],
+            token_type_ids=segments[None],
+            position_ids=batch.positions[None],
+            rectangles=batch.rectangles,
+        ).last_hidden_state
+        return states.squeeze(0).index_select(0, batch.where)
+
+
+class MaskedEncoder(Encoder):
+    """BERT with its masked-word head, for sequences whose last token is the label."""
+
+    def __init__(self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary) -> None:
+        super().__init__(shape, recipe, vocabulary)
+        self.transform = BertPredictionHeadTransform(self.bert.config)
+        nn.init.normal_(self.transform.dense.weight, std=recipe.init_std)
+        nn.init.zeros_(self.transform.dense.bias)
+        self.bias = nn.Parameter(torch.zeros(vocabulary.size))
+
+    def forward(self, batch: Batch, offset: Tensor | float = 0.0) -> Tensor:
+        """(M, width), ready for the product with `words`. The label is BERT's second segment."""
+        segments = torch.zeros_like(batch.tokens)
+        segments[batch.lengths.cumsum(0) - 1] = 1
+        states: Tensor = self.transform(self.encode(batch, segments, offset))
+        return states
+
+    def logits(self, states: Tensor, ids: range) -> Tensor:
+        """(M, len(ids)): the head for a few words only."""
+        return states @ self.words[ids.start : ids.stop].T + self.bias[ids.start : ids.stop]

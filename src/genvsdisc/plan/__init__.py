@@ -1,0 +1,1 @@
+"""What to compute, under which key, and where it is kept. Imports no numerical library."""

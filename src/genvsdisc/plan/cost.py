@@ -1,0 +1,126 @@
+"""What a node will cost, from its spec alone. Budgets are taken in full, so early stopping
+only makes a run cheaper than its estimate."""
+
+import math
+from dataclasses import dataclass
+
+from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan.nodes import Node
+from genvsdisc.plan.paradigms import PARADIGMS
+from genvsdisc.plan.specs import (
+    AttackSpec,
+    DataSpec,
+    ExtractSpec,
+    GeneratedSource,
+    InstalledSource,
+    TokensSpec,
+    TrainSpec,
+)
+
+GENERATED_TOKENS = 12
+FITTED_EXPANSION = 1.2  # a compact vocabulary needs more tokens than BERT's
+WORDS = {"bert": 30_522, "gpt2": 50_257}
+SMALL_PARAMETERS = 5e6  # below this, a second thread gains less than a second job
+
+
+@dataclass(frozen=True)
+class Rate:
+    """How fast one job runs."""
+
+    flops: float  # useful ones, per second
+    layer_seconds: float  # the fixed cost of a training step, per layer and one more
+
+
+CPU_THREAD = Rate(35e9, 3e-3)
+
+
+@dataclass(frozen=True)
+class Workload:
+    """The sizes of one model and its data."""
+
+    spec: TrainSpec
+    classes: int
+    words: int
+    tokens: float  # per row
+    members: int
+    held_out: int
+    validation: int
+
+    @classmethod
+    def of(cls, model: Node) -> "Workload":
+        tokens = model.upstream["tokens"]
+        spec, text, data = model.spec, tokens.spec, tokens.upstream["data"].spec
+        assert isinstance(spec, TrainSpec)
+        assert isinstance(text, TokensSpec)
+        assert isinstance(data, DataSpec)
+        entry, roles = CATALOGUE[data.dataset], data.roles
+        pool, length = entry.train_rows, float(entry.mean_tokens)
+        if isinstance(data.source, GeneratedSource):
+            pool, length = data.source.rows, GENERATED_TOKENS
+        held_out, validation = (min(pool // 8, n) for n in (roles.nonmember, roles.validation))
+        if isinstance(data.source, GeneratedSource | InstalledSource):
+            pool -= held_out + validation + min(pool // 4, roles.population + roles.tokenizer)
+        if isinstance(text.tokenizer, int):
+            words, length = text.tokenizer, length * FITTED_EXPANSION
+        else:
+            words = WORDS[PARADIGMS[spec.paradigm].tokenizer]
+        members = pool if spec.n_train == "full" else spec.n_train
+        length = min(length, text.max_length)
+        return cls(spec, data.classes, words, length, members, held_out * 3 // 2, validation)
+
+    @property
+    def body(self) -> int:
+        shape = self.spec.architecture
+        return 12 * shape.layers * shape.width**2
+
+    @property
+    def parameters(self) -> int:
+        return self.body + self.words * self.spec.architecture.width
+
+    def forward_flops(self, head_share: float) -> float:
+        """Of one row: 2 per weight and token, and attention."""
+        shape = self.spec.architecture
+        attention = 2 * shape.layers * shape.width * self.tokens
+        return 2 * self.tokens * (self.body + attention + head_share * self.words * shape.width)
+
+    @property
+    def steps(self) -> int:
+        return self.spec.recipe.total_steps(self.members)
+
+    @property
+    def train_flops(self) -> float:
+        recipe, info = self.spec.recipe, PARADIGMS[self.spec.paradigm]
+        epochs = self.steps / math.ceil(self.members / recipe.batch_size)
+        checks = 0 if recipe.keep == "last" else epochs * self.validation
+        passes = self.classes if info.pass_per_class else 1
+        return (3 * epochs * self.members + checks * passes) * self.forward_flops(info.head_share)
+
+    def extract_flops(self, draws: int | None) -> float:
+        info = PARADIGMS[self.spec.paradigm]
+        passes = (self.classes if info.pass_per_class else 1) * (draws or 1)
+        return passes * (self.members + self.held_out) * self.forward_flops(info.head_share)
+
+
+def model_of(node: Node) -> Node | None:
+    """The model that a train, extract or attack node is about."""
+    if isinstance(node.spec, AttackSpec):
+        node = node.upstream["logits"]
+    if isinstance(node.spec, ExtractSpec):
+        node = node.upstream["model"]
+    return node if isinstance(node.spec, TrainSpec) else None
+
+
+def seconds(node: Node, rate: Rate) -> float:
+    model = model_of(node)
+    if model is None:
+        return 1.0
+    load = Workload.of(model)
+    if isinstance(node.spec, ExtractSpec):
+        return 0.3 + load.extract_flops(node.spec.noise_draws) / rate.flops
+    if isinstance(node.spec, AttackSpec):
+        attack = node.spec.settings
+        rows = min(attack.max_rows, load.members + load.held_out)
+        fits = 4 * attack.folds * len(PARADIGMS[load.spec.paradigm].scorings)
+        return fits * attack.trees * (6e-4 + 2.5e-7 * rows * load.classes)
+    fixed = load.steps * (load.spec.architecture.layers + 1) * rate.layer_seconds
+    return fixed + load.train_flops / rate.flops

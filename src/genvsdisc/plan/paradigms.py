@@ -1,0 +1,25 @@
+"""The registry of paradigms: what planning must know of each without importing torch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class ParadigmInfo:
+    """The model itself is the class `Model` in `genvsdisc.paradigms.<name>`."""
+
+    version: int  # raise it when the paradigm's numbers change
+    tokenizer: Literal["bert", "gpt2"]
+    scorings: tuple[str, ...]  # the ways to score one trained model
+    head_share: float  # of tokens that pass through the vocabulary head; for cost estimates
+    options: tuple[str, ...] = ()  # recipe fields that not every paradigm reads
+    pass_per_class: bool = False  # in scoring; for cost estimates
+
+
+PARADIGMS = {
+    "disc": ParadigmInfo(1, "bert", ("disc",), 0.0),
+    "ar": ParadigmInfo(1, "gpt2", ("ar",), 1.0, pass_per_class=True),
+    "par": ParadigmInfo(1, "gpt2", ("par", "par_kpass"), 1.0, ("label_weight",)),
+    "mlm": ParadigmInfo(1, "bert", ("mlm",), 0.18, ("label_weight", "mask_rate")),
+    "diff": ParadigmInfo(1, "gpt2", ("diff",), 0.5, ("label_weight", "noise"), pass_per_class=True),
+}

@@ -1,0 +1,129 @@
+"""The settings of one run, after the layers of the configuration are merged."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from genvsdisc.errors import suggest
+from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan.paradigms import PARADIGMS
+from genvsdisc.plan.specs import (
+    Architecture,
+    AttackSettings,
+    Execution,
+    Frozen,
+    Positive,
+    Real,
+    Recipe,
+    Roles,
+    Seed,
+    Tokenizer,
+    TrainingSize,
+    word_or_count,
+)
+
+SCALES = ("smoke", "quick", "paper")
+AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds")
+
+
+def _listed(value: Any) -> list[Any]:
+    """One value, a comma list or a YAML list."""
+    if isinstance(value, str):
+        value = [part.strip() for part in value.split(",") if part.strip()]
+    values = list(value) if isinstance(value, list | tuple) else [value]
+    if not values:
+        raise ValueError("give at least one value, or null for all of them.")
+    return values
+
+
+def _known(name: str, valid: Any, what: str) -> str:
+    if name not in valid:
+        raise ValueError(f"unknown {what} '{name}'. {suggest(name, valid)}")
+    return name
+
+
+def _path(value: Any) -> Any:
+    if value == "":
+        raise ValueError("give a folder.")
+    return Path(str(value)).expanduser() if isinstance(value, str | int | float) else value
+
+
+Listed = BeforeValidator(_listed)
+Folder = Annotated[Path, BeforeValidator(_path)]
+DatasetName = Annotated[str, AfterValidator(lambda name: _known(name, CATALOGUE, "data set"))]
+ParadigmName = Annotated[str, AfterValidator(lambda name: _known(name, PARADIGMS, "paradigm"))]
+
+
+class Axes(Frozen):
+    """Values for some axes of the grid. An empty axis is one that is left open."""
+
+    datasets: Annotated[tuple[DatasetName, ...], Listed] = ()
+    paradigms: Annotated[tuple[ParadigmName, ...], Listed] = ()
+    sizes: Annotated[tuple[str, ...], Listed] = ()
+    n_train: Annotated[tuple[TrainingSize, ...], Listed] = ()
+    seeds: Annotated[tuple[Seed, ...], Listed] = ()
+
+
+class Tokenizers(Frozen):
+    bert: Tokenizer
+    gpt2: Tokenizer
+
+
+class Settings(Frozen):
+    """docs/configuration.md explains each key."""
+
+    other_keys = (*AXES, "scales")
+    hidden_keys = ("subset",)
+
+    scale: str
+    subset: Axes = Axes()
+    grid: Axes
+
+    source: Literal["generated", "installed", "hub"]
+    generated_rows: Annotated[Positive, Field(ge=64)]
+    revisions: dict[DatasetName, str]
+    roles: Roles
+    tokenizers: Tokenizers
+    max_length: Annotated[Positive, Field(ge=8)]
+    models: dict[str, Architecture]
+    training: dict[str, Recipe]
+    precision: Literal["fp32", "bf16"]
+    noise_draws: Positive
+    attack: AttackSettings
+
+    results: Folder
+    data_dir: Folder | None
+    device: Literal["auto", "cpu", "cuda"]
+    threads: Annotated[int | Literal["auto"], word_or_count("auto")]
+    batch_tokens: Positive
+    checkpoint_seconds: Real
+    prune: bool
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for axis in AXES:
+            if not getattr(self.grid, axis):
+                raise ValueError(f"grid.{axis} is missing.")
+        for size in (*self.grid.sizes, *self.subset.sizes):
+            _known(size, self.models, "size")
+        optional = {option for info in PARADIGMS.values() for option in info.options}
+        for name, recipe in self.training.items():
+            for option in sorted(optional):
+                value = getattr(recipe, option)
+                if option in PARADIGMS[name].options:
+                    if value is None:
+                        raise ValueError(f"training.{name}.{option} is missing.")
+                elif value != Recipe.model_fields[option].default:
+                    users = ", ".join(n for n, info in PARADIGMS.items() if option in info.options)
+                    raise ValueError(
+                        f"training.{name} has no use for {option}; set it for {users}."
+                    )
+        return self
+
+    @property
+    def execution(self) -> Execution:
+        values = {name: getattr(self, name) for name in Execution.model_fields}
+        return Execution(
+            **{k: v.absolute() if isinstance(v, Path) else v for k, v in values.items()}
+        )

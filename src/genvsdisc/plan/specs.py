@@ -1,0 +1,261 @@
+"""Everything that decides a stored result, and nothing else.
+
+Every field enters the key, unless it holds its default. So a field gets a default only when
+that default is the behaviour from before the field existed, and old keys stay valid.
+What may differ between machines is in `Execution`, which is never hashed.
+"""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from genvsdisc.errors import suggest
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("a number is needed, not true or false")
+    return value
+
+
+Number = BeforeValidator(_not_boolean)
+Count = Annotated[int, Number, Field(ge=0)]
+Positive = Annotated[int, Number, Field(ge=1)]
+Real = Annotated[float, Number, Field(ge=0)]
+PositiveReal = Annotated[float, Number, Field(gt=0)]
+Share = Annotated[float, Number, Field(ge=0, lt=1)]
+Seed = Annotated[int, Number, Field(ge=0, lt=2**32)]
+
+
+def word_or_count(word: str) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if value == word:
+            return value
+        if str(value).isdecimal() and int(value) > 0:
+            return int(value)
+        raise ValueError(f"'{value}' must be a whole number above 0, or '{word}'.")
+
+    return BeforeValidator(check)
+
+
+TrainingSize = Annotated[int | Literal["full"], word_or_count("full")]
+# A hub id, or the size of a BPE vocabulary to fit: 256 bytes and their merges.
+Tokenizer = Annotated[
+    Annotated[int, Field(ge=256)] | Annotated[str, Field(pattern=r"[A-Za-z]")],
+    Field(union_mode="left_to_right"),
+]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # How the keys that a user may write differ from the fields.
+    other_keys: ClassVar[tuple[str, ...]] = ()
+    hidden_keys: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                valid = [
+                    k for k in (*cls.other_keys, *cls.model_fields) if k not in cls.hidden_keys
+                ]
+                raise ValueError(f"unknown key '{key}'. {suggest(key, valid)}")
+        return values
+
+
+class Spec(Frozen):
+    """The settings of one stored folder."""
+
+    stage: ClassVar[str]
+    version: ClassVar[int]  # raise it when the stage's code gives other results
+    runner: ClassVar[str]  # module:function that fills the folder
+
+
+class Execution(Frozen):
+    """Where and how work runs. It changes results by rounding at most."""
+
+    results: Path
+    data_dir: Path | None = None
+    device: str = "cpu"
+    checkpoint_seconds: Real = 60
+    batch_tokens: Positive = 4096
+
+
+class HubSource(Frozen):
+    kind: Literal["hub"]
+    id: str
+    config: str | None
+    revision: str
+
+
+class LocalSource(Frozen):
+    kind: Literal["local"]
+    sha256: dict[str, str]  # by split
+
+
+class InstalledSource(Frozen):
+    kind: Literal["installed"]
+    sha256: str
+
+
+class GeneratedSource(Frozen):
+    kind: Literal["generated"]
+    rows: Positive
+
+
+Source = HubSource | LocalSource | InstalledSource | GeneratedSource
+
+
+class Roles(Frozen):
+    """The most rows that each role takes from another split; see `data.roles`."""
+
+    seed: Seed
+    nonmember: Positive
+    validation: Positive
+    population: Count
+    tokenizer: Count
+
+
+class DataSpec(Spec):
+    stage, version, runner = "prepare", 1, "genvsdisc.data.prepare:run"
+
+    dataset: str
+    classes: Positive
+    source: Source = Field(discriminator="kind")
+    roles: Roles
+
+
+class TokensSpec(Spec):
+    stage, version, runner = "tokenize", 1, "genvsdisc.data.tokens:run"
+
+    tokenizer: Tokenizer
+    max_length: Positive
+
+
+class Architecture(Frozen):
+    layers: Positive
+    width: Positive
+    heads: Positive
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"width {self.width} must be a multiple of heads {self.heads}")
+        return self
+
+
+class Noise(Frozen):
+    schedule: Literal["geometric", "loglinear"]
+    sigma_min: PositiveReal
+    sigma_max: PositiveReal
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.sigma_min >= self.sigma_max:
+            raise ValueError("sigma_min must be below sigma_max")
+        return self
+
+
+class Recipe(Frozen):
+    learning_rate: PositiveReal
+    batch_size: Positive
+    warmup_steps: Count
+    decay: Literal["none", "linear"]
+    weight_decay: Real
+    clip_norm: PositiveReal
+    dropout: Share
+    init_std: PositiveReal
+    ema: Share
+    keep: Literal["val_loss", "val_f1", "last"]
+    epochs: Positive | None = None
+    steps: Positive | None = None
+    patience: Positive | None = None
+    label_weight: PositiveReal = 1.0
+    mask_rate: Share | None = None
+    noise: Noise | None = None
+
+    @model_validator(mode="after")
+    def _has_budget(self) -> Self:
+        if self.epochs is None and self.steps is None:
+            raise ValueError("give a budget: epochs, steps, or both for whichever ends first")
+        if self.keep == "last" and self.patience is not None:
+            raise ValueError("patience needs keep: val_loss or val_f1; or set patience to null")
+        return self
+
+    def total_steps(self, rows: int) -> int:
+        by_epochs = self.epochs and self.epochs * math.ceil(rows / self.batch_size)
+        return min(budget for budget in (by_epochs, self.steps) if budget)
+
+
+class TrainSpec(Spec):
+    stage, version, runner = "train", 1, "genvsdisc.training.train:run"
+
+    paradigm: str
+    paradigm_version: int
+    architecture: Architecture
+    recipe: Recipe
+    n_train: TrainingSize
+    seed: Seed
+    precision: Literal["fp32", "bf16"]
+
+
+class ExtractSpec(Spec):
+    stage, version, runner = "extract", 1, "genvsdisc.training.extract:run"
+
+    noise_draws: Positive | None  # for diffusion alone
+
+
+class BlindSpec(Spec):
+    """The control that sees the text and no model. Its scores are kept beside the logits,
+    so that nothing after extraction needs the text."""
+
+    stage, version, runner = "extract", 1, "genvsdisc.privacy.stages:run_blind"
+
+    n_train: TrainingSize
+    seed: Seed
+
+
+class AttackSettings(Frozen):
+    likelihood: Literal["mean", "sum"]
+    folds: Annotated[int, Number, Field(ge=2)]
+    trees: Positive
+    depth: Positive
+    learning_rate: PositiveReal
+    max_rows: Annotated[int, Number, Field(ge=100)]
+
+
+class AttackSpec(Spec):
+    stage, version, runner = "attack", 1, "genvsdisc.privacy.stages:run_attack"
+
+    settings: AttackSettings
+
+
+class Cell(Frozen):
+    """One model's place in the grid."""
+
+    dataset: str
+    paradigm: str
+    size: str
+    n_train: TrainingSize
+    seed: Seed
+
+
+class AggregateSpec(Spec):
+    stage, version, runner = "aggregate", 1, "genvsdisc.artefacts.aggregate:run"
+
+    cells: tuple[Cell, ...]  # cell i has the upstream folder named str(i)
+
+
+class DrawSpec(Spec):
+    stage, version, runner = "draw", 1, "genvsdisc.artefacts.draw:run"
+
+    artefact: str
+    artefact_version: int
+    notes: tuple[str, ...]  # printed on its face: scale, subset, stand-ins
+
+
+SPECS: dict[str, type[Spec]] = {spec.__name__: spec for spec in Spec.__subclasses__()}

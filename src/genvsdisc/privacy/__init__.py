@@ -1,0 +1,1 @@
+"""Membership inference on stored logits. Arrays in, numbers out, no torch."""

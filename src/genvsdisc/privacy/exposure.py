@@ -1,0 +1,34 @@
+"""What an API exposes, in forms that do not saturate.
+
+In float64 every probability with a margin above 37 is 1, and trees see only float32. Ties of
+that kind would pass for privacy, so probabilities are handled as log-odds throughout.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_expit, logsumexp
+
+from genvsdisc.privacy.roc import Floats
+
+
+def exposed(logits: Floats, n_tokens: NDArray[np.int64] | None, likelihood: str) -> Floats:
+    """Summed log-likelihoods become means per token, unless the sum is asked for."""
+    return logits if n_tokens is None or likelihood == "sum" else logits / n_tokens[:, None]
+
+
+def log_odds(logits: Floats) -> Floats:
+    """(N, K): log p/(1-p) for p = softmax(logits), as z[k] - logsumexp(z without k)."""
+    z = logits - logits.max(1, keepdims=True)
+    top = np.arange(z.shape[1]) == z.argmax(1)[:, None]
+    rest = logsumexp(np.where(top, -np.inf, z), axis=1, keepdims=True)
+    # Without a class that is not the top one, the top one's exp(0) = 1 remains: nothing cancels.
+    others = np.log1p(np.maximum(np.exp(rest) - np.where(top, 0, np.exp(z)), 0))
+    return np.where(top, -rest, z - others)
+
+
+def log_entropy(odds: Floats) -> Floats:
+    """(N,): log H, with H = sum of p (-log p)."""
+    # -log p = log(1 + exp(-odds)), which is exp(-odds) to rounding once odds > 36.
+    log_surprise = np.where(odds > 36, -odds, np.log(-log_expit(np.minimum(odds, 36))))
+    result: Floats = logsumexp(log_expit(odds) + log_surprise, axis=1)
+    return result

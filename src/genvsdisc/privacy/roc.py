@@ -1,0 +1,55 @@
+"""How well a score tells members from non-members. Higher means member; nothing is flipped."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit, ndtri
+from scipy.stats import rankdata
+from sklearn.metrics import roc_curve
+
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+
+
+def _placements(scores: Floats, member: Bools) -> tuple[Floats, Floats]:
+    """For each member the share of non-members below it, and for each non-member the share of
+    members above it. A tie counts a half."""
+    ranks = rankdata(scores)
+    inside, outside = scores[member], scores[~member]
+    return (
+        (ranks[member] - rankdata(inside)) / len(outside),
+        1 - (ranks[~member] - rankdata(outside)) / len(inside),
+    )
+
+
+def auroc(scores: Floats, member: Bools) -> float:
+    return float(_placements(scores, member)[0].mean())
+
+
+def auroc_interval(scores: Floats, member: Bools) -> tuple[float, float]:
+    """95%, from DeLong's variance on the logit scale, so that it stays within 0 and 1."""
+    inside, outside = _placements(scores, member)
+    area = inside.mean()
+    if area in (0, 1):
+        # That variance is then 0. But m independent pairs are all in order with probability AUROC^m.
+        bound = 0.025 ** (1 / min(len(inside), len(outside)))
+        return (bound, 1.0) if area == 1 else (0.0, 1 - bound)
+    variance = inside.var(ddof=1) / len(inside) + outside.var(ddof=1) / len(outside)
+    half = ndtri(0.975) * np.sqrt(variance) / (area * (1 - area))
+    return float(expit(logit(area) - half)), float(expit(logit(area) + half))
+
+
+def tpr_at_fpr(scores: Floats, member: Bools, fpr: float) -> float | None:
+    """The best that some threshold achieves. None if one false positive would exceed `fpr`."""
+    outside = np.sort(scores[~member])[::-1]
+    allowed = int(fpr * len(outside) + 1e-9)
+    return float((scores[member] > outside[allowed]).mean()) if allowed else None
+
+
+def held_out_accuracy(scores: Floats, member: Bools, folds: NDArray[np.int64]) -> float:
+    """Balanced accuracy, with each fold's threshold set on the other folds."""
+    guess = np.empty_like(member)
+    for fold in np.unique(folds):
+        held = folds == fold
+        fpr, tpr, thresholds = roc_curve(member[~held], scores[~held])
+        guess[held] = scores[held] >= thresholds[np.argmax(tpr - fpr)]
+    return float(guess[member].mean() + (~guess[~member]).mean()) / 2

@@ -1,0 +1,27 @@
+"""Choosing and setting up the processor."""
+
+import torch
+
+from genvsdisc.errors import UserError
+
+
+def set_up(name: str) -> torch.device:
+    """The thread count comes from OMP_NUM_THREADS, which Snakemake sets for each job."""
+    if name == "cuda" and not torch.cuda.is_available():
+        raise UserError(
+            f"device=cuda, but torch {torch.__version__} sees no GPU. "
+            "Install a CUDA build of torch, or use device=cpu."
+        )
+    torch.set_flush_denormal(True)  # tiny probabilities would slow the CPU many times over
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def allow_tf32(allowed: bool) -> None:
+    """For training on a GPU. Logits are extracted without it."""
+    torch.backends.cuda.matmul.allow_tf32 = allowed
+
+
+def describe(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return f"cpu, {torch.get_num_threads()} threads"

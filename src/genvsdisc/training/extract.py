@@ -1,0 +1,64 @@
+"""The `extract` stage: a model's logits, in FP32, for members, non-members and the population."""
+
+import shutil
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from safetensors.torch import load_file
+
+from genvsdisc.data import tokens
+from genvsdisc.data.rows import Row
+from genvsdisc.errors import UserError
+from genvsdisc.paradigms import build
+from genvsdisc.paradigms.base import Scores
+from genvsdisc.plan.specs import ExtractSpec, TrainSpec
+from genvsdisc.plan.store import Task, stored_spec
+from genvsdisc.training import device as devices
+
+CHUNK = 1024  # rows scored at once, so that memory does not grow with the data
+
+
+def _frame(rows: Sequence[Row], scores: Scores) -> pd.DataFrame:
+    if not np.isfinite(scores.logits).all():
+        raise UserError(
+            "The model gives logits that are not finite, so none were stored. "
+            "Lower this paradigm's learning_rate under `training`."
+        )
+    frame = pd.DataFrame({"id": [row.id for row in rows], "label": [row.label for row in rows]})
+    frame["prediction"] = scores.prediction
+    if scores.n_tokens is not None:
+        frame["n_tokens"] = scores.n_tokens
+    return frame.join(pd.DataFrame(scores.logits).add_prefix("logit_"))
+
+
+def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
+    folder = task.upstream["model"]
+    trained = TrainSpec(**stored_spec(folder))
+    corpus = tokens.load(task.upstream["tokens"])
+    device = devices.set_up(task.execution.device)
+    devices.allow_tf32(False)
+    model = build(trained.paradigm, trained.architecture, trained.recipe, corpus.vocabulary)
+    model.load_state_dict(load_file(folder / "weights.safetensors"))
+    model.to(device).eval()
+    model.batch_tokens = task.execution.batch_tokens
+
+    # Members and non-members share batches, so not even rounding can tell them apart.
+    members = np.load(folder / "members.npy", allow_pickle=False)
+    rows = corpus.rows(np.union1d(members, np.flatnonzero(corpus.roles == "nonmember")))
+    population = corpus.role("population")
+    everyone = rows + population
+    parts: dict[str, list[pd.DataFrame]] = {}
+    for first in range(0, len(everyone), CHUNK):
+        chunk = everyone[first : first + CHUNK]
+        for scoring, scores in model.scores(chunk, spec).items():
+            parts.setdefault(scoring, []).append(_frame(chunk, scores))
+        task.report(first / len(everyone))
+    for scoring, frames in parts.items():
+        frame = pd.concat(frames, ignore_index=True)
+        frame.insert(1, "member", frame["id"].isin(members))
+        frame[: len(rows)].to_parquet(task.output / f"{scoring}.parquet", index=False)
+        frame[len(rows) :].to_parquet(task.output / f"{scoring}.population.parquet", index=False)
+    shutil.copyfile(folder / "model.json", task.output / "model.json")
+    return {"device": devices.describe(device), "rows": len(everyone)}

@@ -1,0 +1,147 @@
+"""The training loop of every paradigm.
+
+The batch and the noise of a step follow from (seed, step), and dropout's generator is in the
+checkpoint, so a resumed run repeats an uninterrupted one bit for bit on the same CPU.
+"""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+
+from genvsdisc.data.rows import Row
+from genvsdisc.errors import UserError
+from genvsdisc.paradigms.base import Paradigm
+from genvsdisc.paradigms.packing import pack, split
+from genvsdisc.plan.specs import Recipe
+from genvsdisc.training.state import State
+from genvsdisc.utility import utility
+
+log = logging.getLogger(__name__)
+
+ORDER, NOISE, VALIDATION = 1, 2, 3  # independent streams of one seed
+REPORTS = 5  # validations of a run that keeps its last weights, for the record only
+
+
+def fit(
+    state: State,
+    members: Sequence[Row],
+    validation: Sequence[Row],
+    seed: int,
+    *,
+    bf16: bool = False,
+    after_step: Callable[[int], None] = lambda total: None,
+) -> None:
+    """Train from wherever `state` stands. The result is `state.kept`."""
+    recipe, progress = state.model.recipe, state.progress
+    per_epoch = math.ceil(len(members) / recipe.batch_size)
+    total = recipe.total_steps(len(members))
+    interval = math.ceil(total / REPORTS) if recipe.keep == "last" else per_epoch
+    order = None
+    while progress.step < total and progress.stale != recipe.patience:
+        started = time.perf_counter()
+        epoch, index = divmod(progress.step, per_epoch)
+        if order is None or index == 0:
+            order = np.random.default_rng([seed, ORDER, epoch]).permutation(len(members))
+        rows = [members[i] for i in order[index * recipe.batch_size :][: recipe.batch_size]]
+        rng = np.random.default_rng([seed, NOISE, progress.step])
+        progress.loss_sum += _step(
+            state, rows, rng, learning_rate(recipe, progress.step, total), bf16
+        )
+        progress.step += 1
+        if progress.step % interval == 0 or progress.step == total:
+            _validate(state, validation, np.random.default_rng([seed, VALIDATION]), per_epoch)
+        progress.seconds += time.perf_counter() - started
+        after_step(total)
+
+
+def learning_rate(recipe: Recipe, step: int, total: int) -> float:
+    warm = min(1.0, (step + 1) / max(1, recipe.warmup_steps))
+    left = 1 - step / total if recipe.decay == "linear" else 1.0
+    return recipe.learning_rate * warm * left
+
+
+def backward(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator, bf16: bool) -> float:
+    """Accumulate the gradient of the batch's mean loss, `batch_tokens` at a time."""
+    examples = [model.example(row, rng) for row in rows]
+    mass = sum(example.mass for example in examples)
+    total = torch.zeros((), device=model.device)
+    for run in split(examples, model.batch_tokens):
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=bf16):
+            loss = model.loss(pack(run, model.device)) / mass
+        loss.backward()
+        total += loss.detach()
+    return total.item()
+
+
+def _step(
+    state: State, rows: Sequence[Row], rng: np.random.Generator, rate: float, bf16: bool
+) -> float:
+    model, step = state.model, state.progress.step
+    if not model.training:
+        model.train()
+    state.optimiser.zero_grad()
+    loss = backward(model, rows, rng, bf16)
+    parameters = list(model.parameters())
+    norm = torch.nn.utils.clip_grad_norm_(parameters, model.recipe.clip_norm, foreach=True)
+    _require_finite(loss + norm.item(), step)
+    for group in state.optimiser.param_groups:
+        group["lr"] = rate
+    state.optimiser.step()
+    if state.average is not model:
+        decay = min(model.recipe.ema, (1 + step) / (10 + step))  # warmed up
+        with torch.no_grad():
+            torch._foreach_lerp_(list(state.average.parameters()), parameters, 1 - decay)
+    return loss
+
+
+def _require_finite(loss: float, step: int) -> None:
+    if not math.isfinite(loss):
+        raise UserError(
+            f"Training diverged: the loss or its gradient is not finite at step {step}. "
+            "Nothing was stored. Lower this paradigm's learning_rate under `training`."
+        )
+
+
+@torch.no_grad()
+def mean_loss(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator) -> float:
+    examples = [model.example(row, rng) for row in rows]
+    runs = split(examples, model.batch_tokens)
+    total = sum(model.loss(pack(run, model.device)).item() for run in runs)
+    return total / sum(example.mass for example in examples)
+
+
+def _validate(state: State, rows: Sequence[Row], rng: np.random.Generator, per_epoch: int) -> None:
+    model, progress = state.average.eval(), state.progress
+    logits = model.classify(rows)
+    _require_finite(float(logits.sum()), progress.step)
+    result = utility(np.array([row.label for row in rows]), logits.argmax(1))
+    previous = progress.history[-1]["step"] if progress.history else 0
+    entry = {
+        "step": progress.step,
+        "epoch": progress.step / per_epoch,
+        "train_loss": progress.loss_sum / (progress.step - previous),
+        "val_accuracy": result.accuracy,
+        "val_f1": result.f1,
+    }
+    if model.recipe.keep == "val_loss":
+        entry["val_loss"] = mean_loss(model, rows, rng)  # the same noise every time
+        _require_finite(entry["val_loss"], progress.step)
+    progress.history.append(entry)
+    progress.loss_sum = 0.0
+    log.info("  ".join(f"{name} {value:.6g}" for name, value in entry.items()))
+
+    score = {"val_f1": result.f1, "val_loss": -entry.get("val_loss", 0), "last": progress.step}[
+        model.recipe.keep
+    ]
+    # Small models may answer the majority class for many epochs before they learn.
+    # Patience counts only from the end of that plateau.
+    if progress.kept_score is None or score > progress.kept_score:
+        progress.kept_score, progress.stale = score, 0
+        state.keep()
+    elif progress.learned:
+        progress.stale += 1
+    progress.learned |= result.beats_majority

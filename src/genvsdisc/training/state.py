@@ -1,0 +1,92 @@
+"""All that a training run holds between two steps, and its checkpoint file."""
+
+import json
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from genvsdisc.paradigms.base import Paradigm
+from genvsdisc.plan.files import replacing
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    loss_sum: float = 0.0  # since the last validation
+    kept_step: int = 0
+    kept_score: float | None = None  # higher is better
+    learned: bool = False  # has beaten the majority class on validation rows
+    stale: int = 0  # validations without a better score, since it learned
+    history: list[dict[str, float]] = field(default_factory=list)
+
+
+class State:
+    def __init__(self, model: Paradigm) -> None:
+        recipe = model.recipe
+        self.model = model
+        self.progress = Progress()
+        self.kept: dict[str, Tensor] = {}  # the best weights so far
+        # What is validated and kept: a moving average of the weights, if the recipe has one.
+        self.average = deepcopy(model).requires_grad_(False) if recipe.ema else model
+        matrices = [p for p in model.parameters() if p.ndim > 1]
+        vectors = [p for p in model.parameters() if p.ndim <= 1]
+        self.optimiser = torch.optim.AdamW(
+            [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}],
+            lr=recipe.learning_rate,
+            weight_decay=recipe.weight_decay,
+            fused=True,
+        )
+
+    def keep(self) -> None:
+        self.kept = {k: v.to("cpu", copy=True) for k, v in self.average.state_dict().items()}
+        self.progress.kept_step = self.progress.step
+
+    def save(self, path: Path) -> None:
+        device = self.model.device
+        groups = {
+            "model": self.model.state_dict(),
+            "average": {} if self.average is self.model else self.average.state_dict(),
+            "kept": self.kept,
+            "optimiser": {
+                f"{index}.{name}": value
+                for index, moments in self.optimiser.state_dict()["state"].items()
+                for name, value in moments.items()
+            },
+            "rng": {"cpu": torch.get_rng_state()},
+        }
+        if device.type == "cuda":
+            groups["rng"]["cuda"] = torch.cuda.get_rng_state(device)
+        tensors = {f"{g}/{k}": v for g, group in groups.items() for k, v in group.items()}
+        with replacing(path) as temporary:
+            save_file(tensors, temporary, {"progress": json.dumps(asdict(self.progress))})
+
+    def load(self, path: Path) -> bool:
+        """False, with nothing changed, if there is no readable checkpoint."""
+        groups: dict[str, dict[str, Tensor]] = {"average": {}, "kept": {}, "optimiser": {}}
+        try:
+            with safe_open(path, framework="pt") as file:
+                progress = Progress(**json.loads(file.metadata()["progress"]))
+                for key in file.keys():  # noqa: SIM118 (not a mapping)
+                    group, name = key.split("/")
+                    groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+        except (FileNotFoundError, SafetensorError):
+            return False
+        self.progress, self.kept = progress, groups["kept"]
+        self.model.load_state_dict(groups["model"])
+        if groups["average"]:
+            self.average.load_state_dict(groups["average"])
+        saved = self.optimiser.state_dict()
+        for key, value in groups["optimiser"].items():
+            index, name = key.split(".")
+            saved["state"].setdefault(int(index), {})[name] = value
+        self.optimiser.load_state_dict(saved)
+        torch.set_rng_state(groups["rng"]["cpu"])
+        if self.model.device.type == "cuda" and "cuda" in groups["rng"]:
+            torch.cuda.set_rng_state(groups["rng"]["cuda"], self.model.device)
+        return True
