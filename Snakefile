@@ -1,4 +1,4 @@
-"""prepare -> tokenize -> train -> extract -> attack -> aggregate -> draw -> publish"""
+# prepare -> tokenize -> train -> extract -> attack -> aggregate -> draw -> publish
 
 import sys
 from pathlib import Path

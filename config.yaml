@@ -67,26 +67,30 @@ scales:
       datasets: [rotten_tomatoes] # imdb is installed too
       paradigms: *paradigms
       sizes: *sizes
-      n_train: [256, 1024, full]
+      n_train: [512, 2048, full]
       seeds: [0, 1]
     source: installed
     roles: {seed: 0, nonmember: 1000, validation: 800, population: 400, tokenizer: 1000}
-    tokenizers: {bert: 4096, gpt2: 4096} # a number is the size of a BPE vocabulary to fit
+    tokenizers: {bert: 2048, gpt2: 2048} # a number is the size of a BPE vocabulary to fit
     max_length: 128
     models:
-      small: {layers: 1, width: 16, heads: 1}
-      medium: {layers: 1, width: 32, heads: 2}
-      large: {layers: 1, width: 64, heads: 2}
+      small: {layers: 1, width: 24, heads: 1}
+      medium: {layers: 1, width: 48, heads: 2}
+      large: {layers: 1, width: 96, heads: 4}
     noise_draws: 4
     attack: *attack
-    training:
-      all: {learning_rate: 3.0e-3, batch_size: 32, warmup_steps: 20, decay: none,
-            weight_decay: 0.01, clip_norm: 1.0, dropout: 0, init_std: 0.1, ema: 0.99}
-      disc: {epochs: 6, keep: val_loss}
-      ar: {epochs: 8, keep: val_f1}
-      par: {epochs: 8, keep: val_f1}
-      mlm: {epochs: 8, keep: val_loss, mask_rate: 0.15}
-      diff: {epochs: 12, keep: last, noise: {<<: *geometric, schedule: loglinear}}
+    training: # whichever of epochs and steps comes first ends a run
+      all: {batch_size: 32, warmup_steps: 20, decay: none, weight_decay: 0.01, clip_norm: 1.0,
+            dropout: 0, ema: 0.99}
+      disc: {epochs: 12, steps: 700, keep: val_loss, patience: 3, learning_rate: 5.0e-4,
+             init_std: 0.03}
+      ar: {epochs: 12, steps: 1100, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05}
+      par: {epochs: 8, steps: 700, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05,
+            label_weight: 30}
+      mlm: {epochs: 12, steps: 1000, keep: val_loss, learning_rate: 1.0e-3, init_std: 0.1,
+            label_weight: 10, mask_rate: 0.15}
+      diff: {epochs: 16, steps: 2000, keep: last, learning_rate: 5.0e-4, init_std: 0.1,
+             label_weight: 100, ema: 0.995, noise: {<<: *geometric, schedule: loglinear}}
 
   smoke:
     grid:

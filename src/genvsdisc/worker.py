@@ -52,8 +52,8 @@ def build(order: Order, job: JobFile) -> None:
                 _build(order, job, store)
     except OSError as error:
         raise UserError(
-            f"Cannot use {error.filename or store.root}: {error.strerror or error}. Free some space "
-            "or fix the permissions, then run the same command again. Finished work is kept."
+            f"Cannot use {error.filename or store.root}: {error.strerror or error}. Free some "
+            "space or fix the permissions, then run the same command again. Finished work is kept."
         ) from None
 
 

@@ -3,7 +3,8 @@
 for kind, suffixes in SUFFIXES.items():
 
     rule:
-        name: f"publish_{kind}"
+        name:
+            f"publish_{kind}"
         input:
             lambda wildcards, kind=kind: RUN.inputs_to_publish(f"{kind}/{wildcards.name}"),
         output:

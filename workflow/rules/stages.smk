@@ -17,7 +17,8 @@ def job_priority(stage):
 for stage in STAGES:
 
     rule:
-        name: stage
+        name:
+            stage
         input:
             lambda wildcards, stage=stage: RUN.inputs(f"{stage}/{wildcards.job}"),
         output:

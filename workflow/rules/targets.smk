@@ -3,7 +3,8 @@
 for group in GROUPS:
 
     rule:
-        name: group
+        name:
+            group
         default_target: group == "all"
         input:
             # A function, so that a group is planned only when it is asked for.

@@ -4,6 +4,7 @@ import pkgutil
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -50,7 +51,11 @@ def _save_figure(figure: Figure, warnings: Sequence[str], notes: Sequence[str], 
                 annotation_clip=False,
             )
     extra = [*figure.get_default_bbox_extra_artists(), *figure.gca().texts]
-    options = {"bbox_inches": "tight", "bbox_extra_artists": extra, "pad_inches": 0.06}
+    options: dict[str, Any] = {
+        "bbox_inches": "tight",
+        "bbox_extra_artists": extra,
+        "pad_inches": 0.06,
+    }
     # No date, so that the same numbers give the same bytes.
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None}, **options)
     figure.savefig(stem.with_suffix(".png"), dpi=200, **options)

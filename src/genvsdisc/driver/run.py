@@ -50,9 +50,7 @@ class Run:
         with refusing():
             settings = config.load(project, overrides, cluster=how.cluster)
             others = " or ".join(f"scale={scale}" for scale in SCALES if scale != settings.scale)
-            say(
-                f"Scale: {settings.scale} ({SCALES[settings.scale]}). For another: --config {others}"
-            )
+            say(f"Scale: {settings.scale} ({SCALES[settings.scale]}). Or: --config {others}")
             self.graph = Graph(settings)
             self.schedule = Schedule(settings, cores, isolate=how.cluster or how.keep_going)
             if how.targets is not None:

@@ -75,8 +75,15 @@ class Model(Paradigm):
 
     def example(self, row: Row, rng: np.random.Generator) -> Example:
         sigma, rate = noise_at(rng.random(), self.noise)
-        where = np.flatnonzero(rng.random(len(row.tokens) + 1) < -math.expm1(-sigma))
-        example = self._masked(row, row.label, where, sigma, rate / math.expm1(sigma))
+        masked = -math.expm1(-sigma)
+        where = np.flatnonzero(rng.random(len(row.tokens)) < masked)
+        # The label is masked half of the time, and the draw is reweighted to keep the objective.
+        # At its natural rate, it would seldom be masked while the text can still be read.
+        hide_label = rng.random() < 0.5
+        if hide_label:
+            where = np.append(where, len(row.tokens))
+        importance = 2 * (masked if hide_label else 1 - masked)
+        example = self._masked(row, row.label, where, sigma, importance * rate / math.expm1(sigma))
         example.weights[where == len(row.tokens)] *= self.recipe.label_weight
         return example
 

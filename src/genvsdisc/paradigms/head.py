@@ -87,8 +87,8 @@ def weighted_loss(
     """The weighted sum of the M targets' losses. states: (M, width); words: (V, width)."""
     if not torch.is_grad_enabled():
         return (token_losses(states, words, bias, targets, normaliser) * weights).sum()
-    loss: Tensor = _WeightedLoss.apply(states.float(), words, bias, targets, weights, normaliser)
-    return loss
+    apply: Callable[..., Tensor] = _WeightedLoss.apply
+    return apply(states.float(), words, bias, targets, weights, normaliser)
 
 
 @torch.no_grad()

@@ -1,6 +1,6 @@
 """What an artefact must say on its face, so that it never passes for the paper's result."""
 
-from typing import Any
+from collections.abc import Iterable
 
 from genvsdisc.plan.grid import Graph, select
 from genvsdisc.plan.nodes import digest
@@ -8,7 +8,7 @@ from genvsdisc.plan.settings import AXES, Axes, Settings
 from genvsdisc.plan.specs import DataSpec, Recipe
 
 # `protocol_digest` of the paper scale as it is shipped.
-PAPER_PROTOCOL = "?"
+PAPER_PROTOCOL = "5245e47b5547df78"
 
 SOURCES = {
     "generated": "Generated text stands in for the named data sets.",
@@ -37,6 +37,9 @@ def notes(graph: Graph, wanted: Axes) -> tuple[str, ...]:
     elif protocol_digest(settings) != PAPER_PROTOCOL:
         budgets = "; ".join(f"{name} {_budget(settings.training[name])}" for name in axes.paradigms)
         lines.append(f"Paper scale with changed settings, not the paper's result ({budgets}).")
+    weights = {name: settings.training[name].label_weight for name in axes.paradigms}
+    if heavier := [f"{weight:g} for {name}" for name, weight in weights.items() if weight != 1]:
+        lines.append(f"The label's weight in the training loss is {_commas(heavier)}.")
     changed = [axis for axis in AXES if set(getattr(axes, axis)) != set(getattr(whole, axis))]
     if changed:
         values = "; ".join(f"{axis}={_commas(getattr(axes, axis))}" for axis in changed)
@@ -46,7 +49,7 @@ def notes(graph: Graph, wanted: Axes) -> tuple[str, ...]:
     return (*lines, *(text for kind, text in SOURCES.items() if kind in kinds))
 
 
-def _commas(values: tuple[Any, ...]) -> str:
+def _commas(values: Iterable[object]) -> str:
     return ", ".join(map(str, values))
 
 

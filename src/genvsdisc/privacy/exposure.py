@@ -23,7 +23,8 @@ def log_odds(logits: Floats) -> Floats:
     rest = logsumexp(np.where(top, -np.inf, z), axis=1, keepdims=True)
     # Without a class that is not the top one, the top one's exp(0) = 1 remains: nothing cancels.
     others = np.log1p(np.maximum(np.exp(rest) - np.where(top, 0, np.exp(z)), 0))
-    return np.where(top, -rest, z - others)
+    odds: Floats = np.where(top, -rest, z - others)
+    return odds
 
 
 def log_entropy(odds: Floats) -> Floats:

@@ -30,7 +30,7 @@ def auroc_interval(scores: Floats, member: Bools) -> tuple[float, float]:
     inside, outside = _placements(scores, member)
     area = inside.mean()
     if area in (0, 1):
-        # That variance is then 0. But m independent pairs are all in order with probability AUROC^m.
+        # That variance is then 0. But m disjoint pairs are all in order with chance AUROC^m.
         bound = 0.025 ** (1 / min(len(inside), len(outside)))
         return (bound, 1.0) if area == 1 else (0.0, 1 - bound)
     variance = inside.var(ddof=1) / len(inside) + outside.var(ddof=1) / len(outside)

@@ -85,7 +85,7 @@ def _step(
         model.train()
     state.optimiser.zero_grad()
     loss = backward(model, rows, rng, bf16)
-    parameters = list(model.parameters())
+    parameters: list[torch.Tensor] = list(model.parameters())
     norm = torch.nn.utils.clip_grad_norm_(parameters, model.recipe.clip_norm, foreach=True)
     _require_finite(loss + norm.item(), step)
     for group in state.optimiser.param_groups:

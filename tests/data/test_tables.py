@@ -1,0 +1,64 @@
+import gzip
+
+import pandas as pd
+import pytest
+
+from genvsdisc.data.tables import read_table
+from genvsdisc.errors import UserError
+
+CLEAN = 'text,member,x\nNA,1,0.1\n"é, ""b""\nc",0,-2.5\n'
+FORMS = {
+    "clean.csv": CLEAN.encode(),
+    "bom.csv": CLEAN.encode("utf-8-sig"),
+    "utf16.csv": CLEAN.encode("utf-16"),
+    "crlf.CSV": CLEAN.replace("\n", "\r\n").encode(),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "title.csv": f"My export, 2024\n\n{CLEAN}\n,,\n".encode(),
+    "german.csv": 'Text;Member;X\nNA;TRUE;0,1\n"é, ""b""\nc";FALSE;-2,5\n'.encode(),
+    "words.tsv": 'text\tmember\tx\nNA\tyes\t1e-1\n"é, ""b""\nc"\t0.0\t-2.5\n'.encode(),
+    "lines.jsonl": b'{"text":"NA","member":true,"x":0.1}\n\n'
+    b'{"text":"\\u00e9, \\"b\\"\\nc","member":0,"x":"-2.5"}',
+    "array.json": b'[{"text":"NA","member":1,"x":0.1},'
+    b'{"text":"\\u00e9, \\"b\\"\\nc","member":0,"x":-2.5}]',
+    "table.parquet": pd.DataFrame(
+        {"text": ["NA", 'é, "b"\nc'], "member": [True, False], "x": [0.1, -2.5]}
+    ).to_parquet(),
+}
+
+
+def read(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    table = read_table(tmp_path / name, ("text", "member", "x"))
+    return table.texts("text"), list(table.booleans("member")), list(table.numbers("x"))
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_reads_the_same(tmp_path, name):
+    assert read(tmp_path, name, FORMS[name]) == (["NA", 'é, "b"\nc'], [True, False], [0.1, -2.5])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", b"", "a.csv: it is empty"),
+        ("a.csv", b"text,member,x\n", "a.csv: it has no rows"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "a.csv.gz: .*cut off"),
+        ("a.parquet", FORMS["table.parquet"][:200], "a.parquet: .*cut off"),
+        ("a.jsonl", FORMS["lines.jsonl"][:-5], "a.jsonl, line 3"),
+        ("a.jsonl", b"[1, 2]", "line 1: each row must be a JSON object"),
+        ("a.csv", CLEAN.encode()[:-12], "a.csv, line 3: unexpected end"),
+        ("a.csv", b"text,member,x\na,1,1\nb,0", "line 3: 2 cells under a header of 3"),
+        ("a.csv", b"text,member,x\na,1,1,5", "line 2: 4 cells"),
+        ("a.csv", b"text,member,x\na,1,1\nb,maybe,1", "line 3: member is 'maybe'"),
+        ("a.csv", b"text,member,x\na,1,inf", "line 2: x is 'inf'.*finite"),
+        ("a.csv", b"text,member,x\na,1,", "line 2: x is empty"),
+        ("a.csv", b"text,member,y\na,1,1", "no column 'x'.*text, member, y"),
+        ("a.csv", b"text,member,x,X\na,1,1,2", "two columns named 'x'"),
+        ("a.csv", CLEAN.encode("cp1252"), "Save it as UTF-8"),
+        ("a.cvs", CLEAN.encode(), "Did you mean '.csv'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_read_is_named(tmp_path, name, content, expected):
+    with pytest.raises(UserError, match=expected):
+        read(tmp_path, name, content)

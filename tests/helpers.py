@@ -1,0 +1,136 @@
+"""Small models, settings and projects for the tests."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from genvsdisc import worker
+from genvsdisc.data.rows import Row, Vocabulary
+from genvsdisc.plan import config
+from genvsdisc.plan.jobs import JobFile, Order
+from genvsdisc.plan.nodes import walk
+from genvsdisc.plan.specs import Architecture, Cell
+from genvsdisc.plan.store import Store
+
+ROOT = Path(__file__).parents[1]
+VOCABULARY = Vocabulary(words=20, classes=3, max_length=32)
+
+
+def settings(**overrides):
+    return config.resolve([config.read_file(ROOT / "config.yaml"), {"scale": "smoke"} | overrides])
+
+
+def cell(**changes):
+    usual = {"dataset": "sst5", "paradigm": "ar", "size": "small", "n_train": 32, "seed": 0}
+    return Cell(**usual | changes)
+
+
+def build(node, chosen):
+    """Builds a node and all before it in this process, as the workers would."""
+    store = Store(chosen.results)
+    job = JobFile(orders=(), execution=chosen.execution, commit=None, resources={})
+    for needed in walk([node], lambda n: store.has(n.folder)):
+        worker.build(Order.of(needed), job)
+    return chosen.results / node.folder
+
+
+def tiny_model(name, vocabulary=VOCABULARY, layers=2, width=16, **recipe):
+    import torch
+
+    from genvsdisc import paradigms
+
+    torch.manual_seed(0)
+    chosen = settings(training={name: {"dropout": 0} | recipe}).training[name]
+    shape = Architecture(layers=layers, width=width, heads=2)
+    return paradigms.build(name, shape, chosen, vocabulary)
+
+
+def random_model(name, vocabulary=VOCABULARY, **recipe):
+    """No weight is zero or small, so that a wrong index or a missing bias shows."""
+    import torch
+
+    model = tiny_model(name, vocabulary, **recipe).eval()
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.add_(0.2 * torch.randn_like(parameter))
+    return model
+
+
+def random_rows(lengths=(5, 0, 17, 1, 9, 29, 8), seed=0):
+    rng = np.random.default_rng(seed)
+    return [
+        Row(index, rng.integers(VOCABULARY.words, size=length), int(rng.integers(3)))
+        for index, length in enumerate(lengths)
+    ]
+
+
+def easy_rows(count, seed):
+    """Half of the words give the class away."""
+    rng = np.random.default_rng(seed)
+    rows = []
+    for index in range(count):
+        label, length = int(rng.integers(3)), rng.integers(6, 12)
+        tokens = np.where(rng.random(length) < 0.5, label, rng.integers(3, 20, size=length))
+        rows.append(Row(index, tokens, label))
+    return rows
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+@dataclass
+class Project:
+    """A copy of the workflow, run by the real Snakemake at smoke scale, with no network."""
+
+    root: Path
+
+    @classmethod
+    def create(cls, root):
+        shutil.copytree(ROOT / "workflow", root / "workflow")
+        for entry in ROOT.iterdir():
+            if entry.is_symlink() or entry.name in ("Snakefile", "config.yaml"):
+                shutil.copy(entry, root, follow_symlinks=False)
+        return cls(root)
+
+    def start(self, *arguments, **values):
+        pairs = [f"{key}={value}" for key, value in ({"scale": "smoke"} | values).items()]
+        return subprocess.Popen(
+            [sys.executable, "-m", "snakemake", *arguments, "--config", *pairs],
+            cwd=self.root,
+            env=os.environ | {"HF_HUB_OFFLINE": "1"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *arguments, ok=True, **values):
+        process = self.start(*arguments, **values)
+        output, _ = process.communicate(timeout=500)
+        assert (process.returncode == 0) == ok, output
+        assert "Traceback" not in output, output
+        return output
+
+    def stored(self, stage="*", store="results"):
+        """Manifests by folder. One that was built again has another time in it."""
+        paths = (self.root / store).glob(f"{stage}/*/manifest.json")
+        return {f"{p.parts[-3]}/{p.parts[-2]}": json.loads(p.read_text()) for p in paths}
+
+    def jobs(self, stage="*"):
+        """The log of every job that ever started here."""
+        return set(self.root.glob(f"logs/*/{stage}/*.log"))
+
+    def read(self, name):
+        return (self.root / name).read_bytes()

@@ -1,0 +1,133 @@
+"""Each paradigm against `reference`. Diffusion's bound has a file of its own."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import reference
+import torch
+import torch.nn.functional as F
+from helpers import VOCABULARY, random_model, random_rows, settings
+from hypothesis import given
+from hypothesis import strategies as st
+
+from genvsdisc import paradigms
+from genvsdisc.data.rows import Vocabulary
+from genvsdisc.paradigms.packing import SHORTEST_SHARE, pack
+from genvsdisc.plan.paradigms import PARADIGMS
+from genvsdisc.plan.specs import ExtractSpec
+from genvsdisc.training.loop import backward
+
+START, SEPARATOR, MASK = VOCABULARY.start, VOCABULARY.separator, VOCABULARY.mask
+LABELS = list(VOCABULARY.labels)
+ROWS = random_rows()
+SPEC = ExtractSpec(noise_draws=3)
+
+
+def close(actual, expected):
+    np.testing.assert_allclose(actual, np.array(expected, dtype=float), rtol=1e-5, atol=2e-5)
+
+
+@torch.no_grad()
+def test_disc():
+    model = random_model("disc")
+    stock = reference.classifier(model)
+    expected = [
+        stock(torch.tensor([[START, *r.tokens, SEPARATOR]])).logits[0].numpy() for r in ROWS
+    ]
+    close(model.scores(ROWS, SPEC)["disc"].logits, expected)
+
+
+@torch.no_grad()
+def test_ar():
+    model = random_model("ar")
+    stock, scores = reference.gpt2(model), model.scores(ROWS, SPEC)["ar"]
+    sequences = [[[START, y, *row.tokens, SEPARATOR] for y in LABELS] for row in ROWS]
+    close(scores.logits, [[reference.log_likelihood(stock, s) for s in ks] for ks in sequences])
+    assert list(scores.n_tokens) == [len(ks[0]) - 1 for ks in sequences]
+
+
+@torch.no_grad()
+def test_par_in_one_pass_and_in_k():
+    model = random_model("par")
+    stock, scores = reference.gpt2(model), model.scores(ROWS, SPEC)
+    prefixes = [[START, *row.tokens, SEPARATOR] for row in ROWS]
+    one_pass = [stock(torch.tensor([p])).logits[0, -1, LABELS].numpy() for p in prefixes]
+    close(scores["par"].logits, one_pass)
+    close(model.classify(ROWS), one_pass)
+    k_passes = [[reference.log_likelihood(stock, [*p, y]) for y in LABELS] for p in prefixes]
+    close(scores["par_kpass"].logits, k_passes)
+    assert scores["par"].n_tokens is None
+    assert list(scores["par_kpass"].n_tokens) == list(map(len, prefixes))
+
+
+@torch.no_grad()
+def test_mlm():
+    model = random_model("mlm")
+    stock = reference.masked_bert(model)
+    inputs = [[START, *row.tokens, SEPARATOR, MASK] for row in ROWS]
+    expected = [reference.masked_logits(stock, tokens)[-1, LABELS].numpy() for tokens in inputs]
+    close(model.scores(ROWS, SPEC)["mlm"].logits, expected)
+
+
+@pytest.mark.parametrize("name", ["disc", "ar", "par", "mlm"])
+def test_loss_and_gradient_are_those_of_the_stock_model(name):
+    model, rng = random_model(name), np.random.default_rng(0)
+    examples = [model.example(row, rng) for row in ROWS]
+    if name == "mlm":
+        stock = reference.masked_bert(model)
+        logits = [reference.masked_logits(stock, list(e.tokens))[e.where] for e in examples]
+    else:
+        stock = reference.classifier(model) if name == "disc" else reference.gpt2(model)
+        logits = [stock(torch.tensor(e.tokens)[None]).logits.flatten(0, -2) for e in examples]
+    targets = torch.tensor(np.concatenate([e.targets for e in examples]))
+    expected = F.cross_entropy(torch.cat(logits), targets)
+    expected.backward()
+    model.batch_tokens = 20  # several micro-batches
+    close(backward(model, ROWS, np.random.default_rng(0), bf16=False), expected.item())
+    backbone = model.decoder.gpt2 if name in ("ar", "par") else model.encoder.bert
+    for key, parameter in backbone.named_parameters():
+        close(parameter.grad, stock.base_model.get_parameter(key).grad.numpy())
+
+
+@pytest.mark.parametrize("name", PARADIGMS)
+def test_logits_depend_on_neither_the_batch_nor_the_true_label(name):
+    model = random_model(name)
+    together = model.scores(ROWS, SPEC)
+    assert tuple(together) == PARADIGMS[name].scorings
+    for index, row in enumerate(ROWS):
+        for scoring, alone in model.scores([replace(row, label=2 - row.label)], SPEC).items():
+            close(alone.logits[0], together[scoring].logits[index])
+
+
+def test_mlm_always_masks_the_label_and_a_share_of_the_text():
+    model, rng, row = random_model("mlm"), np.random.default_rng(0), ROWS[5]
+    examples = [model.example(row, rng) for _ in range(1000)]
+    for example in examples:
+        assert (example.tokens[-1], example.targets[-1]) == (MASK, LABELS[row.label])
+        assert list(example.targets[:-1]) == list(row.tokens[example.where[:-1] - 1])
+    chosen = np.concatenate([example.tokens[example.where[:-1]] for example in examples])
+    assert len(chosen) / 1000 / len(row.tokens) == pytest.approx(0.15, abs=0.01)
+    assert (chosen == MASK).mean() == pytest.approx(0.8, abs=0.02)
+
+
+@given(st.lists(st.integers(0, 29), min_size=1, max_size=40))
+def test_packing_pads_attention_only_and_that_little(lengths):
+    examples = [PACKER.example(row) for row in random_rows(lengths)]
+    batch, real = pack(examples, torch.device("cpu")), sum(lengths) + 2 * len(lengths)
+    assert len(batch.tokens) == real
+    assert len(batch.rectangles.spread) <= real / SHORTEST_SHARE
+    assert batch.rectangles.spread[batch.rectangles.collect].tolist() == list(range(real))
+
+
+PACKER = random_model("disc")
+
+
+@pytest.mark.parametrize(("size", "millions"), [("small", 3.3), ("medium", 30.3), ("large", 124.4)])
+def test_gpt2_has_the_papers_sizes(size, millions):
+    paper = settings(scale="paper")
+    with torch.device("meta"):
+        model = paradigms.build(
+            "ar", paper.models[size], paper.training["ar"], Vocabulary(50257, 2, 512)
+        )
+    assert sum(p.numel() for p in model.parameters()) / 1e6 == pytest.approx(millions, abs=0.05)

@@ -1,0 +1,125 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logit, softmax
+from scipy.stats import entropy, norm
+from sklearn.metrics import roc_auc_score
+
+from genvsdisc.errors import UserError
+from genvsdisc.privacy import roc
+from genvsdisc.privacy.assess import assess
+from genvsdisc.privacy.attacks import PAPER_SETTINGS, Outputs, attack_scores, run_attacks
+from genvsdisc.privacy.blind import blind_scores
+from genvsdisc.privacy.exposure import log_entropy, log_odds
+
+QUICK = PAPER_SETTINGS.model_copy(update={"trees": 20, "folds": 3})
+
+
+def attack(logits, label, member, n_tokens=None, **changes):
+    outputs = Outputs(member, label, logits, logits.argmax(1), n_tokens)
+    return run_attacks(outputs, QUICK.model_copy(update=changes))
+
+
+def sample(rows, classes=2, seed=0):
+    rng = np.random.default_rng(seed)
+    return rng, rng.integers(classes, size=rows), np.arange(rows) % 2 == 0
+
+
+@given(st.integers(0, 1000), st.integers(2, 7))
+def test_log_odds_and_entropy_are_the_plain_ones_where_those_work(seed, classes):
+    logits = np.random.default_rng(seed).normal(-300, 2, (20, classes)).round()  # with ties
+    p = softmax(logits, axis=1)
+    np.testing.assert_allclose(log_odds(logits), logit(p), atol=1e-9)
+    np.testing.assert_allclose(log_entropy(log_odds(logits)), np.log(entropy(p, axis=1)), atol=1e-9)
+
+
+def test_threshold_attacks_are_the_papers_formulas():
+    rng, label, member = sample(300, 4)
+    logits = rng.normal(size=(300, 4)) + np.eye(4)[label] * member[:, None]
+    p, found = softmax(logits, axis=1), attack(logits, label, member)
+    formulas = {
+        "max_prob": p.max(1),
+        "entropy": -entropy(p, axis=1),
+        "ground_truth": p[range(300), label],
+        "log_loss": np.log(p[range(300), label]),
+    }
+    for name, scores in formulas.items():
+        assert found[name].auroc == pytest.approx(roc_auc_score(member, scores))
+
+
+def test_equal_scores_give_one_half_in_any_order():
+    for members in itertools.combinations(range(6), 3):
+        member = np.isin(range(6), members)
+        scores = attack_scores(np.ones((6, 2)), np.zeros(6, int), member, QUICK)
+        assert {roc.auroc(values, member) for values in scores.values()} == {0.5}
+
+
+def test_equal_scores_give_one_half_with_uneven_folds():
+    found = attack(np.ones((31, 2)), np.zeros(31, int), np.arange(31) < 7, folds=5)
+    assert [result.auroc for result in found.values()] == pytest.approx([0.5] * 6)
+
+
+@pytest.mark.parametrize(("inside", "outside"), [(30, 22), (60, 45), (2000, 1000)])
+def test_saturation_does_not_pass_for_privacy(inside, outside):
+    rng, label, member = sample(200)
+    logits = np.eye(2)[label] * rng.normal(np.where(member, inside, outside))[:, None]
+    assert all(result.auroc > 0.98 for result in attack(logits, label, member).values())
+
+
+def test_a_shared_offset_leaks_through_logits_and_not_through_probabilities():
+    rng, label, member = sample(2000)
+    found = attack(rng.normal(size=(2000, 2)) + 2 * member[:, None], label, member)
+    assert found["gbm_logits"].auroc == pytest.approx(norm.cdf(2), abs=0.015)  # the optimum
+    assert found["gbm_probs"].auroc == pytest.approx(0.5, abs=0.05)
+    assert found["gbm_logits"].shuffled_auroc == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_papers_gbm_finds_nothing_in_noise():
+    areas = []
+    for seed in range(4):
+        rng, label, member = sample(256, 5, seed)
+        scores = attack_scores(rng.normal(size=(256, 5)), label, member, PAPER_SETTINGS)
+        areas += [roc.auroc(scores[name], member) for name in ("gbm_probs", "gbm_logits")]
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.05)
+
+
+def test_length_drowns_the_sum_and_not_the_mean():
+    rng, label, member = sample(600)
+    lengths = rng.integers(5, 200, size=600)
+    sums = lengths[:, None] * rng.normal(-5 + 0.3 * member[:, None], 0.1, (600, 2))
+    assert attack(sums, label, member, lengths)["gbm_logits"].auroc > 0.97
+    assert attack(sums, label, member, lengths, likelihood="sum")["gbm_logits"].auroc < 0.7
+
+
+def test_only_the_class_that_leaks_has_a_high_auroc():
+    rng, label, member = sample(1200)
+    logits = np.eye(3)[label] * rng.normal(3 + 4 * (member & (label == 1)))[:, None]
+    for result in attack(logits, label, member).values():
+        assert result.auroc_by_class[0] == pytest.approx(0.5, abs=0.08)
+        assert result.auroc_by_class[1] > 0.95
+        assert result.auroc_by_class[2] is None
+
+
+def test_a_sampled_gbm_keeps_the_rare_members_and_says_so():
+    rng, label, _ = sample(3000)
+    member = np.arange(3000) < 30
+    logits = rng.normal(size=(3000, 2)) + 4 * member[:, None]
+    outputs = Outputs(member, label, logits, label)
+    report = assess(outputs, QUICK.model_copy(update={"max_rows": 100}))
+    assert report["gbm_sampled"]
+    assert report["attacks"]["gbm_logits"]["auroc"] > 0.95
+
+
+def test_one_side_missing_is_refused():
+    with pytest.raises(UserError, match="0 non-members"):
+        attack(np.ones((5, 2)), np.zeros(5, int), np.ones(5, bool))
+
+
+@pytest.mark.parametrize(("shift", "low", "high"), [(0, 0.43, 0.57), (20, 0.8, 1)])
+def test_the_blind_control_sees_a_shift_in_the_text_and_nothing_else(shift, low, high):
+    rng, label, member = sample(600)
+    texts = [" ".join(f"w{w}" for w in rng.integers(60, size=12) + shift * m) for m in member]
+    assert low <= roc.auroc(blind_scores(texts, label, member), member) <= high

@@ -1,0 +1,85 @@
+"""What a first run gives."""
+
+import io
+import json
+
+import pandas as pd
+import pytest
+
+from genvsdisc.driver.run import group_files
+
+
+def table(project, name):
+    return pd.read_csv(io.BytesIO(project.read(name)), dtype={"n_train": str})
+
+
+def test_it_names_its_scale_counts_models_and_ends_with_numbers_and_files(finished):
+    output = finished.read("output.txt").decode()
+    assert next(line for line in output.splitlines() if "profile" not in line).startswith(
+        "Scale: smoke"
+    )
+    assert "10 of 10 trained, 10 attacked" in output
+    assert "left." in output
+    assert "AUROC, logits" in output
+    for file in group_files("demo"):
+        assert file in output
+        assert finished.read(file)
+
+
+def test_the_figures_csv_holds_the_stored_attacks(finished):
+    rows = table(finished, "figures/fig2.csv")
+    assert len(rows) == 4 * 2 * 2
+    for row in rows.itertuples():
+        (path,) = finished.root.glob(f"results/attack/sst5-{row.paradigm}-*-n{row.n_train}-*/att*")
+        stored = json.loads(path.read_text())["scorings"][row.paradigm]
+        assert row.auroc == pytest.approx(stored["attacks"][row.attack]["auroc"])
+        assert row.accuracy == pytest.approx(stored["utility"]["accuracy"])
+
+
+def test_par_is_trained_once_and_scored_twice(finished):
+    assert list(table(finished, "tables/table2.csv")["paradigm"].unique()) == [
+        "ar",
+        "par",
+        "par_kpass",
+    ]
+    assert len(finished.stored("train")) == 5 * 2
+
+
+def test_the_pdf_is_vector_and_the_tables_name_their_scale(finished):
+    pdf = finished.read("figures/fig2.pdf")
+    assert pdf.startswith(b"%PDF")
+    assert b"/Image" not in pdf.replace(b"/ImageB", b"").replace(b"/ImageC", b"").replace(
+        b"/ImageI", b""
+    )
+    assert b"/Type3" not in pdf
+    for name in ("table1.md", "table1.tex", "table2.md", "table2.tex"):
+        assert b"Smoke scale, not the paper's result" in finished.read(f"tables/{name}")
+
+
+@pytest.mark.parametrize(
+    ("target", "values", "expected"),
+    [
+        ("figures/fig2.pdf", {"seed": 1}, "Did you mean 'seeds'"),
+        ("figure/fig2.pdf", {}, "Did you mean 'figures/fig2.pdf'"),
+    ],
+)
+def test_a_slip_is_refused_before_any_work(empty, target, values, expected):
+    assert expected in empty.run(target, ok=False, **values)
+    assert not (empty.root / "results").exists()
+    assert not (empty.root / "logs").exists()
+
+
+def test_a_failure_names_its_cause_and_log_and_spares_what_is_published(project):
+    before = project.read("figures/fig2.pdf")
+    output = project.run("figures/fig2.pdf", ok=False, paradigms="disc", n_train=9999)
+    assert "n_train=9999 is more than" in output
+    log = output.partition("\nLog: ")[2].splitlines()[0]
+    assert b"n_train=9999 is more than" in project.read(log)
+    assert project.read("figures/fig2.pdf") == before
+
+
+def test_the_whole_dag_can_be_shown(finished, empty):
+    store = finished.root / "results"
+    assert "train" not in empty.run("demo", "--dag", results=store).partition("digraph")[2]
+    whole = empty.run("demo", "--dag", results=store, prune="false")
+    assert whole.count('label = "train') == 10
