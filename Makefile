@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := envs/requirements.txt
 
-.PHONY: demo test lint format install lock
+.PHONY: demo test test-slurm lint format install lock
 
 demo: install  ## Figure 2 and Tables 1 and 2, at quick scale
 	$(BIN)/snakemake demo
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+test-slurm: .venv/.dev  ## As root: starts a one-node Slurm in namespaces of its own
+	tests/slurm/cluster.sh $(BIN)/pytest -n 4 tests/slurm
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

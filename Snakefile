@@ -6,12 +6,16 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS, SUFFIXES
+from genvsdisc.driver.remote import RemoteRun
 from genvsdisc.driver.run import Run, group_files
 
 min_version("9.27")
 
 PYTHON = sys.executable
-RUN = Run(Path(workflow.basedir), config, workflow.resource_settings.cores or 1)
+if workflow.is_main_process:
+    RUN = Run(Path(workflow.basedir), config, workflow.resource_settings.cores)
+else:
+    RUN = RemoteRun()
 
 
 include: "workflow/rules/targets.smk"
@@ -19,13 +23,13 @@ include: "workflow/rules/stages.smk"
 include: "workflow/rules/publish.smk"
 
 
-onstart:
-    RUN.start()
+if workflow.is_main_process:
 
+    onstart:
+        RUN.start()
 
-onsuccess:
-    RUN.succeed()
+    onsuccess:
+        RUN.succeed()
 
-
-onerror:
-    RUN.fail()
+    onerror:
+        RUN.fail()

@@ -11,16 +11,29 @@ sizes: null # small, medium, large
 n_train: null # numbers of rows, or full
 seeds: null
 
+# For --profile slurm: the one place for your site's names. null is Slurm's default.
+cluster:
+  account: null
+  partition: null # for jobs with a GPU
+  cpu_partition: null # for the others, if it differs
+  gpu_type: null # such as a100
+  max_hours: 24 # the partition's time limit; a longer training goes on from its checkpoint
+
 # Where and how to run. Changing these trains nothing.
 results: results # the store
 data_dir: null # read DIR/<dataset>/<split>.* in place of the hub
 device: auto # cpu or cuda
 threads: auto # for each model; auto is 1 for the smallest, else up to 8
 batch_tokens: 4096 # the most in one pass; a larger batch is accumulated
-checkpoint_seconds: 60
+gradient_checkpointing: auto # true or false; auto is above 500M parameters
+keep_weights: true # false drops a model's weights once its logits are stored
+retrain: false # true trains a model again if its dropped weights are needed
+confirm: false # true allows a local run of more than a day
+gflops: null # for estimates: the rate of a GPU or a thread; null measures it from the store
 prune: true # false shows stored work too, for --dag
 
-# The rest enters the keys of results.
+# The rest enters the keys of results, but for checkpoint_seconds.
+tune: false # true runs `search` for each data set, paradigm and size
 precision: fp32 # TF32 on a GPU; or bf16
 revisions: {} # hub revisions by data set; main if not named
 generated_rows: 400 # in each generated data set
@@ -43,6 +56,8 @@ scales:
       small: {layers: 1, width: 64, heads: 1}
       medium: {layers: 6, width: 384, heads: 6}
       large: {layers: 12, width: 768, heads: 12}
+      pretrained: {layers: 12, width: 768, heads: 12,
+                   pretrained: {bert: google-bert/bert-base-uncased, gpt2: openai-community/gpt2}}
     noise_draws: 32 # for each row's diffusion logits
     attack: &attack
       likelihood: mean # a generative logit is the mean log-likelihood per token, or the sum
@@ -61,6 +76,13 @@ scales:
       diff: {steps: 200000, keep: last, batch_size: 64, learning_rate: 3.0e-4,
              warmup_steps: 2500, ema: 0.9999,
              noise: &geometric {schedule: geometric, sigma_min: 1.0e-4, sigma_max: 20}}
+    search: &search
+      learning_rates: [1.0e-5, 2.0e-5, 3.0e-5, 4.0e-5, 5.0e-5]
+      batch_sizes: [32, 64, 128, 256]
+      paradigms: [disc, ar, par, mlm]
+      n_train: 4096
+      seed: 0
+    checkpoint_seconds: 600
 
   quick: # chosen on validation accuracy, within the demo's 15 minutes
     grid:
@@ -78,19 +100,21 @@ scales:
       medium: {layers: 1, width: 48, heads: 2}
       large: {layers: 1, width: 96, heads: 4}
     noise_draws: 4
-    attack: *attack
+    attack: {<<: *attack, folds: 3}
     training: # whichever of epochs and steps comes first ends a run
       all: {batch_size: 32, warmup_steps: 20, decay: none, weight_decay: 0.01, clip_norm: 1.0,
             dropout: 0, ema: 0.99}
-      disc: {epochs: 12, steps: 700, keep: val_loss, patience: 3, learning_rate: 5.0e-4,
-             init_std: 0.03}
-      ar: {epochs: 12, steps: 1100, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05}
-      par: {epochs: 8, steps: 700, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05,
+      disc: {epochs: 6, steps: 501, keep: val_loss, learning_rate: 5.0e-4, init_std: 0.03}
+      ar: {epochs: 9, steps: 1100, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05}
+      par: {epochs: 6, steps: 501, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05,
             label_weight: 30}
-      mlm: {epochs: 12, steps: 1000, keep: val_loss, learning_rate: 1.0e-3, init_std: 0.1,
+      mlm: {epochs: 6, steps: 835, keep: val_loss, learning_rate: 1.0e-3, init_std: 0.1,
             label_weight: 10, mask_rate: 0.15}
       diff: {epochs: 16, steps: 2000, keep: last, learning_rate: 5.0e-4, init_std: 0.1,
              label_weight: 100, ema: 0.995, noise: {<<: *geometric, schedule: loglinear}}
+    search: {<<: *search, learning_rates: [5.0e-4, 1.0e-3, 3.0e-3], batch_sizes: [16, 32],
+             n_train: 2048}
+    checkpoint_seconds: 20
 
   smoke:
     grid:
@@ -117,3 +141,5 @@ scales:
       par: {keep: val_f1, patience: 2}
       mlm: {keep: val_loss, mask_rate: 0.15}
       diff: {keep: last, ema: 0.9, noise: *geometric}
+    search: {<<: *search, learning_rates: [1.0e-3, 1.0e-2], batch_sizes: [16], n_train: full}
+    checkpoint_seconds: 20

@@ -35,7 +35,7 @@ def cell(**changes):
 def build(node, chosen):
     """Builds a node and all before it in this process, as the workers would."""
     store = Store(chosen.results)
-    job = JobFile(orders=(), execution=chosen.execution, commit=None, resources={})
+    job = JobFile(orders=(), execution=chosen.execution)
     for needed in walk([node], lambda n: store.has(n.folder)):
         worker.build(Order.of(needed), job)
     return chosen.results / node.folder

@@ -10,7 +10,6 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from genvsdisc.errors import UserError
-from genvsdisc.plan.files import replacing
 from genvsdisc.plan.jobs import JobFile, Order
 from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.specs import SPECS, TrainSpec
@@ -22,38 +21,36 @@ LIBRARIES = ("genvsdisc", "torch", "transformers", "tokenizers", "scikit-learn",
 
 
 def work(path: Path) -> int:
-    """The exit status. A failure is logged and noted beside the job file; the rest goes on."""
+    """The exit status. A failure is logged and noted in the store; the rest goes on."""
     job = JobFile.read(path)
-    note = path.with_suffix(".failed")
-    note.unlink(missing_ok=True)
-    failures = []
+    store, status = Store(job.execution.results), 0
     for order in job.orders:
         try:
             build(order, job)
-        except UserError as error:
-            log.error("%s failed. %s", order.folder, error)
-            failures.append(f"{order.folder}: {error}")
         except Exception as error:
-            log.exception("%s failed.", order.folder)
-            failures.append(f"{order.folder}: {type(error).__name__}: {error}")
-    if failures:
-        with replacing(note, durable=False) as temporary:
-            temporary.write_text("\n".join(failures), "utf-8")
-    return 1 if failures else 0
+            expected = isinstance(error, UserError)
+            reason = str(error) if expected else f"{type(error).__name__}: {error}"
+            log.error("%s failed. %s", order.folder, reason, exc_info=not expected)
+            store.note_failure(order.folder, f"{reason}\nLog: {path.with_suffix('.log')}")
+            status = 1
+    return status
 
 
 def build(order: Order, job: JobFile) -> None:
     store = Store(job.execution.results)
     try:
         with store.lock(order.folder):
-            if store.has(order.folder):
+            if store.has(order.folder) and (not order.again or store.has_weights(order.folder)):
                 log.info("Already stored: %s", order.folder)
-            else:
+            elif not job.only_wait:
                 _build(order, job, store)
-    except OSError as error:
+    except Exception as error:
+        # safetensors and tokenizers wrap the system's errors in their own.
+        if not isinstance(error, OSError) and "(os error " not in str(error):
+            raise
         raise UserError(
-            f"Cannot use {error.filename or store.root}: {error.strerror or error}. Free some "
-            "space or fix the permissions, then run the same command again. Finished work is kept."
+            f"Cannot use the store in {store.root}: {error}. Free some space or fix the "
+            "permissions, then run the same command again. Finished work is kept."
         ) from None
 
 
@@ -68,21 +65,25 @@ def _build(order: Order, job: JobFile, store: Store) -> None:
     runner = pkgutil.resolve_name(spec.runner)
     upstream = {role: store.open(folder) for role, folder in order.upstream.items()}
     started = time.monotonic()
-    task = Task(upstream, store.begin(order.folder), store.scratch(order.folder), job.execution)
-    details = runner(spec, task) or {}
-    seconds = time.monotonic() - started
-    record = {
-        "stage": spec.stage,
-        **order.model_dump(exclude={"folder"}),
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "seconds": round(seconds, 3),
-        "device": details.pop("device", "cpu"),
-        "commit": job.commit,
-        "versions": _versions(),
-        "details": details,
-    }
-    store.commit(order.folder, record)
+    with store.writing(order.folder) as output:
+        task = Task(upstream, output, store.scratch(order.folder), job.execution)
+        details = runner(spec, task) or {}
+        seconds = time.monotonic() - started
+        record = {
+            "stage": spec.stage,
+            **order.model_dump(exclude={"folder", "again"}),
+            "created": datetime.now(UTC).isoformat(timespec="seconds"),
+            "seconds": round(seconds, 3),
+            "device": details.pop("device", "cpu"),
+            "commit": job.commit,
+            "versions": _versions(),
+            "details": details,
+        }
+        store.commit(order.folder, output, record)
     log.info("Stored %s after %.1f s", order.folder, seconds)
+    if not job.execution.keep_weights:
+        for model in task.spent:
+            store.drop_weights(str(model.relative_to(store.root)))
 
 
 @cache

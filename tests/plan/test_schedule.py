@@ -2,7 +2,10 @@ import pytest
 from helpers import settings
 
 from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc.driver.resources import resources
 from genvsdisc.plan.grid import Graph
+from genvsdisc.plan.jobs import Needs
+from genvsdisc.plan.machine import Machine
 from genvsdisc.plan.nodes import walk
 from genvsdisc.plan.schedule import Schedule
 
@@ -10,7 +13,7 @@ from genvsdisc.plan.schedule import Schedule
 @pytest.mark.parametrize("isolate", [False, True])
 def test_each_node_is_in_one_job_that_waits_for_its_inputs(tmp_path, isolate):
     chosen = settings(scale="quick", results=tmp_path)
-    graph, schedule = Graph(chosen), Schedule(chosen, isolate=isolate)
+    graph, schedule = Graph(chosen), Schedule(chosen, Machine(), keep_going=isolate)
     roots = [ARTEFACTS[name].node(graph) for name in ("figures/fig2", "tables/table2")]
     for root in roots:
         schedule.add([root])
@@ -20,5 +23,57 @@ def test_each_node_is_in_one_job_that_waits_for_its_inputs(tmp_path, isolate):
         assert needs == set(job.after)
         assert job not in needs
     trainings = [job for name, job in schedule.jobs.items() if name.startswith("train/")]
-    assert len(schedule.models) == 5 * 3 * 2
-    assert (len(trainings) == len(schedule.models)) == isolate
+    assert len(schedule.stage("train")) == 5 * 3 * 2
+    assert (len(trainings) == len(schedule.stage("train"))) == isolate
+
+
+def on_cluster(tmp_path, **overrides):
+    chosen = settings(scale="paper", results=tmp_path, **overrides)
+    schedule = Schedule(chosen, Machine.detect(chosen, None, cluster=True))
+    schedule.add([ARTEFACTS["tables/grid"].node(Graph(chosen))])
+    return schedule
+
+
+def test_requests_follow_the_model_and_the_data_and_only_models_get_a_gpu(tmp_path):
+    jobs = on_cluster(tmp_path, datasets="sst5,imdb", paradigms="ar", n_train="full", seeds=0).jobs
+
+    def needs(prefix):
+        return next(job.needs for name, job in jobs.items() if name.startswith(prefix))
+
+    assert {name.split("/")[0] for name, job in jobs.items() if job.needs.gpu} == {
+        "train",
+        "extract",
+    }
+    assert needs("extract/sst5-blind").gpu == 0
+    small, large, long = map(
+        needs, ["train/sst5-ar-1x64", "train/sst5-ar-12x", "train/imdb-ar-12x"]
+    )
+    assert small.seconds < large.seconds < long.seconds / 10
+    assert small.mem_mb < large.mem_mb < long.mem_mb
+    on_cpus = on_cluster(tmp_path, datasets="sst5", n_train=128, seeds=0, device="cpu").jobs
+    assert not any(job.needs.gpu for job in on_cpus.values())
+
+
+def test_a_retry_asks_for_more_up_to_the_sites_limit():
+    site = {"account": 123, "partition": "gpu", "cpu_partition": "cpu", "gpu_type": "a100"}
+    cluster = settings(cluster=site | {"max_hours": 4}).cluster
+    asked = [resources(Needs(seconds=1500, mem_mb=4000, gpu=1), n, cluster) for n in (1, 2, 3, 4)]
+    assert [a["runtime"] for a in asked] == [60, 120, 240, 240]
+    assert [a["mem_mb"] for a in asked] == [4000, 6000, 8000, 10000]
+    names = ("gpu", "gpu_model", "slurm_partition", "slurm_account")
+    assert [asked[0][name] for name in names] == [1, "a100", "gpu", "123"]
+    assert [resources(Needs(), 1, cluster)[name] for name in names] == [None, None, "cpu", "123"]
+
+
+def test_work_under_way_is_awaited_without_a_gpu(tmp_path):
+    one = {"datasets": "sst5", "paradigms": "ar", "sizes": "small", "n_train": 128, "seeds": 0}
+    first = on_cluster(tmp_path, **one)
+    (model,) = first.stage("train")
+    assert not any(name.startswith("wait/") for name in first.jobs)
+    with first.store.lock(model.folder):
+        waiting = on_cluster(tmp_path, **one).job_of(model).after[-1]
+    assert (waiting.name.split("/")[0], waiting.nodes[0].key, waiting.needs.gpu) == (
+        "wait",
+        model.key,
+        0,
+    )

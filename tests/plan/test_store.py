@@ -9,6 +9,7 @@ from helpers import build, cell, settings
 from genvsdisc.errors import UserError
 from genvsdisc.plan.files import sha256
 from genvsdisc.plan.grid import Graph
+from genvsdisc.plan.machine import Machine
 from genvsdisc.plan.schedule import Schedule
 from genvsdisc.plan.store import Store
 
@@ -19,7 +20,7 @@ def chosen(tmp_path):
 
 
 def to_run(node, chosen):
-    schedule = Schedule(chosen)
+    schedule = Schedule(chosen, Machine())
     schedule.add([node])
     return [n.spec.stage for n in schedule.nodes]
 

@@ -13,6 +13,7 @@ from genvsdisc.privacy import roc
 from genvsdisc.privacy.assess import assess
 from genvsdisc.privacy.attacks import PAPER_SETTINGS, Outputs, attack_scores, run_attacks
 from genvsdisc.privacy.blind import blind_scores
+from genvsdisc.privacy.crossfit import assign_folds, cross_fit
 from genvsdisc.privacy.exposure import log_entropy, log_odds
 
 QUICK = PAPER_SETTINGS.model_copy(update={"trees": 20, "folds": 3})
@@ -118,8 +119,28 @@ def test_one_side_missing_is_refused():
         attack(np.ones((5, 2)), np.zeros(5, int), np.ones(5, bool))
 
 
-@pytest.mark.parametrize(("shift", "low", "high"), [(0, 0.43, 0.57), (20, 0.8, 1)])
+@pytest.mark.parametrize(("shift", "low", "high"), [(0, 0.47, 0.53), (20, 0.8, 1)])
 def test_the_blind_control_sees_a_shift_in_the_text_and_nothing_else(shift, low, high):
-    rng, label, member = sample(600)
-    texts = [" ".join(f"w{w}" for w in rng.integers(60, size=12) + shift * m) for m in member]
-    assert low <= roc.auroc(blind_scores(texts, label, member), member) <= high
+    areas = []
+    for seed in range(8):
+        rng, label, member = sample(600, seed=seed)
+        texts = [" ".join(f"w{w}" for w in rng.integers(60, size=12) + shift * m) for m in member]
+        areas.append(roc.auroc(blind_scores(texts, label, member), member))
+    assert low <= np.mean(areas) <= high
+
+
+def test_a_cross_fitted_interval_covers_chance_where_delongs_own_does_not():
+    def intervals(seed):
+        rng, _, member = sample(200, seed=seed)
+        x = rng.normal(size=(200, 20))
+
+        def by_means(rest, held):
+            return x[held] @ (x[rest][member[rest]].mean(0) - x[rest][~member[rest]].mean(0))
+
+        scores = cross_fit(by_means, member, assign_folds(member, 5), 1000)
+        return [roc.auroc_interval(scores, member, cross_fitted=c) for c in (False, True)]
+
+    low, high = np.array([intervals(seed) for seed in range(400)]).T
+    plain, doubled = ((low <= 0.5) & (high >= 0.5)).mean(1)
+    assert plain < 0.9
+    assert 0.93 <= doubled <= 0.98

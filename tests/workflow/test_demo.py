@@ -83,3 +83,32 @@ def test_the_whole_dag_can_be_shown(finished, empty):
     assert "train" not in empty.run("demo", "--dag", results=store).partition("digraph")[2]
     whole = empty.run("demo", "--dag", results=store, prune="false")
     assert whole.count('label = "train') == 10
+
+
+def test_a_local_run_of_more_than_a_day_needs_confirming(empty):
+    output = empty.run("figures/fig2.pdf", ok=False, scale="paper", device="cpu")
+    assert "700 needed, 700 to train" in output
+    assert "confirm=true" in output
+    assert not (empty.root / "logs").exists()
+    # Confirmed, it starts, and gets as far as the hub, which the tests keep out of reach.
+    subset = {"datasets": "imdb", "paradigms": "diff", "n_train": "full", "seeds": 0}
+    output = empty.run(
+        "figures/fig2.pdf", ok=False, scale="paper", device="cpu", confirm="true", **subset
+    )
+    assert "Cannot load stanfordnlp/imdb" in output
+
+
+def test_the_slurm_profile_means_paper_scale_and_keeps_its_cores(empty):
+    subset = {"datasets": "sst5", "paradigms": "ar", "n_train": 128, "seeds": 0, "device": "cpu"}
+    output = empty.run("--profile", "slurm", "-n", "figures/fig2.pdf", scale="auto", **subset)
+    assert "Scale: paper" in output
+    assert "threads: 8" in output
+
+
+def test_a_diverged_model_is_not_stored_stops_no_other_and_fails_its_table(empty):
+    values = {"paradigms": "disc,diff", "n_train": 32, "training": "{diff: {learning_rate: 1e6}}"}
+    output = empty.run("tables/table1.md", "--keep-going", ok=False, **values)
+    assert "Training diverged" in output
+    for stage in ("train", "attack"):
+        assert [name.split("-")[1] for name in empty.stored(stage)] == ["disc"]
+    assert not (empty.root / "tables/table1.md").exists()

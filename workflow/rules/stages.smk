@@ -1,20 +1,25 @@
 # One rule for each stage of the store. They differ only in the job files that they are given.
 # `genvsdisc.driver.run` says why the output is a receipt.
 
-from genvsdisc.plan.schedule import STAGES
+from genvsdisc.driver.resources import RESOURCES
+from genvsdisc.plan.schedule import WAIT
+from genvsdisc.plan.store import STAGES
+
+# The other rules need the internet, or take seconds, and stay on the login node.
+SUBMITTED = ("train", "extract", "attack")
 
 
-def job_resource(stage, name):
-    return lambda wildcards: RUN.resources(f"{stage}/{wildcards.job}", wildcards.run)[name]
+def need(stage, name):
+    return lambda wildcards: getattr(RUN.needs(f"{stage}/{wildcards.job}", wildcards.run), name)
 
 
-def job_priority(stage):
-    """Earlier stages first and long jobs first, so that no core idles at the end."""
-    seconds = job_resource(stage, "seconds")
-    return lambda wildcards: 10**7 * STAGES[::-1].index(stage) + min(seconds(wildcards), 10**7 - 1)
+def resource(stage, name):
+    return lambda wildcards, attempt: RUN.resource(
+        f"{stage}/{wildcards.job}", wildcards.run, name, attempt
+    )
 
 
-for stage in STAGES:
+for stage in (*STAGES, WAIT):
 
     rule:
         name:
@@ -25,8 +30,11 @@ for stage in STAGES:
             touch("logs/{run}/" + stage + "/{job}.done"),
         log:
             "logs/{run}/" + stage + "/{job}.log",
-        priority: job_priority(stage)
-        threads: job_resource(stage, "threads")
+        priority: need(stage, "priority")
+        localrule: stage not in SUBMITTED
+        threads: need(stage, "threads")
+        resources:
+            **{name: resource(stage, name) for name in RESOURCES if stage in SUBMITTED},
         params:
             job="logs/{run}/" + stage + "/{job}.json",
         shell:

@@ -1,4 +1,4 @@
-"""Tables 1 and 2: attacks down the side, paradigms along the top."""
+"""Tables 1 and 2, and the whole grid: attacks down the side, paradigms along the top."""
 
 from collections.abc import Sequence
 
@@ -41,6 +41,18 @@ def table2(results: pd.DataFrame) -> Drawing:
     return _drawing(caption, blocks, results, "Bold: the lowest for each attack.")
 
 
+def grid(results: pd.DataFrame) -> Drawing:
+    """Not in the paper. Its CSV has every attack on every model."""
+    blocks = []
+    for _, part in results.groupby("size", sort=False):
+        rows = _auroc_rows(part, list(style.ATTACKS))
+        blocks.append(Block(_scope(part), [*rows, _utility(part).rows[0]]))
+    caption = "The whole grid. Membership inference AUROC, and accuracy, by size and paradigm."
+    weak = flagged(results.drop_duplicates(MODEL))
+    remark = f"{weak.sum():,} of {len(weak):,} classifiers have not beaten the majority class."
+    return _drawing(caption, blocks, results, remark)
+
+
 def _scope(part: pd.DataFrame) -> str:
     sizes = ", ".join("all" if size == "full" else size for size in part["n_train"].unique())
     return f"{part['size'].iloc[0].capitalize()} models; {sizes} rows"
@@ -77,10 +89,10 @@ def _utility(part: pd.DataFrame) -> Block:
     return Block("The classifiers", rows)
 
 
-def _drawing(caption: str, blocks: list[Block], results: pd.DataFrame, bold: str) -> Drawing:
+def _drawing(caption: str, blocks: list[Block], results: pd.DataFrame, note: str) -> Drawing:
     header = ["Attack", *(style.LOOKS[name].label for name in results["paradigm"].unique())]
     table = Table(caption, header, blocks)
     datasets = ", ".join(map(style.title, results["dataset"].unique()))
     seeds = results["seed"].nunique()
     method = f"Mean ± standard deviation over models: {datasets}; {seeds} seed{'s' * (seeds > 1)}."
-    return Drawing(table, results, table, [method, bold, *control_notes(results)])
+    return Drawing(table, results, table, [method, note, *control_notes(results)])

@@ -55,6 +55,7 @@ ARTEFACTS = {
             "genvsdisc.artefacts.attack_tables:table2",
             Axes(paradigms=("ar", "par"), sizes=("large",)),
         ),
+        Artefact("tables/grid", 1, "genvsdisc.artefacts.attack_tables:grid", Axes()),
     )
 }
 

@@ -1,36 +1,14 @@
-"""The `genvsdisc` command. Each subcommand imports what it needs only when it runs."""
+"""The `genvsdisc` command. Each subcommand is imported only when it runs."""
 
 import argparse
-import logging
 import os
+import pkgutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from genvsdisc import __version__
 from genvsdisc.errors import UserError
-
-
-def _attack(args: argparse.Namespace) -> int:
-    from genvsdisc.cli.attack import attack
-
-    attack(args.file, args.likelihood, as_json=args.json)
-    return 0
-
-
-def _work(args: argparse.Namespace) -> int:
-    from genvsdisc.worker import work
-
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    logging.getLogger("genvsdisc").setLevel(logging.INFO)
-    return work(args.job)
-
-
-def _publish(args: argparse.Namespace) -> int:
-    from genvsdisc.driver.publish import publish
-
-    publish(args.folder, args.files)
-    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -42,12 +20,27 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"genvsdisc {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
-    attack = commands.add_parser(
+    def command(name: str, summary: str, details: str = "") -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=f"{summary}. {details}")
+        added.add_argument("--json", action="store_true", help="print JSON")
+        added.set_defaults(handler=f"{name}:run")
+        return added
+
+    def configured(name: str, summary: str, details: str = "") -> argparse.ArgumentParser:
+        added = command(name, summary, details)
+        for flag, metavar, kind in (("--config", "KEY=VALUE", str), ("--configfile", "FILE", Path)):
+            added.add_argument(
+                flag, nargs="+", action="extend", default=[], type=kind, metavar=metavar,
+                help="as for snakemake",
+            )  # fmt: skip
+        return added
+
+    attack = command(
         "attack",
-        help="run the membership attacks on any model's logits",
-        description="Run the six membership attacks. FILE has a row per example, with columns "
-        "member (1 if it was trained on, else 0), label (from 0), logit_0, logit_1, ... and, "
-        "if the logits are log-likelihoods summed over tokens, n_tokens.",
+        "Run the membership attacks on any model's logits",
+        "FILE has a row per example, with columns member (1 if it was trained on, else 0), label "
+        "(from 0), logit_0, logit_1, ... and, if the logits are log-likelihoods summed over "
+        "tokens, n_tokens.",
     )
     attack.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, JSON (Lines) or Parquet")
     attack.add_argument(
@@ -56,29 +49,45 @@ def _parser() -> argparse.ArgumentParser:
         default="mean",
         help="with n_tokens: attack the mean per token (default), or the sum",
     )
-    attack.add_argument("--json", action="store_true", help="print JSON")
-    attack.set_defaults(handler=_attack)
+    for added in (
+        configured("plan", "Show the models that targets need, and the hours and disk"),
+        configured("status", "Show what is done, running, failed and left"),
+    ):
+        added.add_argument("targets", nargs="*", metavar="TARGET", help="default: all")
+        added.add_argument("--profile", help="as for snakemake; slurm means a cluster")
+    configured("verify", "Check stored files against their manifests").add_argument(
+        "--repair", action="store_true", help="set damaged folders aside, to be rebuilt"
+    )
+    configured(
+        "gc",
+        "List what no configuration reaches",
+        "Kept: all that config.yaml reaches at any scale, with or without the --config values.",
+    ).add_argument("--delete", action="store_true", help="delete it")
 
-    # The workflow's own steps. With no help text, they are not listed.
+    # With no help text, these are not listed.
     work = commands.add_parser("work")
     work.add_argument("job", type=Path)
-    work.set_defaults(handler=_work)
+    work.set_defaults(handler="steps:work")
     publish = commands.add_parser("publish")
     publish.add_argument("folder", type=Path)
     publish.add_argument("files", type=Path, nargs="+")
-    publish.set_defaults(handler=_publish)
+    publish.set_defaults(handler="steps:publish")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     try:
-        return int(args.handler(args))
-    except UserError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+        return int(pkgutil.resolve_name(f"{__name__}.{args.handler}")(args))
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+    except OSError as error:
+        print(
+            f"Error: {error}. Check the path, its permissions and the free space.", file=sys.stderr
+        )
+    except KeyboardInterrupt:
+        return 130
+    return 2

@@ -1,8 +1,8 @@
 """`genvsdisc attack FILE`."""
 
 import json
-from pathlib import Path
-from typing import Any, Literal
+from argparse import Namespace
+from typing import Any
 
 from genvsdisc.artefacts.table import Block, Table
 from genvsdisc.privacy.assess import assess
@@ -10,10 +10,11 @@ from genvsdisc.privacy.attacks import FPRS, PAPER_SETTINGS
 from genvsdisc.privacy.files import read_outputs
 
 
-def attack(path: Path, likelihood: Literal["mean", "sum"], *, as_json: bool) -> None:
-    settings = PAPER_SETTINGS.model_copy(update={"likelihood": likelihood})
-    report = assess(read_outputs(path), settings)
-    print(json.dumps(report, indent=1, allow_nan=False) if as_json else _text(report))
+def run(args: Namespace) -> int:
+    settings = PAPER_SETTINGS.model_copy(update={"likelihood": args.likelihood})
+    report = assess(read_outputs(args.file), settings)
+    print(json.dumps(report, indent=1, allow_nan=False) if args.json else _text(report))
+    return 0
 
 
 def _text(report: dict[str, Any]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
+from genvsdisc.data.hub import download
 from genvsdisc.data.rows import FRAME_TOKENS, Ints, Row, Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.plan.specs import TokensSpec
@@ -27,17 +28,12 @@ def fit_bpe(texts: list[str], size: int) -> Tokenizer:
     return tokenizer
 
 
-def _download(hub_id: str) -> Tokenizer:
-    from huggingface_hub import hf_hub_download
-
+def _published(hub_id: str) -> Tokenizer:
+    path = download(hub_id, "tokenizer.json")
     try:
-        return Tokenizer.from_file(hf_hub_download(hub_id, "tokenizer.json"))
+        return Tokenizer.from_file(str(path))
     except Exception as error:  # `tokenizers` raises bare exceptions
-        cause = str(error).strip().partition("\n")[0]
-        raise UserError(
-            f"Cannot load tokenizer.json of {hub_id} from the hub: {cause}\nCheck the id and the "
-            "connection, or point HF_HOME at a copy of a cache that holds it."
-        ) from None
+        raise UserError(f"Cannot read {path}: {error}. Delete it, to fetch it again.") from None
 
 
 def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
@@ -53,7 +49,7 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
             )
         tokenizer = fit_bpe(reserved, spec.tokenizer)
     else:
-        tokenizer = _download(spec.tokenizer)
+        tokenizer = _published(spec.tokenizer)
     tokenizer.no_truncation()
     tokenizer.no_padding()
     tokenizer.save(str(task.output / "tokenizer.json"))

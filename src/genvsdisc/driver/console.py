@@ -1,13 +1,17 @@
 """Messages for the person at the terminal. They go to stderr, as `--dag` needs stdout."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from genvsdisc.errors import UserError
 
-CHATTER = ("Select jobs to execute", "Execute ", "Touching output", "Assuming unrestricted")
+CHATTER = re.compile(
+    r"Select jobs to execute|Execute \d+ jobs|Touching output|Assuming unrestricted"
+    r"|Job \d+ has been submitted"
+)
 
 
 def say(text: str) -> None:
@@ -20,6 +24,14 @@ def duration(seconds: float) -> str:
     if seconds < 5400:
         return f"{seconds / 60:.0f} min"
     return f"{seconds / 3600:,.1f} h" if seconds < 172_800 else f"{seconds / 86_400:,.0f} days"
+
+
+def size(count: float) -> str:
+    """Of bytes."""
+    for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6)):
+        if count >= scale:
+            return f"{count / scale:,.1f} {unit}"
+    return f"{count / 1e3:.0f} kB"
 
 
 @contextmanager
@@ -35,4 +47,4 @@ def refusing() -> Iterator[None]:
 def hush_snakemake() -> None:
     """Drop the lines that Snakemake prints for every job, even when told to be quiet."""
     logger = logging.getLogger("snakemake.logging")
-    logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
+    logger.addFilter(lambda record: not CHATTER.match(str(record.msg)))

@@ -12,39 +12,50 @@ QUIET_SECONDS = 60  # the longest silence
 
 class Progress:
     def __init__(self, schedule: Schedule) -> None:
-        self.store, self.total = schedule.store, len(schedule.models)
-        self.left = {node.folder: schedule.seconds(node) for node in schedule.nodes}
+        self.store = schedule.store
+        self.totals = {stage: len(schedule.stage(stage)) for stage in ("train", "attack")}
+        self.left = {node.folder: schedule.pace.seconds(node) for node in schedule.missing}
+        # Earlier runs' failures are no news.
+        self.failures = {(folder, self.store.failure(folder)) for folder in self._begun()}
         self.planned = sum(self.left.values())
         self.resumed = self._partial()
         self.started = time.monotonic()
         self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._follow, daemon=True)
 
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self.started
 
     def start(self) -> None:
-        threading.Thread(target=self._follow, daemon=True).start()
+        self._thread.start()
 
     def stop(self) -> None:
         self._stopped.set()
+        self._thread.join()
 
-    def _listed(self, pattern: str) -> set[str]:
-        return {f"{path.parent.name}/{path.name}" for path in self.store.root.glob(pattern)}
+    def _begun(self) -> set[str]:
+        return self.store.listed(".work") & self.left.keys()
 
     def _partial(self) -> float:
-        begun = self._listed(".work/*/*") & self.left.keys()
-        return sum(self.left[folder] * self.store.share_done(folder) for folder in begun)
-
-    def _waiting(self, stage: str) -> int:
-        return sum(folder.startswith(f"{stage}/") for folder in self.left)
+        return sum(self.left[folder] * self.store.share_done(folder) for folder in self._begun())
 
     def counts(self) -> str:
-        for folder in self._listed("[!.]*/*") & self.left.keys():
+        for folder in self.store.listed() & self.left.keys():
             if self.store.has(folder):
                 del self.left[folder]
-        trained, attacked = (self.total - self._waiting(stage) for stage in ("train", "attack"))
-        return f"Models: {trained} of {self.total} trained, {attacked} attacked."
+        trained, attacked = (
+            total - sum(folder.startswith(f"{stage}/") for folder in self.left)
+            for stage, total in self.totals.items()
+        )
+        return f"Models: {trained:,} of {self.totals['train']:,} trained, {attacked:,} attacked."
+
+    def _tell_failures(self) -> None:
+        for folder in self._begun():
+            failure = self.store.failure(folder)
+            if failure and (folder, failure) not in self.failures:
+                self.failures.add((folder, failure))
+                say(f"Failed: {folder}: {failure}")
 
     def seconds_left(self) -> float | None:
         """The estimate of the work left, at the pace that this run has shown."""
@@ -57,6 +68,7 @@ class Progress:
         # A long run is polled less often, to spare a shared file system.
         while not self._stopped.wait(min(60, POLL_SECONDS + self.elapsed / 100)):
             counts = self.counts()
+            self._tell_failures()
             if counts != last or self.elapsed - spoke >= QUIET_SECONDS:
                 left = self.seconds_left()
                 outlook = "" if left is None else f", about {duration(left)} left"

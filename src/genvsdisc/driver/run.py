@@ -5,7 +5,6 @@ after a failure. It gets a receipt instead: logs/<run>/<stage>/<job>.done, besid
 spec (.json) and its log. Each run has its own folder, so no receipt is ever stale.
 """
 
-import subprocess
 import time
 import uuid
 from collections.abc import Mapping
@@ -14,22 +13,22 @@ from pathlib import Path
 from typing import Any
 
 from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS
-from genvsdisc.driver import publish
+from genvsdisc.driver import announce, publish
 from genvsdisc.driver.console import duration, hush_snakemake, refusing, say
 from genvsdisc.driver.invocation import Invocation
 from genvsdisc.driver.progress import Progress
+from genvsdisc.driver.resources import resources
 from genvsdisc.driver.targets import artefacts_of
+from genvsdisc.errors import UserError
 from genvsdisc.plan import config
+from genvsdisc.plan.estimate import estimate
 from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.jobs import Job, JobFile, Order
+from genvsdisc.plan.jobs import Job, JobFile, Needs, Order
+from genvsdisc.plan.machine import Machine
 from genvsdisc.plan.nodes import Node
-from genvsdisc.plan.schedule import Schedule
+from genvsdisc.plan.project import commit_of
+from genvsdisc.plan.schedule import WAIT, Schedule
 
-SCALES = {
-    "smoke": "generated text and toy models",
-    "quick": "small models, for a laptop",
-    "paper": "the papers' data and models",
-}
 SHOWN_FAILURES = 5
 
 
@@ -38,7 +37,7 @@ def group_files(group: str) -> list[str]:
 
 
 class Run:
-    def __init__(self, project: Path, overrides: Mapping[str, Any], cores: int) -> None:
+    def __init__(self, project: Path, overrides: Mapping[str, Any], cores: int | None) -> None:
         self.project = project
         self.logs = Path("logs") / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         self.drawn: dict[str, Node] = {}
@@ -49,10 +48,10 @@ class Run:
             hush_snakemake()
         with refusing():
             settings = config.load(project, overrides, cluster=how.cluster)
-            others = " or ".join(f"scale={scale}" for scale in SCALES if scale != settings.scale)
-            say(f"Scale: {settings.scale} ({SCALES[settings.scale]}). Or: --config {others}")
+            say(announce.scale_line(settings.scale))
             self.graph = Graph(settings)
-            self.schedule = Schedule(settings, cores, isolate=how.cluster or how.keep_going)
+            machine = Machine.detect(settings, cores, cluster=how.cluster)
+            self.schedule = Schedule(settings, machine, keep_going=how.keep_going)
             if how.targets is not None:
                 self._plan([artefact.name for artefact in artefacts_of(how.targets)])
                 self._announce(how)
@@ -63,10 +62,10 @@ class Run:
         self.schedule.add(new.values())
 
     def _announce(self, how: Invocation) -> None:
-        store = self.schedule.store
-        models = [node for node in self.schedule.nodes if node.spec.stage == "train"]
-        left = sum(not store.has(node.folder) for node in models)
-        say(f"Models: {len(self.schedule.models):,} needed, {left:,} to train.")
+        left, machine = estimate(self.schedule), self.schedule.machine
+        say("\n".join(announce.estimate_lines(left, machine)))
+        if not (how.dry_run or self.schedule.settings.confirm):
+            announce.require_confirmation(left, machine)
         if not how.dry_run and not any(map(self.inputs_to_publish, self.drawn)):
             self._show_results()
 
@@ -88,19 +87,35 @@ class Run:
     def inputs(self, name: str) -> list[str]:
         return [self._receipt(job) for job in self.schedule.jobs[name].after]
 
-    def resources(self, name: str, run: str) -> dict[str, int]:
-        job = self.schedule.jobs[name]
-        return {"threads": job.threads, "seconds": round(job.seconds)}
+    def needs(self, name: str, run: str) -> Needs:
+        return self.schedule.jobs[name].needs
+
+    def resource(self, name: str, run: str, resource: str, attempt: int) -> int | str | None:
+        cluster = self.schedule.settings.cluster if self.schedule.machine.cluster else None
+        return resources(self.needs(name, run), attempt, cluster).get(resource)
+
+    def _freeze(self) -> None:
+        execution, commit = self.schedule.settings.execution, commit_of(self.project)
+        for name, job in self.schedule.jobs.items():
+            frozen = JobFile(
+                orders=tuple(Order.of(n, again=n.key in self.schedule.again) for n in job.nodes),
+                execution=execution,
+                commit=commit,
+                needs=job.needs,
+                only_wait=name.startswith(f"{WAIT}/"),
+            )
+            path = self.logs / f"{name}.json"
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(frozen.model_dump_json(), "utf-8")
+            except OSError as error:
+                raise UserError(
+                    f"Cannot write {path}: {error.strerror}. Free some space or fix permissions."
+                ) from None
 
     def start(self) -> None:
-        execution, commit = self.schedule.settings.execution, _commit(self.project)
-        for name, job in self.schedule.jobs.items():
-            orders = tuple(map(Order.of, job.nodes))
-            resources = self.resources(name, self.logs.name)
-            frozen = JobFile(orders=orders, execution=execution, commit=commit, resources=resources)
-            path = self.logs / f"{name}.json"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(frozen.model_dump_json(), "utf-8")
+        with refusing():
+            self._freeze()
         if self.schedule.jobs:
             say(f"Logs: {self.logs}/")
         self.progress = Progress(self.schedule)
@@ -122,23 +137,25 @@ class Run:
     def fail(self) -> None:
         if self.progress:
             self.progress.stop()
-        logs = sorted(self.logs.glob("*/*.log"))
-        failed = [log for log in logs if not log.with_suffix(".done").exists()]
-        for log in failed[:SHOWN_FAILURES]:
-            note = log.with_suffix(".failed")
-            reason = note.read_text("utf-8") if note.exists() else "A job was stopped or killed."
-            say(f"\nError: {reason}\nLog: {log}")
+            say(self.progress.counts())
+        logs = {name: self.logs / f"{name}.log" for name in self.schedule.jobs}
+        failed = [
+            name
+            for name, log in logs.items()
+            if log.exists() and not log.with_suffix(".done").exists()
+        ]
+        for name in failed[:SHOWN_FAILURES]:
+            say(f"\nError in {self._reason(name, logs[name])}")
         if len(failed) > SHOWN_FAILURES:
-            say(f"\n{len(failed) - SHOWN_FAILURES} more jobs failed: see {self.logs}/*/*.failed")
+            say(f"\n{len(failed) - SHOWN_FAILURES} more jobs failed: see `genvsdisc status`.")
+        if self.schedule.machine.cluster:
+            say("\nSlurm's own logs of failed jobs are in .snakemake/slurm_logs/.")
         say("\nFinished work is kept. The same command goes on from here.")
 
-
-def _commit(project: Path) -> str | None:
-    """Of the project's checkout, if it is one."""
-    if not (project / ".git").exists():
-        return None
-    command = ["git", "-C", str(project), "describe", "--always", "--dirty", "--abbrev=40"]
-    try:
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-    except (OSError, subprocess.CalledProcessError):
-        return None
+    def _reason(self, name: str, log: Path) -> str:
+        for node in self.schedule.jobs[name].nodes:
+            if failure := self.schedule.store.failure(node.folder):
+                return f"{node.folder}: {failure}"
+        # Killed, or the store could not take the note.
+        last = log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
+        return f"{name}, which did not finish. Its last words: {last or 'none'}\nLog: {log}"

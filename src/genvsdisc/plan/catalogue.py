@@ -10,25 +10,34 @@ class Dataset:
     hub_config: str | None
     classes: int
     train_rows: int  # as published; for cost estimates only
+    test_rows: int  # likewise
     mean_tokens: int  # likewise
 
 
 CATALOGUE = {
-    "sst2": Dataset("SST-2", "SetFit/sst2", None, 2, 6_920, 25),
-    "sst5": Dataset("SST-5", "SetFit/sst5", None, 5, 8_544, 25),
-    "emotion": Dataset("Emotion", "dair-ai/emotion", "split", 6, 16_000, 22),
+    "sst2": Dataset("SST-2", "SetFit/sst2", None, 2, 6_920, 1_821, 25),
+    "sst5": Dataset("SST-5", "SetFit/sst5", None, 5, 8_544, 2_210, 25),
+    "emotion": Dataset("Emotion", "dair-ai/emotion", "split", 6, 16_000, 2_000, 22),
     "rotten_tomatoes": Dataset(
-        "Rotten Tomatoes", "cornell-movie-review-data/rotten_tomatoes", None, 2, 8_530, 27
+        "Rotten Tomatoes", "cornell-movie-review-data/rotten_tomatoes", None, 2, 8_530, 1_066, 27
     ),
-    "hate_speech": Dataset("Hate Speech", "SetFit/hate_speech_offensive", None, 3, 22_783, 30),
-    "ag_news": Dataset("AG News", "fancyzhx/ag_news", None, 4, 120_000, 53),
+    "hate_speech": Dataset(
+        "Hate Speech", "SetFit/hate_speech_offensive", None, 3, 22_783, 2_000, 30
+    ),
+    "ag_news": Dataset("AG News", "fancyzhx/ag_news", None, 4, 120_000, 7_600, 53),
     "twitter_financial": Dataset(
-        "Twitter Financial", "zeroshot/twitter-financial-news-sentiment", None, 3, 9_543, 28
+        "Twitter Financial", "zeroshot/twitter-financial-news-sentiment", None, 3, 9_543, 2_388, 28
     ),
     "multiclass_sentiment": Dataset(
-        "Multiclass Sentiment", "Sp1786/multiclass-sentiment-analysis-dataset", None, 3, 31_232, 27
+        "Multiclass Sentiment",
+        "Sp1786/multiclass-sentiment-analysis-dataset",
+        None,
+        3,
+        31_232,
+        5_206,
+        27,
     ),
-    "imdb": Dataset("IMDb", "stanfordnlp/imdb", "plain_text", 2, 25_000, 314),
+    "imdb": Dataset("IMDb", "stanfordnlp/imdb", "plain_text", 2, 25_000, 25_000, 314),
 }
 
 SPLITS = ("train", "validation", "test")

@@ -43,13 +43,13 @@ def read_file(path: Path) -> Layer:
     return content
 
 
-def load(project: Path, overrides: Mapping[str, Any], *, cluster: bool = False) -> Settings:
+def load(project: Path, *overrides: Mapping[str, Any], cluster: bool = False) -> Settings:
     """The project's config.yaml, then the working folder's if it has its own, then `overrides`."""
     files = [project / "config.yaml"]
     own = Path("config.yaml")
     if own.is_file() and own.resolve() != files[0].resolve():
         files.append(own)
-    return resolve([*map(read_file, files), overrides], cluster=cluster)
+    return resolve([*map(read_file, files), *overrides], cluster=cluster)
 
 
 def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Settings:

@@ -3,6 +3,7 @@ only makes a run cheaper than its estimate."""
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 from genvsdisc.plan.catalogue import CATALOGUE
 from genvsdisc.plan.nodes import Node
@@ -20,7 +21,6 @@ from genvsdisc.plan.specs import (
 GENERATED_TOKENS = 12
 FITTED_EXPANSION = 1.2  # a compact vocabulary needs more tokens than BERT's
 WORDS = {"bert": 30_522, "gpt2": 50_257}
-SMALL_PARAMETERS = 5e6  # below this, a second thread gains less than a second job
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Rate:
     layer_seconds: float  # the fixed cost of a training step, per layer and one more
 
 
-CPU_THREAD = Rate(35e9, 3e-3)
+CPU_THREAD = Rate(35e9, 3e-3)  # measured on an AMD EPYC core
+GPU = Rate(40e12, 1.5e-3)  # stated, not measured: a quarter of an A100's TF32 peak
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Workload:
     validation: int
 
     @classmethod
+    @lru_cache(maxsize=2**16)
     def of(cls, model: Node) -> "Workload":
         tokens = model.upstream["tokens"]
         spec, text, data = model.spec, tokens.spec, tokens.upstream["data"].spec
@@ -60,13 +62,23 @@ class Workload:
         held_out, validation = (min(pool // 8, n) for n in (roles.nonmember, roles.validation))
         if isinstance(data.source, GeneratedSource | InstalledSource):
             pool -= held_out + validation + min(pool // 4, roles.population + roles.tokenizer)
+        else:
+            held_out = entry.test_rows
         if isinstance(text.tokenizer, int):
             words, length = text.tokenizer, length * FITTED_EXPANSION
         else:
             words = WORDS[PARADIGMS[spec.paradigm].tokenizer]
         members = pool if spec.n_train == "full" else spec.n_train
         length = min(length, text.max_length)
-        return cls(spec, data.classes, words, length, members, held_out * 3 // 2, validation)
+        return cls(
+            spec,
+            data.classes,
+            words,
+            length,
+            members,
+            held_out + min(held_out // 2, roles.population),
+            validation,
+        )
 
     @property
     def body(self) -> int:
@@ -124,3 +136,30 @@ def seconds(node: Node, rate: Rate) -> float:
         return fits * attack.trees * (6e-4 + 2.5e-7 * rows * load.classes)
     fixed = load.steps * (load.spec.architecture.layers + 1) * rate.layer_seconds
     return fixed + load.train_flops / rate.flops
+
+
+def disk_bytes(node: Node, *, keep_weights: bool) -> float:
+    model = model_of(node)
+    if model is None:
+        return {"prepare": 2e7, "tokenize": 1e7, "fetch": 5e8}.get(node.spec.stage, 1e5)
+    load = Workload.of(model)
+    if node is model:
+        return 1e4 + 8 * load.members + 4 * load.parameters * keep_weights
+    if isinstance(node.spec, ExtractSpec):
+        scorings = len(PARADIGMS[load.spec.paradigm].scorings)
+        return 1e4 + scorings * (load.members + load.held_out) * 10 * (load.classes + 1)
+    return 1e4
+
+
+def memory_mb(node: Node, *, gpu: bool, batch_tokens: int) -> int:
+    """The host's. Six copies of the weights: themselves, gradient, two moments, average and the
+    best so far. With a GPU they still pass through the host to reach a checkpoint."""
+    model = model_of(node)
+    if model is None or isinstance(node.spec, AttackSpec):
+        return 2000
+    load = Workload.of(model)
+    shape, training = load.spec.architecture, node is model
+    weights = 4 * load.parameters * (7 if training else 3)
+    activations = 100 * batch_tokens * shape.width * (shape.layers if training else 1)
+    text = 16 * (load.members + load.held_out) * load.tokens
+    return round(2000 + (weights + text + (2e9 if gpu else activations)) / 1e6)

@@ -1,10 +1,12 @@
 """From cells of the grid to the nodes that compute them."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from typing import Any
 
+from genvsdisc.errors import UserError
 from genvsdisc.plan.catalogue import CATALOGUE
 from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.paradigms import PARADIGMS
@@ -17,9 +19,12 @@ from genvsdisc.plan.specs import (
     Cell,
     DataSpec,
     ExtractSpec,
+    FetchSpec,
+    Recipe,
     TokensSpec,
     TrainingSize,
     TrainSpec,
+    TuneSpec,
 )
 
 
@@ -47,12 +52,16 @@ def cells(axes: Axes) -> list[Cell]:
     ]
 
 
+def _short(hub_id: str) -> str:
+    return re.sub(r"[^\w.-]", "_", hub_id.rpartition("/")[2])
+
+
 class Graph:
     """Builds each node once, however many artefacts need it."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        for name in ("data", "tokens", "blind", "attack"):
+        for name in ("data", "tokens", "tuning", "blind", "attack"):
             setattr(self, name, cache(getattr(self, name)))
 
     def data(self, dataset: str) -> Node:
@@ -66,24 +75,55 @@ class Graph:
 
     def tokens(self, dataset: str, tokenizer: str | int) -> Node:
         spec = TokensSpec(tokenizer=tokenizer, max_length=self.settings.max_length)
-        name = f"bpe{tokenizer}" if isinstance(tokenizer, int) else tokenizer.rpartition("/")[2]
+        name = f"bpe{tokenizer}" if isinstance(tokenizer, int) else _short(tokenizer)
         return Node.of(spec, f"{dataset}-{name}", data=self.data(dataset))
 
     def model(self, cell: Cell) -> Node:
-        info, shape = PARADIGMS[cell.paradigm], self.settings.models[cell.size]
+        settings, recipe = self.settings, self.settings.training[cell.paradigm]
+        if not (settings.tune and cell.paradigm in settings.search.paradigms):
+            return self._trained(cell, recipe, "")
+        # The tuning overrides these two, so their configured values must not enter the key.
+        recipe = recipe.model_copy(update=self._candidates()[0])
+        tuning = self.tuning(cell.dataset, cell.paradigm, cell.size)
+        return self._trained(cell, recipe, "-tuned", tuning=tuning)
+
+    def _trained(self, cell: Cell, recipe: Recipe, suffix: str, **upstream: Node) -> Node:
+        info, size = PARADIGMS[cell.paradigm], self.settings.models[cell.size]
         spec = TrainSpec(
             paradigm=cell.paradigm,
             paradigm_version=info.version,
-            architecture=shape,
-            recipe=self.settings.training[cell.paradigm],
+            architecture=size.architecture,
+            recipe=recipe,
             n_train=cell.n_train,
             seed=cell.seed,
             precision=self.settings.precision,
         )
-        size = f"{shape.layers}x{shape.width}"
-        name = f"{cell.dataset}-{cell.paradigm}-{size}-n{cell.n_train}-seed{cell.seed}"
-        tokenizer = getattr(self.settings.tokenizers, info.tokenizer)
-        return Node.of(spec, name, tokens=self.tokens(cell.dataset, tokenizer))
+        tokenizer = getattr(size.pretrained or self.settings.tokenizers, info.tokenizer)
+        shape = f"{size.layers}x{size.width}"
+        if size.pretrained:
+            if not info.pretrainable:
+                raise UserError(
+                    f"There is no pretrained model for {cell.paradigm}, which size '{cell.size}' "
+                    "needs. Leave it out, as with paradigms=disc,ar."
+                )
+            shape = _short(tokenizer)
+            upstream["weights"] = Node.of(FetchSpec(hub_id=tokenizer), shape)
+        name = f"{cell.dataset}-{cell.paradigm}-{shape}-n{cell.n_train}-seed{cell.seed}{suffix}"
+        return Node.of(spec, name, tokens=self.tokens(cell.dataset, tokenizer), **upstream)
+
+    def _candidates(self) -> list[dict[str, float]]:
+        search = self.settings.search
+        pairs = sorted(set(product(search.learning_rates, search.batch_sizes)))
+        return [{"learning_rate": rate, "batch_size": size} for rate, size in pairs]
+
+    def tuning(self, dataset: str, paradigm: str, size: str) -> Node:
+        """Its trials are ordinary models, stored and shared like any other."""
+        search, recipe = self.settings.search, self.settings.training[paradigm]
+        cell = Cell(
+            dataset=dataset, paradigm=paradigm, size=size, n_train=search.n_train, seed=search.seed
+        )
+        trials = [self._trained(cell, recipe.model_copy(update=c), "") for c in self._candidates()]
+        return Node.of(TuneSpec(), trials[0].name, **{str(i): t for i, t in enumerate(trials)})
 
     def logits(self, cell: Cell) -> Node:
         model = self.model(cell)

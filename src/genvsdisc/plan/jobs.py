@@ -20,9 +20,10 @@ class Order(Frozen):
     version: int
     spec: dict[str, Any]
     upstream: dict[str, str]  # folders, by role
+    again: bool = False  # the model is stored, but its weights were dropped
 
     @classmethod
-    def of(cls, node: Node) -> "Order":
+    def of(cls, node: Node, *, again: bool = False) -> "Order":
         return cls(
             folder=node.folder,
             key=node.key,
@@ -30,24 +31,35 @@ class Order(Frozen):
             version=node.spec.version,
             spec=fields(node.spec),
             upstream={role: parent.folder for role, parent in node.upstream.items()},
+            again=again,
         )
+
+
+class Needs(Frozen):
+    """What a job asks of the scheduler, at its first attempt."""
+
+    threads: int = 1
+    seconds: float = 0
+    mem_mb: int = 2000
+    gpu: int = 0
+    priority: int = 0
 
 
 class JobFile(Frozen):
     orders: tuple[Order, ...]
     execution: Execution
-    commit: str | None
-    resources: dict[str, int]
+    commit: str | None = None
+    needs: Needs = Needs()
+    only_wait: bool = False  # for the process that is building these, and build nothing
 
     @classmethod
     def read(cls, path: Path) -> "JobFile":
         return cls.model_validate_json(path.read_bytes())
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Job:
-    name: str  # <stage>/<readable name>
+    name: str  # <rule>/<readable name>
     nodes: list[Node]
-    seconds: float
-    threads: int
+    needs: Needs
     after: list["Job"]

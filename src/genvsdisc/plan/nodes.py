@@ -25,11 +25,14 @@ class Node:
     name: str  # for people; it must follow from the spec and the upstream nodes alone
     upstream: Mapping[str, "Node"]
     key: str
+    depth: int  # the longest chain of nodes behind it
 
     @classmethod
     def of(cls, spec: Spec, name: str, /, **upstream: "Node") -> "Node":
         keys = {role: node.key for role, node in upstream.items()}
-        return cls(spec, name, upstream, digest([spec.stage, spec.version, fields(spec), keys]))
+        key = digest([spec.stage, spec.version, fields(spec), keys])
+        depth = max((node.depth + 1 for node in upstream.values()), default=0)
+        return cls(spec, name, upstream, key, depth)
 
     @property
     def folder(self) -> str:

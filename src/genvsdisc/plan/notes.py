@@ -8,7 +8,7 @@ from genvsdisc.plan.settings import AXES, Axes, Settings
 from genvsdisc.plan.specs import DataSpec, Recipe
 
 # `protocol_digest` of the paper scale as it is shipped.
-PAPER_PROTOCOL = "5245e47b5547df78"
+PAPER_PROTOCOL = "bf8d4c05a4356a5f"
 
 SOURCES = {
     "generated": "Generated text stands in for the named data sets.",
@@ -37,9 +37,11 @@ def notes(graph: Graph, wanted: Axes) -> tuple[str, ...]:
     elif protocol_digest(settings) != PAPER_PROTOCOL:
         budgets = "; ".join(f"{name} {_budget(settings.training[name])}" for name in axes.paradigms)
         lines.append(f"Paper scale with changed settings, not the paper's result ({budgets}).")
+    if settings.tune:
+        lines.append("Learning rate and batch size are tuned on validation rows.")
     weights = {name: settings.training[name].label_weight for name in axes.paradigms}
     if heavier := [f"{weight:g} for {name}" for name, weight in weights.items() if weight != 1]:
-        lines.append(f"The label's weight in the training loss is {_commas(heavier)}.")
+        lines.append(f"The label's weight in the loss, 1 in the paper, is {_commas(heavier)}.")
     changed = [axis for axis in AXES if set(getattr(axes, axis)) != set(getattr(whole, axis))]
     if changed:
         values = "; ".join(f"{axis}={_commas(getattr(axes, axis))}" for axis in changed)

@@ -14,6 +14,7 @@ class ParadigmInfo:
     head_share: float  # of tokens that pass through the vocabulary head; for cost estimates
     options: tuple[str, ...] = ()  # recipe fields that not every paradigm reads
     pass_per_class: bool = False  # in scoring; for cost estimates
+    pretrainable: bool = True  # can start from the model that its tokenizer is named for
 
 
 PARADIGMS = {
@@ -21,5 +22,13 @@ PARADIGMS = {
     "ar": ParadigmInfo(1, "gpt2", ("ar",), 1.0, pass_per_class=True),
     "par": ParadigmInfo(1, "gpt2", ("par", "par_kpass"), 1.0, ("label_weight",)),
     "mlm": ParadigmInfo(1, "bert", ("mlm",), 0.18, ("label_weight", "mask_rate")),
-    "diff": ParadigmInfo(1, "gpt2", ("diff",), 0.5, ("label_weight", "noise"), pass_per_class=True),
+    "diff": ParadigmInfo(
+        1,
+        "gpt2",
+        ("diff",),
+        0.5,
+        ("label_weight", "noise"),
+        pass_per_class=True,
+        pretrainable=False,
+    ),
 }

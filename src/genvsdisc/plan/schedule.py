@@ -1,97 +1,135 @@
 """From the artefacts that are asked for to the jobs that are still to run."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from itertools import groupby
 
+from genvsdisc.errors import UserError
 from genvsdisc.plan import cost
-from genvsdisc.plan.jobs import Job
+from genvsdisc.plan.jobs import Job, Needs
+from genvsdisc.plan.machine import Machine
 from genvsdisc.plan.nodes import Node, walk
+from genvsdisc.plan.pace import Pace, uses_model
 from genvsdisc.plan.settings import Settings
-from genvsdisc.plan.specs import TrainSpec
 from genvsdisc.plan.store import Store
 
-STAGES = ("prepare", "tokenize", "train", "extract", "attack", "aggregate", "draw")
 SHARED_STAGES = ("train", "extract", "attack")  # a job may carry several of their nodes
-JOB_SECONDS = 60  # importing torch and transformers takes 5, so cheap nodes share a process
-MAX_THREADS = 8
+# Importing torch and transformers takes 5 s, and a queue longer, so cheap nodes share a job.
+JOB_SECONDS = {"local": 60, "cluster": 600}
+WAIT = "wait"
+LONGEST = 10**7  # seconds, for priorities
 
 
-@dataclass
 class Schedule:
-    settings: Settings
-    cores: int = 1
-    isolate: bool = False  # one model a job, so that one failure holds up no other model
+    def __init__(self, settings: Settings, machine: Machine, *, keep_going: bool = False) -> None:
+        self.settings, self.machine = settings, machine
+        # One model a job, so that one failure holds up no other model.
+        self.isolate = keep_going or machine.cluster
+        self.store = Store(settings.results)
+        self.pace = Pace(settings, machine)
+        self.graph: dict[str, Node] = {}  # all that the artefacts rest on, stored or not
+        self.jobs: dict[str, Job] = {}
+        self.again: set[str] = set()  # keys of models to be trained again for their weights
+        self._job_of: dict[str, Job] = {}
 
-    jobs: dict[str, Job] = field(default_factory=dict)
-    models: dict[str, Node] = field(default_factory=dict)  # all that the artefacts rest on
-    _job_of: dict[str, Job] = field(default_factory=dict)
-
-    @property
-    def store(self) -> Store:
-        return Store(self.settings.results)
+    def stage(self, name: str) -> list[Node]:
+        return [node for node in self.graph.values() if node.spec.stage == name]
 
     @property
     def nodes(self) -> list[Node]:
-        return [node for job in self.jobs.values() for node in job.nodes]
+        """Those that have a job."""
+        return [self.graph[key] for key in self._job_of]
+
+    @property
+    def missing(self) -> list[Node]:
+        """Those that will be built. Unpruned, a job may find its folder stored."""
+        if self.settings.prune:
+            return self.nodes
+        return [node for node in self.nodes if not self.store.has(node.folder)]
 
     def job_of(self, node: Node) -> Job | None:
         return self._job_of.get(node.key)
 
     def add(self, roots: Iterable[Node]) -> None:
         """A stored folder hides all that lies behind it, whatever the files' dates."""
-        roots, store, prune = list(roots), self.store, self.settings.prune
-        self.models |= {n.key: n for n in walk(roots) if isinstance(n.spec, TrainSpec)}
-        needed = walk(roots, lambda n: n.key in self._job_of or (prune and store.has(n.folder)))
-        for stage in STAGES:
-            nodes = [node for node in needed if node.spec.stage == stage]
-            for group in _batches(nodes, self.seconds, self._batch_key):
-                self._add_job(group)
+        roots = list(roots)
+        self.graph |= {node.key: node for node in walk(roots, lambda node: node.key in self.graph)}
+        needed = walk(roots, self._provided)
+        if dropped := self._without_weights(needed):
+            self.again |= {node.key for node in dropped}
+            needed = walk(roots, self._provided)
+        if any(map(uses_model, needed)):
+            self.pace = self.pace.measured(self.stage("train"))
+        # Nodes of one depth never need each other, so jobs made of them form no cycle.
+        for _, level in groupby(sorted(needed, key=lambda n: n.depth), key=lambda n: n.depth):
+            for batch in self._batches(list(level)):
+                self._add_job(batch)
 
-    def threads(self, node: Node) -> int:
-        """A property of the model and the machine, so a resumed run rounds as the first did."""
-        model = cost.model_of(node)
-        if model is None or node.spec.stage == "attack":
-            return 1
-        if self.settings.threads != "auto":
-            return min(self.cores, self.settings.threads)
-        small = cost.Workload.of(model).parameters < cost.SMALL_PARAMETERS
-        return 1 if small else min(self.cores, MAX_THREADS)
+    def _provided(self, node: Node) -> bool:
+        if node.key in self._job_of:
+            return True
+        return self.settings.prune and node.key not in self.again and self.store.has(node.folder)
 
-    def seconds(self, node: Node) -> float:
-        one = cost.CPU_THREAD
-        return cost.seconds(node, cost.Rate(one.flops * self.threads(node), one.layer_seconds))
+    def _without_weights(self, needed: list[Node]) -> list[Node]:
+        store = self.store
+        models = [
+            n.upstream["model"] for n in needed if "model" in n.upstream and not store.has(n.folder)
+        ]
+        dropped = [m for m in models if store.has(m.folder) and not store.has_weights(m.folder)]
+        if dropped and not self.settings.retrain:
+            raise UserError(
+                f"This needs new logits from {len(dropped):,} stored model(s) whose weights were "
+                f"dropped by keep_weights=false, such as {dropped[0].folder}. Undo the change that "
+                "asks for them, or add retrain=true to --config to train them again."
+            )
+        return dropped
+
+    def _batches(self, nodes: list[Node]) -> list[list[Node]]:
+        """Longest first, and each batch closed before it would pass JOB_SECONDS."""
+        limit = JOB_SECONDS["cluster" if self.machine.cluster else "local"]
+        batches: list[list[Node]] = []
+        unfilled: dict[object, tuple[list[Node], float]] = {}
+        for time, node in sorted(((self.pace.seconds(n), n) for n in nodes), key=lambda p: -p[0]):
+            kind = self._batch_key(node)
+            batch, total = unfilled.get(kind, ([], 0.0))
+            if not batch or total + time > limit:
+                batch, total = [], 0.0
+                batches.append(batch)
+            batch.append(node)
+            unfilled[kind] = batch, total + time
+        return batches
 
     def _batch_key(self, node: Node) -> object:
         """Nodes with equal keys may share a job."""
-        stage = node.spec.stage
-        alone = stage not in SHARED_STAGES or not self.settings.prune
-        if alone or (self.isolate and stage != "attack" and cost.model_of(node)):
-            return node.key
         ready = all(parent.key not in self._job_of for parent in node.upstream.values())
-        return type(node.spec), self.threads(node), ready
+        alone = node.spec.stage not in SHARED_STAGES or not self.settings.prune
+        if alone or (self.isolate and (uses_model(node) or (cost.model_of(node) and not ready))):
+            return node.key
+        return type(node.spec), self.pace.threads(node), ready
 
     def _add_job(self, nodes: list[Node]) -> None:
         first = nodes[0]
         name = first.folder + (f"+{len(nodes) - 1}" if len(nodes) > 1 else "")
         parents = (self.job_of(parent) for node in nodes for parent in node.upstream.values())
         after = [job for job in dict.fromkeys(parents) if job]
-        job = Job(name, nodes, sum(map(self.seconds, nodes)), self.threads(first), after)
-        self.jobs[name] = job
+        if self.machine.cluster and self.store.is_locked(first.folder):
+            # A job of an earlier controller is at work. Wait for it here, not on a second GPU.
+            waiting = Job(f"{WAIT}/{name.replace('/', '-')}", nodes, Needs(), [])
+            self.jobs[waiting.name] = waiting
+            after.append(waiting)
+        job = self.jobs[name] = Job(name, nodes, self._needs(nodes), after)
         self._job_of |= {node.key: job for node in nodes}
 
-
-def _batches(
-    nodes: list[Node], seconds: Callable[[Node], float], key: Callable[[Node], object]
-) -> list[list[Node]]:
-    """Longest first, and each batch closed before it would pass JOB_SECONDS."""
-    batches: list[list[Node]] = []
-    unfilled: dict[object, tuple[list[Node], float]] = {}
-    for time, node in sorted(((seconds(node), node) for node in nodes), key=lambda pair: -pair[0]):
-        kind = key(node)
-        batch, total = unfilled.get(kind, ([], 0.0))
-        if not batch or total + time > JOB_SECONDS:
-            batch, total = [], 0.0
-            batches.append(batch)
-        batch.append(node)
-        unfilled[kind] = batch, total + time
-    return batches
+    def _needs(self, nodes: list[Node]) -> Needs:
+        first, seconds = nodes[0], sum(map(self.pace.seconds, nodes))
+        gpu, tokens = self.machine.gpu and uses_model(first), self.settings.batch_tokens
+        # Long jobs first. On a few cores, early stages first, so that none idles at the end.
+        # Else late stages first, so that results come early and weights can be dropped.
+        deep_first = self.machine.cluster or not self.settings.keep_weights
+        rank = first.depth if deep_first else 20 - first.depth
+        return Needs(
+            threads=self.pace.threads(first),
+            seconds=seconds,
+            mem_mb=max(cost.memory_mb(node, gpu=gpu, batch_tokens=tokens) for node in nodes),
+            gpu=gpu,
+            priority=1 + rank * LONGEST + min(round(seconds), LONGEST - 1),
+        )

@@ -14,6 +14,7 @@ from genvsdisc.plan.specs import (
     Execution,
     Frozen,
     Positive,
+    PositiveReal,
     Real,
     Recipe,
     Roles,
@@ -51,6 +52,7 @@ def _path(value: Any) -> Any:
 
 Listed = BeforeValidator(_listed)
 Folder = Annotated[Path, BeforeValidator(_path)]
+SlurmName = Annotated[str, BeforeValidator(str), Field(pattern=r"^[\w.,-]+$")]
 DatasetName = Annotated[str, AfterValidator(lambda name: _known(name, CATALOGUE, "data set"))]
 ParadigmName = Annotated[str, AfterValidator(lambda name: _known(name, PARADIGMS, "paradigm"))]
 
@@ -70,6 +72,39 @@ class Tokenizers(Frozen):
     gpt2: Tokenizer
 
 
+class Pretrained(Frozen):
+    """Hub ids. Each model brings its own tokenizer."""
+
+    bert: str
+    gpt2: str
+
+
+class Size(Architecture):
+    pretrained: Pretrained | None = None
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture(layers=self.layers, width=self.width, heads=self.heads)
+
+
+class Search(Frozen):
+    """What the `tune` stage tries, and on which of the grid's models."""
+
+    learning_rates: Annotated[tuple[PositiveReal, ...], Listed]
+    batch_sizes: Annotated[tuple[Positive, ...], Listed]
+    paradigms: Annotated[tuple[ParadigmName, ...], Listed]
+    n_train: TrainingSize
+    seed: Seed
+
+
+class Cluster(Frozen):
+    account: SlurmName | None
+    partition: SlurmName | None
+    cpu_partition: SlurmName | None
+    gpu_type: SlurmName | None
+    max_hours: PositiveReal
+
+
 class Settings(Frozen):
     """docs/configuration.md explains each key."""
 
@@ -86,11 +121,13 @@ class Settings(Frozen):
     roles: Roles
     tokenizers: Tokenizers
     max_length: Annotated[Positive, Field(ge=8)]
-    models: dict[str, Architecture]
+    models: dict[str, Size]
     training: dict[str, Recipe]
     precision: Literal["fp32", "bf16"]
     noise_draws: Positive
     attack: AttackSettings
+    tune: bool
+    search: Search
 
     results: Folder
     data_dir: Folder | None
@@ -98,7 +135,13 @@ class Settings(Frozen):
     threads: Annotated[int | Literal["auto"], word_or_count("auto")]
     batch_tokens: Positive
     checkpoint_seconds: Real
+    gradient_checkpointing: Literal["auto"] | bool
+    keep_weights: bool
+    retrain: bool
     prune: bool
+    confirm: bool
+    gflops: PositiveReal | None
+    cluster: Cluster
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

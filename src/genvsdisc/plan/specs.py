@@ -76,13 +76,15 @@ class Spec(Frozen):
 
 
 class Execution(Frozen):
-    """Where and how work runs. It changes results by rounding at most."""
+    """Where and how work runs. It changes no mathematics: only rounding and dropout's draws."""
 
     results: Path
     data_dir: Path | None = None
     device: str = "cpu"
     checkpoint_seconds: Real = 60
     batch_tokens: Positive = 4096
+    gradient_checkpointing: bool | Literal["auto"] = "auto"
+    keep_weights: bool = True
 
 
 class HubSource(Frozen):
@@ -134,6 +136,14 @@ class TokensSpec(Spec):
 
     tokenizer: Tokenizer
     max_length: Positive
+
+
+class FetchSpec(Spec):
+    """Pretrained weights."""
+
+    stage, version, runner = "fetch", 1, "genvsdisc.data.hub:fetch_weights"
+
+    hub_id: str
 
 
 class Architecture(Frozen):
@@ -192,6 +202,9 @@ class Recipe(Frozen):
 
 
 class TrainSpec(Spec):
+    """Upstream `weights` are its starting point. Upstream `tuning` replaces the recipe's
+    learning rate and batch size."""
+
     stage, version, runner = "train", 1, "genvsdisc.training.train:run"
 
     paradigm: str
@@ -201,6 +214,12 @@ class TrainSpec(Spec):
     n_train: TrainingSize
     seed: Seed
     precision: Literal["fp32", "bf16"]
+
+
+class TuneSpec(Spec):
+    """Picks the best of its upstream trials."""
+
+    stage, version, runner = "tune", 1, "genvsdisc.training.tune:run"
 
 
 class ExtractSpec(Spec):

@@ -1,17 +1,18 @@
 """The content-addressed store. Files are its only state.
 
-<stage>/<name>-<key>/            finished: complete, with its manifest, and never changed
+<stage>/<name>-<key>/            finished, with its manifest; only weights are ever dropped
 .work/<stage>/<name>-<key>/      unfinished: checkpoint, progress, output being written
 .damaged/<stage>/<name>-<key>-*  what stood in the way of a rebuild; kept for inspection
 """
 
 import json
 import logging
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +25,13 @@ from genvsdisc.plan.specs import Execution
 log = logging.getLogger(__name__)
 
 FORMAT = 1
+STAGES = ("prepare", "tokenize", "fetch", "tune", "train", "extract", "attack", "aggregate", "draw")
+KEYED = re.compile(r".+-[0-9a-f]{16}(-[0-9a-f]{8})?")
 MANIFEST = "manifest.json"
 PROGRESS = "progress"
+FAILURE = "failure"
+WEIGHTS = "weights.safetensors"
+DROPPED = "weights.dropped"  # an empty file that stands in for them
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
@@ -57,6 +63,7 @@ class Task:
     output: Path  # empty; becomes the stored folder
     scratch: Path  # outlives a crash, and is removed on success
     execution: Execution
+    spent: list[Path] = field(default_factory=list)  # models whose weights it has finished with
 
     def report(self, share_done: float) -> None:
         with replacing(self.scratch / PROGRESS, durable=False) as path:
@@ -77,6 +84,8 @@ class Store:
         if manifest is None:
             return f"{MANIFEST} is missing or unreadable"
         for name, expected in manifest["files"].items():
+            if name == WEIGHTS and (path / DROPPED).exists():
+                continue
             try:
                 size = (path / name).stat().st_size
             except FileNotFoundError:
@@ -94,13 +103,61 @@ class Store:
             raise UserError(f"{path} has gone. Run the same command again to rebuild it.")
         if problem := self.damage(folder):
             raise UserError(
-                f"{path} is damaged: {problem}. Restore it from a copy, or delete the folder and "
-                "run the same command again to rebuild it."
+                f"{path} is damaged: {problem}. Restore it from a copy, or run "
+                "`genvsdisc verify --repair` and then the same command again to rebuild it."
             )
         return path
 
+    def has_weights(self, folder: str) -> bool:
+        """Of a stored model. A merge can bring back weights that were dropped."""
+        path = self.root / folder
+        if not (path / DROPPED).exists():
+            return True
+        manifest, weights = read_manifest(path), path / WEIGHTS
+        assert manifest is not None
+        return weights.exists() and sha256(weights) == manifest["files"][WEIGHTS]["sha256"]
+
+    def drop_weights(self, folder: str) -> None:
+        (self.root / folder / DROPPED).touch()
+        (self.root / folder / WEIGHTS).unlink(missing_ok=True)
+
+    def listed(self, area: str = ".") -> set[str]:
+        """The folders in the store, or in its `.work` or `.damaged` area, whole or not."""
+        found = set()
+        for stage in STAGES:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                names = (path.name for path in (self.root / area / stage).iterdir())
+                found |= {f"{stage}/{name}" for name in names if KEYED.fullmatch(name)}
+        return found
+
     def scratch(self, folder: str) -> Path:
         return self.root / ".work" / folder
+
+    def note_failure(self, folder: str, message: str) -> None:
+        with suppress(OSError), replacing(self.scratch(folder) / FAILURE, durable=False) as path:
+            path.write_text(message, "utf-8")
+
+    def failure(self, folder: str) -> str | None:
+        """Why the last attempt failed, until another begins."""
+        try:
+            return (self.scratch(folder) / FAILURE).read_text("utf-8")
+        except OSError:
+            return None
+
+    def _lock_path(self, folder: str) -> Path:
+        return self.root / ".work" / f"{folder}.lock"
+
+    def is_locked(self, folder: str) -> bool:
+        """True while a living process is building it."""
+        if not self._lock_path(folder).exists():
+            return False
+        try:
+            with FileLock(self._lock_path(folder), blocking=False):
+                return False
+        except Timeout:
+            return True
+        except PermissionError:  # someone else's store
+            return False
 
     def share_done(self, folder: str) -> float:
         """What an unfinished folder's runner last reported."""
@@ -112,7 +169,7 @@ class Store:
     @contextmanager
     def lock(self, folder: str) -> Iterator[None]:
         """The kernel drops the lock when its holder dies, so `kill -9` leaves nothing to undo."""
-        path = self.root / ".work" / f"{folder}.lock"
+        path = self._lock_path(folder)
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(path)
         try:
@@ -128,26 +185,31 @@ class Store:
                 path.unlink(missing_ok=True)
             lock.release()
 
-    def begin(self, folder: str) -> Path:
-        """An empty folder to write into. Hold the lock."""
-        output = self.scratch(folder) / "output"
-        shutil.rmtree(output, ignore_errors=True)
+    @contextmanager
+    def writing(self, folder: str) -> Iterator[Path]:
+        """An empty folder to write into. It is this process's own, so that even where the file
+        system's locks do not reach across machines, two writers never mix their files."""
+        output = self.scratch(folder) / f"output-{uuid.uuid4().hex[:8]}"
         output.mkdir(parents=True)
-        return output
+        (self.scratch(folder) / FAILURE).unlink(missing_ok=True)
+        try:
+            yield output
+        finally:
+            shutil.rmtree(output, ignore_errors=True)
 
-    def commit(self, folder: str, record: dict[str, Any]) -> None:
-        """Add the manifest and rename once. Hold the lock."""
-        output, target = self.scratch(folder) / "output", self.root / folder
-        files = {}
+    def commit(self, folder: str, output: Path, record: dict[str, Any]) -> None:
+        """Add the manifest and rename once."""
+        target, files = self.root / folder, {}
         for path in sorted(output.iterdir()):
             flush(path)
             files[path.name] = {"bytes": path.stat().st_size, "sha256": sha256(path)}
         with replacing(output / MANIFEST) as path:
             path.write_text(json.dumps({"format": FORMAT, **record, "files": files}, indent=1))
         target.parent.mkdir(exist_ok=True)
-        if target.exists():
-            self.set_aside(folder)
-        output.rename(target)
+        if not (self.has(folder) and self.has_weights(folder)):
+            if target.exists():
+                self.set_aside(folder)
+            output.rename(target)
         shutil.rmtree(self.scratch(folder), ignore_errors=True)
 
     def set_aside(self, folder: str) -> Path:

@@ -14,6 +14,7 @@ from genvsdisc.privacy.exposure import exposed, log_entropy, log_odds
 from genvsdisc.privacy.roc import Bools, Floats
 
 FPRS = (0.1, 0.01, 0.001)
+LEARNED = ("gbm_probs", "gbm_logits")
 FLOAT32_SAFE = 1e30
 PAPER_SETTINGS = AttackSettings(
     likelihood="mean", folds=5, trees=100, depth=3, learning_rate=0.1, max_rows=20_000
@@ -92,7 +93,7 @@ def run_attacks(outputs: Outputs, settings: AttackSettings) -> dict[str, Result]
     return {
         name: Result(
             auroc=roc.auroc(scores, member),
-            auroc_ci=roc.auroc_interval(scores, member),
+            auroc_ci=roc.auroc_interval(scores, member, cross_fitted=name in LEARNED),
             tpr_at_fpr={str(fpr): roc.tpr_at_fpr(scores, member, fpr) for fpr in FPRS},
             attack_accuracy=roc.held_out_accuracy(scores, member, folds),
             auroc_by_class=[
@@ -100,7 +101,9 @@ def run_attacks(outputs: Outputs, settings: AttackSettings) -> dict[str, Result]
                 for rows in classes
             ],
             shuffled_auroc=roc.auroc(control[name], shuffled),
-            shuffled_auroc_ci=roc.auroc_interval(control[name], shuffled),
+            shuffled_auroc_ci=roc.auroc_interval(
+                control[name], shuffled, cross_fitted=name in LEARNED
+            ),
         )
         for name, scores in attack_scores(logits, label, member, settings).items()
     }

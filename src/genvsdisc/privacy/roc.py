@@ -25,8 +25,14 @@ def auroc(scores: Floats, member: Bools) -> float:
     return float(_placements(scores, member)[0].mean())
 
 
-def auroc_interval(scores: Floats, member: Bools) -> tuple[float, float]:
-    """95%, from DeLong's variance on the logit scale, so that it stays within 0 and 1."""
+def auroc_interval(
+    scores: Floats, member: Bools, *, cross_fitted: bool = False
+) -> tuple[float, float]:
+    """95%, from DeLong's variance on the logit scale, so that it stays within 0 and 1.
+
+    Cross-fitted scores are not independent: row i shapes the score of row j, and j that of i.
+    Near chance that can double the variance, so for them it is doubled throughout.
+    """
     inside, outside = _placements(scores, member)
     area = inside.mean()
     if area in (0, 1):
@@ -34,7 +40,7 @@ def auroc_interval(scores: Floats, member: Bools) -> tuple[float, float]:
         bound = 0.025 ** (1 / min(len(inside), len(outside)))
         return (bound, 1.0) if area == 1 else (0.0, 1 - bound)
     variance = inside.var(ddof=1) / len(inside) + outside.var(ddof=1) / len(outside)
-    half = ndtri(0.975) * np.sqrt(variance) / (area * (1 - area))
+    half = ndtri(0.975) * np.sqrt((1 + cross_fitted) * variance) / (area * (1 - area))
     return float(expit(logit(area) - half)), float(expit(logit(area) + half))
 
 

@@ -14,7 +14,7 @@ from genvsdisc.errors import UserError
 from genvsdisc.paradigms import build
 from genvsdisc.paradigms.base import Scores
 from genvsdisc.plan.specs import ExtractSpec, TrainSpec
-from genvsdisc.plan.store import Task, stored_spec
+from genvsdisc.plan.store import WEIGHTS, Task, stored_spec
 from genvsdisc.training import device as devices
 
 CHUNK = 1024  # rows scored at once, so that memory does not grow with the data
@@ -35,12 +35,14 @@ def _frame(rows: Sequence[Row], scores: Scores) -> pd.DataFrame:
 
 def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     folder = task.upstream["model"]
+    if not (folder / WEIGHTS).exists():
+        raise UserError(f"The weights in {folder} were dropped. Add retrain=true to --config.")
     trained = TrainSpec(**stored_spec(folder))
     corpus = tokens.load(task.upstream["tokens"])
     device = devices.set_up(task.execution.device)
     devices.allow_tf32(False)
     model = build(trained.paradigm, trained.architecture, trained.recipe, corpus.vocabulary)
-    model.load_state_dict(load_file(folder / "weights.safetensors"))
+    model.load_state_dict(load_file(folder / WEIGHTS))
     model.to(device).eval()
     model.batch_tokens = task.execution.batch_tokens
 
@@ -60,5 +62,6 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
         frame.insert(1, "member", frame["id"].isin(members))
         frame[: len(rows)].to_parquet(task.output / f"{scoring}.parquet", index=False)
         frame[len(rows) :].to_parquet(task.output / f"{scoring}.population.parquet", index=False)
+    task.spent.append(folder)
     shutil.copyfile(folder / "model.json", task.output / "model.json")
-    return {"device": devices.describe(device), "rows": len(everyone)}
+    return devices.describe(device) | {"rows": len(everyone)}

@@ -68,13 +68,17 @@ def backward(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator, bf1
     """Accumulate the gradient of the batch's mean loss, `batch_tokens` at a time."""
     examples = [model.example(row, rng) for row in rows]
     mass = sum(example.mass for example in examples)
-    total = torch.zeros((), device=model.device)
-    for run in split(examples, model.batch_tokens):
-        with torch.autocast(model.device.type, torch.bfloat16, enabled=bf16):
-            loss = model.loss(pack(run, model.device)) / mass
-        loss.backward()
-        total += loss.detach()
-    return total.item()
+
+    def work() -> float:
+        total = torch.zeros((), device=model.device)
+        for run in split(examples, model.batch_tokens):
+            with torch.autocast(model.device.type, torch.bfloat16, enabled=bf16):
+                loss = model.loss(pack(run, model.device)) / mass
+            loss.backward()
+            total += loss.detach()
+        return total.item()
+
+    return model.within_memory(work)
 
 
 def _step(
@@ -106,11 +110,9 @@ def _require_finite(loss: float, step: int) -> None:
         )
 
 
-@torch.no_grad()
 def mean_loss(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator) -> float:
     examples = [model.example(row, rng) for row in rows]
-    runs = split(examples, model.batch_tokens)
-    total = sum(model.loss(pack(run, model.device)).item() for run in runs)
+    total = model.map_batches(examples, lambda batch: model.loss(batch)[None]).sum().item()
     return total / sum(example.mass for example in examples)
 
 

@@ -11,19 +11,25 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors.torch import save_file
+from tokenizers import Tokenizer
 
 from genvsdisc.data import tokens
 from genvsdisc.data.roles import member_ids
+from genvsdisc.data.rows import Vocabulary
 from genvsdisc.paradigms import build
+from genvsdisc.paradigms.base import Paradigm
+from genvsdisc.paradigms.pretrained import load_pretrained
 from genvsdisc.plan.specs import TrainSpec
-from genvsdisc.plan.store import Task
+from genvsdisc.plan.store import WEIGHTS, Task
 from genvsdisc.training import device as devices
+from genvsdisc.training import tune
 from genvsdisc.training.loop import fit
 from genvsdisc.training.state import State
 
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 3
+CHECKPOINTED_PARAMETERS = 5e8  # above this, activations would crowd a 40 GB card
 
 
 @contextmanager
@@ -39,28 +45,46 @@ def _deferred_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
+def _new_model(spec: TrainSpec, task: Task, vocabulary: Vocabulary) -> Paradigm:
+    torch.manual_seed(spec.seed)
+    model = build(spec.paradigm, spec.architecture, spec.recipe, vocabulary)
+    if "weights" in task.upstream:
+        tokenizer = Tokenizer.from_file(str(task.upstream["tokens"] / "tokenizer.json"))
+        load_pretrained(model, task.upstream["weights"], tokenizer)
+    model.batch_tokens = task.execution.batch_tokens
+    wanted = task.execution.gradient_checkpointing
+    if wanted is True or (wanted == "auto" and model.parameter_count > CHECKPOINTED_PARAMETERS):
+        model.checkpoint_gradients()
+    return model
+
+
 def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
+    spec, twin = tune.tuned(spec, task)
+    if twin:
+        tune.adopt(twin, task)
+        return {"copy_of": twin.name}
     corpus = tokens.load(task.upstream["tokens"])
     ids = member_ids(corpus.roles, spec.n_train, spec.seed)
     device = devices.set_up(task.execution.device)
     devices.allow_tf32(True)
-    torch.manual_seed(spec.seed)
-    model = build(spec.paradigm, spec.architecture, spec.recipe, corpus.vocabulary).to(device)
-    model.batch_tokens = task.execution.batch_tokens
+    log.info("Training on %s", devices.describe(device))
+    model = _new_model(spec, task, corpus.vocabulary).to(device)
     state = State(model)
     checkpoint = task.scratch / "checkpoint.safetensors"
     if state.load(checkpoint):
         log.info("Resumed from the checkpoint at step %d", state.progress.step)
     first_step = state.progress.step
-    saved = reported = time.monotonic()
-    interval = task.execution.checkpoint_seconds
+    reported = time.monotonic()
+    due = reported + task.execution.checkpoint_seconds
 
     def after_step(total: int) -> None:
-        nonlocal saved, reported
+        nonlocal due, reported
         now, stop = time.monotonic(), list(signals)
-        if stop or now - saved >= interval:
+        if stop or now >= due:
             state.save(checkpoint)
-            saved = time.monotonic()
+            # A large checkpoint on a slow disk may take a tenth of the time, and no more.
+            took = time.monotonic() - now
+            due = now + max(task.execution.checkpoint_seconds, 10 * took)
         if stop:
             log.info("Stopped, with a checkpoint at step %d", state.progress.step)
             raise SystemExit(128 + stop[0])
@@ -77,17 +101,20 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
     kept = next(entry for entry in progress.history if entry["step"] == progress.kept_step)
     summary = {
         "n_members": len(ids),
-        "parameters": sum(parameter.numel() for parameter in model.parameters()),
+        "parameters": model.parameter_count,
+        "learning_rate": spec.recipe.learning_rate,
+        "batch_size": spec.recipe.batch_size,
         "epochs": progress.history[-1]["epoch"],
         "kept_epoch": kept["epoch"],
         "val_accuracy": kept["val_accuracy"],
+        "val_f1": kept["val_f1"],
     }
-    save_file(state.kept, task.output / "weights.safetensors")
+    save_file(state.kept, task.output / WEIGHTS)
     np.save(task.output / "members.npy", ids)
     (task.output / "model.json").write_text(json.dumps(summary, indent=1))
     (task.output / "history.json").write_text(json.dumps(progress.history, indent=1))
     return {
-        "device": devices.describe(device),
+        **devices.describe(device),
         "steps": progress.step,
         "resumed_at_step": first_step,
         "training_seconds": progress.seconds,

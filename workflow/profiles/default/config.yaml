@@ -7,6 +7,7 @@ __variables__:
 
 ?if "--profile" not in flags and not os.environ.get("SNAKEMAKE_PROFILE"):
   cores: all
+  resources: [gpu=1] # one model at a time on a local GPU
 
 # The store decides what is up to date, and has a lock for each key.
 rerun-triggers: [mtime]

@@ -1,0 +1,83 @@
+"""`genvsdisc gc`: list, and on request delete, what no configuration reaches."""
+
+import shutil
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc.cli.context import layers_of, settings_of, show, store_of
+from genvsdisc.driver.console import size
+from genvsdisc.errors import UserError
+from genvsdisc.plan import config
+from genvsdisc.plan.grid import Graph, cells, select
+from genvsdisc.plan.nodes import Node, walk
+from genvsdisc.plan.project import project_dir
+from genvsdisc.plan.settings import AXES, SCALES, Axes, Settings
+from genvsdisc.plan.store import MANIFEST, read_manifest
+
+
+def _configurations(args: Namespace) -> Iterator[Settings]:
+    """Every scale as the files have it, and again with the command line's values, each with
+    and without its subset. So a value on the command line can only spare more."""
+    given = layers_of(args)
+    for layers in ([], given) if given else ([],):
+        for scale in SCALES:
+            with suppress(UserError):  # a size that this scale lacks
+                yield config.load(project_dir(), *layers, {"scale": scale})
+            yield config.load(project_dir(), *layers, {"scale": scale} | dict.fromkeys(AXES))
+
+
+def _roots(settings: Settings) -> Iterator[Node]:
+    """A data_dir may hold only some data sets, and their models count all the same."""
+    graph = Graph(settings)
+    for cell in cells(select(settings, Axes())):
+        with suppress(UserError):
+            yield graph.attack(cell)
+    for artefact in ARTEFACTS.values():
+        with suppress(UserError):
+            yield artefact.node(graph)
+
+
+def _bytes(path: Path) -> int:
+    return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+
+
+def run(args: Namespace) -> int:
+    settings = settings_of(args)
+    store = store_of(settings)
+    if settings.data_dir and not settings.data_dir.is_dir():
+        raise UserError(
+            f"data_dir={settings.data_dir} is not a folder, so its models cannot be told from "
+            "unused ones. Correct the path."
+        )
+    unique = {chosen.model_dump_json(): chosen for chosen in _configurations(args)}
+    reached = {node.folder for chosen in unique.values() for node in walk(_roots(chosen))}
+    stored, unfinished = store.listed() - reached, store.listed(".work") - reached
+    for folder in stored:
+        read_manifest(store.root / folder)  # refuses a store of a later format
+    doomed = [
+        *sorted(stored),
+        *(f".work/{folder}" for folder in sorted(unfinished) if not store.is_locked(folder)),
+        *(f".damaged/{folder}" for folder in sorted(store.listed(".damaged"))),
+    ]
+    sizes = {folder: _bytes(store.root / folder) for folder in doomed}
+    models, total = Counter(f.partition("/")[0] for f in doomed)["train"], sum(sizes.values())
+    lines = [f"{size(count):>10}  {store.root / folder}" for folder, count in sizes.items()]
+    tally = f"{len(doomed):,} folders ({models:,} trained models, {size(total)})"
+    if args.delete:
+        for folder in doomed:
+            (store.root / folder / MANIFEST).unlink(missing_ok=True)  # first: it is no longer whole
+            shutil.rmtree(store.root / folder)
+        lines.append(f"Deleted {tally}.")
+    elif doomed:
+        lines.append(
+            f"No scale of this configuration reaches these {tally}.\nIf a run had --config values, "
+            "such as data_dir or seeds, give them here to spare its work. Add --delete to delete."
+        )
+    else:
+        lines.append("Nothing to delete.")
+    show(args, {"unreachable": doomed, "bytes": total, "deleted": args.delete}, lines)
+    return 0

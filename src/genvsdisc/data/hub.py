@@ -1,0 +1,28 @@
+"""Files from the model hub. They are fetched once, into the store, by rules that run on the
+login node, since compute nodes often have no internet."""
+
+import shutil
+from pathlib import Path
+
+from genvsdisc.errors import UserError
+from genvsdisc.plan.specs import FetchSpec
+from genvsdisc.plan.store import Task
+
+
+def download(hub_id: str, name: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(hub_id, name))
+    except Exception as error:  # the library and its HTTP client share no base class
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f"Cannot fetch {name} of {hub_id} from the hub: {cause}\nCheck the id and the "
+            "connection, or point HF_HOME at a copy of a cache that holds it."
+        ) from None
+
+
+def fetch_weights(spec: FetchSpec, task: Task) -> None:
+    """safetensors only: nothing is unpickled."""
+    for name in ("config.json", "model.safetensors"):
+        shutil.copyfile(download(spec.hub_id, name), task.output / name)

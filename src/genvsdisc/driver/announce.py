@@ -1,0 +1,50 @@
+"""What a run says before it starts, and when it will not."""
+
+from genvsdisc.driver.console import duration, size
+from genvsdisc.errors import UserError
+from genvsdisc.plan.estimate import Estimate
+from genvsdisc.plan.machine import Machine, torch_is_cpu_only
+
+SCALES = {
+    "smoke": "generated text and toy models",
+    "quick": "small models, for a laptop",
+    "paper": "the papers' data and models",
+}
+UNCONFIRMED_HOURS = 24
+
+
+def scale_line(scale: str) -> str:
+    others = " or ".join(f"scale={other}" for other in SCALES if other != scale)
+    return f"Scale: {scale} ({SCALES[scale]}). For another: --config {others}"
+
+
+def time_needed(left: Estimate, machine: Machine) -> str:
+    if not machine.cluster:
+        cores = f"{machine.cores} core{'s' * (machine.cores > 1)}"
+        return f"{duration(3600 * left.hours)} on {'one GPU' if machine.gpu else cores}"
+    gpu = f"{left.gpu_hours:,.1f} GPU-hours and " if machine.gpu else ""
+    return f"{gpu}{left.core_hours:,.1f} core-hours"
+
+
+def estimate_lines(left: Estimate, machine: Machine) -> list[str]:
+    lines = [f"Models: {left.models:,} needed, {left.models - left.done:,} to train."]
+    if left.hours:
+        lines.append(
+            f"Estimate: {time_needed(left, machine)} ({left.rate}), and {size(1e9 * left.disk_gb)} "
+            "of disk. Early stopping may shorten it."
+        )
+    if left.gpu_hours and machine.cluster and torch_is_cpu_only():
+        lines.append(
+            "Warning: this build of torch cannot use the GPUs that the jobs ask for. "
+            "Install a CUDA build, or add device=cpu to ask for none."
+        )
+    return lines
+
+
+def require_confirmation(left: Estimate, machine: Machine) -> None:
+    if not machine.cluster and left.hours > UNCONFIRMED_HOURS:
+        raise UserError(
+            f"This would take about {time_needed(left, machine)}, so it was not started. "
+            "Narrow it, as with --config datasets=sst5 paradigms=ar,disc sizes=small n_train=128 "
+            "seeds=0; use a cluster, with --profile slurm; or add confirm=true to --config."
+        )

@@ -1,0 +1,39 @@
+import json
+
+from helpers import build, cell, settings
+
+from genvsdisc.plan.grid import Graph, cells, select
+from genvsdisc.plan.nodes import walk
+from genvsdisc.plan.settings import Axes
+from genvsdisc.plan.store import Store
+
+
+def test_the_search_is_the_papers_and_runs_once_per_data_set_paradigm_and_size():
+    chosen = settings(
+        scale="paper", tune=True, datasets="sst5,imdb", paradigms="ar,diff", sizes="small"
+    )
+    graph = Graph(chosen)
+    searches = [
+        n for n in walk(map(graph.model, cells(select(chosen, Axes())))) if n.spec.stage == "tune"
+    ]
+    assert len(searches) == 2  # diffusion's settings are fixed
+    recipes = [trial.spec.recipe for trial in searches[0].upstream.values()]
+    assert len({(r.learning_rate, r.batch_size) for r in recipes}) == 5 * 4
+
+
+def test_the_best_trial_on_validation_sets_the_recipe_and_is_not_trained_again(tmp_path):
+    search = {"learning_rates": [1e-7, 1e-2], "batch_sizes": [8]}
+    chosen = settings(results=tmp_path, tune=True, search=search, keep_weights=False)
+    graph, store = Graph(chosen), Store(tmp_path)
+    other = build(graph.model(cell(paradigm="disc", size="medium", seed=1)), chosen)
+    summary = json.loads((other / "model.json").read_text())
+    assert (summary["learning_rate"], summary["batch_size"]) == (1e-2, 8)
+    assert not (tmp_path / "extract").exists()  # no test row was looked at
+
+    loser, winner = graph.tuning("sst5", "disc", "medium").upstream.values()
+    assert not store.has_weights(loser.folder)
+    weights = (tmp_path / winner.folder / "weights.safetensors").read_bytes()
+    twin = build(graph.model(cell(paradigm="disc", size="medium", n_train="full")), chosen)
+    assert (twin / "weights.safetensors").read_bytes() == weights
+    assert "copy_of" in json.loads((twin / "manifest.json").read_text())["details"]
+    assert not store.has_weights(winner.folder)

@@ -1,0 +1,68 @@
+"""Stores that are merged, handed on, or short of disk."""
+
+import resource
+import shutil
+import subprocess
+import sys
+
+from helpers import build, cell, settings
+
+from genvsdisc.driver.run import group_files
+from genvsdisc.plan.grid import Graph
+from genvsdisc.plan.jobs import JobFile, Order
+from genvsdisc.plan.store import Store
+
+
+def test_the_logits_alone_redraw_everything(finished, empty):
+    shutil.copytree(finished.root / "results/extract", empty.root / "results/extract")
+    empty.run("demo")
+    assert {log.parent.name for log in empty.jobs()} == {"attack", "aggregate", "draw"}
+    for file in group_files("demo"):
+        assert empty.read(file) == finished.read(file)
+
+
+def test_stores_merge_by_copying(project, tmp_path):
+    chosen = settings(results=tmp_path / "other")
+    build(Graph(chosen).attack(cell(size="large", seed=1)), chosen)
+    subprocess.run(["cp", "-r", f"{chosen.results}/.", project.root / "results"], check=True)
+    jobs, store = project.jobs(), Store(project.root / "results")
+    project.run("tables/table1.csv", paradigms="ar", n_train=32, seeds="0,1")
+    assert {log.parent.name for log in project.jobs() - jobs} == {"aggregate", "draw"}
+    assert not any(map(store.damage, store.listed()))
+
+
+def test_dropped_weights_are_trained_again_only_on_request(empty):
+    one = {"paradigms": "diff", "n_train": 32, "keep_weights": "false"}
+    empty.run("tables/table1.csv", **one)
+    models, store = empty.stored("train"), Store(empty.root / "results")
+    assert not list(empty.root.glob("results/**/*.safetensors"))
+    assert not any(map(store.damage, store.listed()))
+
+    assert "retrain=true" in empty.run("tables/table1.csv", ok=False, noise_draws=3, **one)
+    assert empty.stored("train") == models
+    empty.run("tables/table1.csv", noise_draws=3, retrain="true", **one | {"keep_weights": "true"})
+    (folder,) = models
+    assert store.has_weights(folder)
+    assert empty.stored("train")[folder]["files"] == models[folder]["files"]
+
+
+def test_a_write_that_the_kernel_refuses_stores_nothing(tmp_path):
+    """A limit on file size fails the write part-way, as a full disk does, and needs no root."""
+    chosen = settings(results=tmp_path / "results")
+    node, store = Graph(chosen).model(cell()), Store(chosen.results)
+    build(node.upstream["tokens"], chosen)
+    job = tmp_path / "job.json"
+    job.write_text(JobFile(orders=(Order.of(node),), execution=chosen.execution).model_dump_json())
+    run = subprocess.run(
+        [sys.executable, "-m", "genvsdisc", "work", job],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 1
+    assert "Free some space" in run.stderr
+    assert "Traceback" not in run.stderr
+    assert not (chosen.results / node.folder).exists()
+    build(node, chosen)
+    assert store.damage(node.folder) is None
+    assert store.failure(node.folder) is None
