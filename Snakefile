@@ -5,9 +5,9 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS, SUFFIXES
+from genvsdisc.artefacts.registry import GROUPS, SUFFIXES
 from genvsdisc.driver.remote import RemoteRun
-from genvsdisc.driver.run import Run, group_files
+from genvsdisc.driver.run import Run
 
 min_version("9.27")
 

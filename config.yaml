@@ -56,6 +56,8 @@ scales:
       small: {layers: 1, width: 64, heads: 1}
       medium: {layers: 6, width: 384, heads: 6}
       large: {layers: 12, width: 768, heads: 12}
+      gpt2_large: {layers: 36, width: 1280, heads: 20, causal: true} # causal: disc is GPT-2 too
+      gpt2_xl: {layers: 48, width: 1600, heads: 25, causal: true}
       pretrained: {layers: 12, width: 768, heads: 12,
                    pretrained: {bert: google-bert/bert-base-uncased, gpt2: openai-community/gpt2}}
     noise_draws: 32 # for each row's diffusion logits
@@ -83,6 +85,29 @@ scales:
       n_train: 4096
       seed: 0
     checkpoint_seconds: 600
+    studies: &studies
+      fixed_epochs: 20 # Table 16
+      clips: [0.01, 0.025, 0.05, 0.1, 0.2] # Table 17
+      temperatures: [0.1, 0.5, 1, 2, 10] # Table 18
+      queries: [128, 256, 512, 1024, 2048, 4096] # Table 20
+      divergence_bins: 50 # Table 3
+      latency: {texts: 1024, tokens: 128} # Table 6
+    theory: &theory
+      seeds: [0, 1, 2, 3, 4]
+      lda: &lda
+        toy: &toy {sigma: 0.15, sigma_noise: 1.0, outlier_scale: 10, n_test: 4000}
+        d: [16, 64, 256]
+        n_train: [50, 200, 2000]
+        mu: [0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5]
+        priors: [0.5, 0.3, 0.1]
+        contamination: 0.02
+        example: {d: 64, n_train: 50, mu: 0.3} # Figure 4
+      tracing:
+        base: {d: 2000, n: 20, alpha: 0.5}
+        d: [16, 64, 256, 1024, 4096]
+        n: [5, 10, 20, 40, 80, 160, 320]
+        alpha: [0, 0.25, 0.5, 0.75, 1]
+        trials: 1000
 
   quick: # chosen on validation accuracy, within the demo's 15 minutes
     grid:
@@ -115,6 +140,8 @@ scales:
     search: {<<: *search, learning_rates: [5.0e-4, 1.0e-3, 3.0e-3], batch_sizes: [16, 32],
              n_train: 2048}
     checkpoint_seconds: 20
+    studies: {<<: *studies, latency: {texts: 64, tokens: 128}}
+    theory: *theory
 
   smoke:
     grid:
@@ -131,6 +158,9 @@ scales:
       small: {layers: 1, width: 8, heads: 1}
       medium: {layers: 1, width: 16, heads: 2}
       large: {layers: 2, width: 16, heads: 2}
+      gpt2_large: {layers: 36, width: 4, heads: 1, causal: true}
+      gpt2_xl: {layers: 48, width: 4, heads: 1, causal: true}
+      pretrained: {layers: 1, width: 16, heads: 2} # a stand-in, trained from scratch
     noise_draws: 2
     attack: {<<: *attack, folds: 2, trees: 10}
     training:
@@ -143,3 +173,9 @@ scales:
       diff: {keep: last, ema: 0.9, noise: *geometric}
     search: {<<: *search, learning_rates: [1.0e-3, 1.0e-2], batch_sizes: [16], n_train: full}
     checkpoint_seconds: 20
+    studies: {fixed_epochs: 3, clips: [0.05, 0.2], temperatures: [1, 2], queries: [64, 256],
+              divergence_bins: 8, latency: {texts: 4, tokens: 16}}
+    theory:
+      seeds: [0, 1]
+      lda: {<<: *lda, toy: {<<: *toy, n_test: 100}, d: [4, 16], n_train: [20, 50], mu: [0.1, 0.4]}
+      tracing: {base: {d: 100, n: 5, alpha: 0.5}, d: [16, 64], n: [5, 20], alpha: [0, 1], trials: 50}

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from genvsdisc import worker
+from genvsdisc.artefacts.registry import GROUPS
 from genvsdisc.data.rows import Row, Vocabulary
 from genvsdisc.plan import config
 from genvsdisc.plan.jobs import JobFile, Order
@@ -20,6 +21,7 @@ from genvsdisc.plan.specs import Architecture, Cell
 from genvsdisc.plan.store import Store
 
 ROOT = Path(__file__).parents[1]
+DEMO_FILES = [file for artefact in GROUPS["demo"] for file in artefact.files]
 VOCABULARY = Vocabulary(words=20, classes=3, max_length=32)
 
 

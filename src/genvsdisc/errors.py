@@ -8,6 +8,10 @@ class UserError(Exception):
     """Its message names the cause and the remedy."""
 
 
+class Unavailable(UserError):
+    """An artefact that these settings cannot give. A group of targets leaves it out."""
+
+
 def suggest(word: object, valid: Iterable[object]) -> str:
     """The nearest valid word, if any is near, and then all of them."""
     choices = {str(choice).lower(): str(choice) for choice in valid}

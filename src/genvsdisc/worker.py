@@ -12,7 +12,7 @@ from pathlib import Path
 from genvsdisc.errors import UserError
 from genvsdisc.plan.jobs import JobFile, Order
 from genvsdisc.plan.paradigms import PARADIGMS
-from genvsdisc.plan.specs import SPECS, TrainSpec
+from genvsdisc.plan.specs import TrainSpec
 from genvsdisc.plan.store import Store, Task
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ def build(order: Order, job: JobFile) -> None:
 
 def _build(order: Order, job: JobFile, store: Store) -> None:
     log.info("Building %s", order.folder)
-    spec = SPECS[order.kind](**order.spec)
+    spec = order.thaw()
     old_model = (
         isinstance(spec, TrainSpec) and spec.paradigm_version != PARADIGMS[spec.paradigm].version
     )

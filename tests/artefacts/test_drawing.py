@@ -84,6 +84,10 @@ def test_a_failed_control_is_announced(seeds):
     clean = results(seeds=seeds)
     assert "FAILS" not in " ".join(control_notes(clean))
     assert "shuffled control FAILS" in " ".join(control_notes(clean.assign(shuffled_auroc=0.6)))
+    opposite = clean["attack"].map({"gbm_logits": 0.6, "gbm_probs": 0.4}).fillna(0.5)
+    assert "FAILS for gbm_probs, gbm_logits:" in " ".join(
+        control_notes(clean.assign(shuffled_auroc=opposite))
+    )
     assert "FAILS for sst5" in " ".join(control_notes(clean.assign(blind_auroc=0.76)))
 
 

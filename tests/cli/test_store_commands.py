@@ -10,6 +10,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from genvsdisc import paradigms
 from genvsdisc.cli import main
+from genvsdisc.data.generated import generate
 from genvsdisc.data.rows import Row, Vocabulary
 from genvsdisc.plan.cost import Workload
 from genvsdisc.plan.grid import Graph
@@ -121,3 +122,20 @@ def test_gc_refuses_a_data_folder_that_is_away_and_verify_a_store_that_is(ask, p
     assert "Correct the path" in ask("gc", "--delete", status=2, data_dir="unmounted")
     shutil.rmtree(project.root / "results")
     assert "no store" in ask("verify", status=2)
+
+
+def test_gc_spares_a_data_set_that_it_cannot_resolve_and_another_stores_files(
+    ask, project, tmp_path
+):
+    (tmp_path / "data/sst5").mkdir(parents=True)
+    generate("train", 5, 200).to_csv(tmp_path / "data/sst5/train.csv")
+    chosen = settings(results=project.root / "results", data_dir=tmp_path / "data")
+    prepared = build(Graph(chosen).data("sst5"), chosen)
+    (tmp_path / "data/sst5/train.csv.bak").touch()
+    other = settings(results=tmp_path / "other", roles={"seed": 5})
+    linked = build(Graph(other).data("sst2"), other)
+    (prepared.parent / linked.name).symlink_to(linked)
+    assert "Keep one file" in ask("gc", "--delete", data_dir=tmp_path / "data")["spared"]["sst5"]
+    assert prepared.exists()
+    assert f"prepare/{linked.name}" in ask("gc", "--delete")["unreachable"]
+    assert (linked / "manifest.json").exists()

@@ -59,9 +59,12 @@ def test_an_unreadable_checkpoint_means_a_fresh_start(tmp_path):
     assert not state.load(path)
 
 
-def scripted(accuracies, **recipe):
+def scripted(accuracies, rows=64, epochs=None, **recipe):
     """Trains with one epoch per given validation accuracy; None answers class 0 throughout."""
-    model, script = tiny_model("ar", epochs=len(accuracies), **recipe), iter(accuracies)
+    model, script = (
+        tiny_model("ar", epochs=epochs or len(accuracies), batch_size=64, **recipe),
+        iter(accuracies),
+    )
     labels = np.array([row.label for row in VALIDATION])
 
     def classify(rows):
@@ -72,13 +75,18 @@ def scripted(accuracies, **recipe):
 
     model.classify = classify
     state = State(model)
-    fit(state, MEMBERS[:8], VALIDATION, seed=0)
+    fit(state, MEMBERS[:rows], VALIDATION, seed=0)
     return state.progress
 
 
 def test_patience_waits_out_the_opening_plateau_and_then_counts():
     progress = scripted([None] * 6 + [0.7, 0.6, 0.9, 0.8, 0.8, 1.0], patience=2)
     assert (progress.kept_step, progress.step) == (9, 11)
+
+
+def test_validation_that_outweighs_training_is_spaced_out_on_the_plateau_only():
+    progress = scripted([None, 0.7, 0.9, 0.8, 0.8], rows=20, epochs=50, patience=2)
+    assert [entry["step"] for entry in progress.history] == [3, 6, 7, 8, 9]
 
 
 def test_the_lowest_validation_loss_is_kept():

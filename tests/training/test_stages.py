@@ -1,5 +1,7 @@
 """Training and extraction through the store, in this process."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from helpers import build, cell, settings
 
 from genvsdisc.data import tokens
 from genvsdisc.data.generated import generate
+from genvsdisc.errors import UserError
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.paradigms import PARADIGMS
 
@@ -59,3 +62,14 @@ def test_long_and_empty_texts_and_a_class_absent_from_the_subset(paradigm, tmp_p
     values = logits.set_index("id").filter(like="logit_")
     assert values.shape[1] == 5
     assert values.loc[201].nunique() == 5  # the label has survived the cut
+
+
+def test_a_model_is_never_scored_on_rows_that_changed_under_its_key(tmp_path, monkeypatch):
+    chosen = settings(results=tmp_path)
+    node = Graph(chosen).logits(cell())
+    build(node.upstream["model"], chosen)
+    for stage in ("prepare", "tokenize"):
+        shutil.rmtree(tmp_path / stage)
+    monkeypatch.setattr("genvsdisc.data.sources.generate", lambda _, *rest: generate("new", *rest))
+    with pytest.raises(UserError, match="trained on other rows"):
+        build(node, chosen)

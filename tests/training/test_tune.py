@@ -1,7 +1,10 @@
 import json
+import shutil
 
+import pytest
 from helpers import build, cell, settings
 
+from genvsdisc.errors import UserError
 from genvsdisc.plan.grid import Graph, cells, select
 from genvsdisc.plan.nodes import walk
 from genvsdisc.plan.settings import Axes
@@ -37,3 +40,31 @@ def test_the_best_trial_on_validation_sets_the_recipe_and_is_not_trained_again(t
     assert (twin / "weights.safetensors").read_bytes() == weights
     assert "copy_of" in json.loads((twin / "manifest.json").read_text())["details"]
     assert not store.has_weights(winner.folder)
+
+
+def test_tuning_neither_repeats_nor_strips_the_untuned_grid(tmp_path):
+    """The smoke scale's own recipe, 1e-2 and 16, is one of its two candidates."""
+    plain, tuning = (settings(results=tmp_path, tune=t, keep_weights=False) for t in (False, True))
+    where, store = cell(paradigm="disc", size="medium", seed=1), Store(tmp_path)
+    untuned = Graph(plain).model(where)
+    build(untuned, plain)
+    tuned = build(Graph(tuning).model(where), tuning)
+    assert json.loads((tuned / "manifest.json").read_text())["details"] == {
+        "copy_of": untuned.folder.removeprefix("train/")
+    }
+    assert store.has_weights(untuned.folder)
+
+    store.drop_weights(untuned.folder)
+    shutil.rmtree(tuned)
+    with pytest.raises(UserError, match="retrain=true"):
+        build(Graph(tuning).model(where), tuning)
+
+    losing = settings(
+        results=tmp_path / "b",
+        tune=True,
+        keep_weights=False,
+        training={"disc": {"learning_rate": 1e-3}},
+    )
+    search = Graph(losing).tuning("sst5", "disc", "medium")
+    build(search, losing)
+    assert Store(losing.results).has_weights(search.upstream["0"].folder)

@@ -5,8 +5,7 @@ import json
 
 import pandas as pd
 import pytest
-
-from genvsdisc.driver.run import group_files
+from helpers import DEMO_FILES
 
 
 def table(project, name):
@@ -18,10 +17,10 @@ def test_it_names_its_scale_counts_models_and_ends_with_numbers_and_files(finish
     assert next(line for line in output.splitlines() if "profile" not in line).startswith(
         "Scale: smoke"
     )
-    assert "10 of 10 trained, 10 attacked" in output
+    assert "10 of 10 trained. Attacks: 10 of 10." in output
     assert "left." in output
     assert "AUROC, logits" in output
-    for file in group_files("demo"):
+    for file in DEMO_FILES:
         assert file in output
         assert finished.read(file)
 

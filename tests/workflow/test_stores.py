@@ -5,9 +5,8 @@ import shutil
 import subprocess
 import sys
 
-from helpers import build, cell, settings
+from helpers import DEMO_FILES, build, cell, settings
 
-from genvsdisc.driver.run import group_files
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.jobs import JobFile, Order
 from genvsdisc.plan.store import Store
@@ -17,7 +16,7 @@ def test_the_logits_alone_redraw_everything(finished, empty):
     shutil.copytree(finished.root / "results/extract", empty.root / "results/extract")
     empty.run("demo")
     assert {log.parent.name for log in empty.jobs()} == {"attack", "aggregate", "draw"}
-    for file in group_files("demo"):
+    for file in DEMO_FILES:
         assert empty.read(file) == finished.read(file)
 
 

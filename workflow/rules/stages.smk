@@ -6,7 +6,7 @@ from genvsdisc.plan.schedule import WAIT
 from genvsdisc.plan.store import STAGES
 
 # The other rules need the internet, or take seconds, and stay on the login node.
-SUBMITTED = ("train", "extract", "attack")
+SUBMITTED = ("train", "extract", "attack", "simulate", "measure")
 
 
 def need(stage, name):
@@ -28,8 +28,6 @@ for stage in (*STAGES, WAIT):
             lambda wildcards, stage=stage: RUN.inputs(f"{stage}/{wildcards.job}"),
         output:
             touch("logs/{run}/" + stage + "/{job}.done"),
-        log:
-            "logs/{run}/" + stage + "/{job}.log",
         priority: need(stage, "priority")
         localrule: stage not in SUBMITTED
         threads: need(stage, "threads")
@@ -37,5 +35,7 @@ for stage in (*STAGES, WAIT):
             **{name: resource(stage, name) for name in RESOURCES if stage in SUBMITTED},
         params:
             job="logs/{run}/" + stage + "/{job}.json",
+            # Not under `log`, which Snakemake would delete before a retry.
+            log="logs/{run}/" + stage + "/{job}.log",
         shell:
-            "exec {PYTHON:q} -m genvsdisc work {params.job:q} >> {log:q} 2>&1"
+            "exec {PYTHON:q} -m genvsdisc work {params.job:q} >> {params.log:q} 2>&1"

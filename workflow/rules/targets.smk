@@ -1,4 +1,4 @@
-# Groups of artefacts: all, membership, demo.
+# Groups of artefacts: all, membership, theory, demo.
 
 for group in GROUPS:
 
@@ -8,4 +8,4 @@ for group in GROUPS:
         default_target: group == "all"
         input:
             # A function, so that a group is planned only when it is asked for.
-            lambda wildcards, group=group: group_files(group),
+            lambda wildcards, group=group: RUN.files(group),

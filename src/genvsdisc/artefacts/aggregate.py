@@ -1,7 +1,8 @@
-"""The `aggregate` stage: one tidy table, with a row for each model, scoring and attack."""
+"""The `aggregate` stage: many models' results in one tidy table."""
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -9,39 +10,77 @@ import pandas as pd
 from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.specs import AggregateSpec, Cell
 from genvsdisc.plan.store import Task
+from genvsdisc.plan.studies import DivergenceSpec, TimingSpec
+
+Row = dict[str, Any]
 
 
-def _rows(cell: Cell, stored: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for scoring in PARADIGMS[cell.paradigm].scorings:
-        assessed = stored["scorings"][scoring]
+def _each(cells: tuple[Cell, ...], task: Task) -> Iterator[tuple[Row, Path]]:
+    """Each cell's columns, and its upstream folder."""
+    for index, cell in enumerate(cells):
+        columns = cell.model_dump(exclude={"mitigation"}, exclude_none=True)
+        columns |= {"n_train": str(cell.n_train)} | cell.mitigation.model_dump(
+            exclude_defaults=True
+        )
+        yield columns, task.upstream[str(index)]
+
+
+def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
+    model = {name: value for name, value in stored["model"].items() if name != "corpus"}
+    for scoring in PARADIGMS[columns["paradigm"]].scorings:
+        # A scoring is absent where a budget of queries buys it too few rows.
+        assessed = stored["scorings"].get(scoring, {"attacks": {}})
         for name, attack in assessed["attacks"].items():
             yield {
-                **cell.model_dump(),
+                **columns,
                 "paradigm": scoring,
-                "n_train": str(cell.n_train),
                 "attack": name,
                 "auroc": attack["auroc"],
                 "auroc_low": attack["auroc_ci"][0],
                 "auroc_high": attack["auroc_ci"][1],
                 **{f"tpr_at_{fpr}": tpr for fpr, tpr in attack["tpr_at_fpr"].items()},
                 "attack_accuracy": attack["attack_accuracy"],
+                "auroc_majority": attack["auroc_by_class"][model["majority_class"]],
+                "auroc_minority": attack["auroc_by_class"][model["minority_class"]],
                 **assessed["utility"],
                 "shuffled_auroc": attack["shuffled_auroc"],
                 "shuffled_low": attack["shuffled_auroc_ci"][0],
                 "shuffled_high": attack["shuffled_auroc_ci"][1],
                 "blind_auroc": stored["blind_auroc"],
                 "likelihood": assessed["likelihood"],
+                "rows_attacked": assessed["n_members"] + assessed["n_nonmembers"],
                 "n_nonmembers": assessed["n_nonmembers"],
-                **stored["model"],
+                **model,
             }
 
 
 def run(spec: AggregateSpec, task: Task) -> None:
+    """A row for each model, scoring and attack."""
     rows = [
         row
-        for index, cell in enumerate(spec.cells)
-        for row in _rows(
-            cell, json.loads((task.upstream[str(index)] / "attacks.json").read_bytes())
-        )
+        for columns, folder in _each(spec.cells, task)
+        for row in _attack_rows(columns, json.loads((folder / "attacks.json").read_bytes()))
+    ]
+    pd.DataFrame(rows).to_parquet(task.output / "results.parquet")
+
+
+def run_divergence(spec: DivergenceSpec, task: Task) -> None:
+    from genvsdisc.privacy.divergence import divergences  # scikit-learn takes a second to import
+    from genvsdisc.privacy.files import read_outputs
+
+    rows = []
+    for columns, folder in _each(spec.cells, task):
+        joint = PARADIGMS[columns["paradigm"]].scorings[-1]
+        found = divergences(read_outputs(folder / f"{joint}.parquet"), spec.bins, spec.likelihood)
+        for score, (value, floor) in found.items():
+            rows.append(columns | {"score": score, "jsd": value, "jsd_nonmember_halves": floor})
+    frame = pd.DataFrame(rows).assign(bins=spec.bins, likelihood=spec.likelihood)
+    frame.to_parquet(task.output / "results.parquet")
+
+
+def run_timing(spec: TimingSpec, task: Task) -> None:
+    rows = [
+        columns | json.loads((folder / "timing.json").read_bytes())
+        for columns, folder in _each(spec.cells, task)
     ]
     pd.DataFrame(rows).to_parquet(task.output / "results.parquet")

@@ -23,7 +23,7 @@ def table1(results: pd.DataFrame) -> Drawing:
             Block("Not in the paper's table", _auroc_rows(part, ("ground_truth", "gbm_logits"))),
             _utility(part),
         ]
-    caption = "Table 1. Membership inference AUROC by attack and paradigm."
+    caption = "Membership inference AUROC by attack and paradigm."
     return _drawing(caption, blocks, results, "Bold: the highest of the paper's four attacks.")
 
 
@@ -37,7 +37,7 @@ def table2(results: pd.DataFrame) -> Drawing:
         for row in rows:
             _embolden([(row, column) for column in range(1, len(row))], highest=False)
         blocks += [Block(_scope(part), rows), _utility(part)]
-    caption = "Table 2. Membership inference AUROC by where the label stands and what is exposed."
+    caption = "Membership inference AUROC by where the label stands and what is exposed."
     return _drawing(caption, blocks, results, "Bold: the lowest for each attack.")
 
 
@@ -95,4 +95,4 @@ def _drawing(caption: str, blocks: list[Block], results: pd.DataFrame, note: str
     datasets = ", ".join(map(style.title, results["dataset"].unique()))
     seeds = results["seed"].nunique()
     method = f"Mean ± standard deviation over models: {datasets}; {seeds} seed{'s' * (seeds > 1)}."
-    return Drawing(table, results, table, [method, note, *control_notes(results)])
+    return Drawing(table, results, [method, note, *control_notes(results)])

@@ -13,15 +13,23 @@ def flagged(results: pd.DataFrame) -> pd.Series:
     return ~results["beats_majority"]
 
 
-def shuffled_interval(results: pd.DataFrame) -> tuple[float, float, float]:
-    """The mean and its 95% interval. A model's attacks share one shuffle, so they count once."""
+def shuffled_interval(results: pd.DataFrame, risk: float = 0.05) -> tuple[float, float, float]:
+    """The mean and its interval. A model's attacks share one shuffle, so they count once."""
     models = results.groupby(MODEL)[["shuffled_auroc", "shuffled_low", "shuffled_high"]].mean()
     mean, count = models["shuffled_auroc"].mean(), len(models)
     if count >= FEW:
-        half = stats.t.ppf(0.975, count - 1) * models["shuffled_auroc"].std() / count**0.5
+        half = stats.t.isf(risk / 2, count - 1) * models["shuffled_auroc"].std() / count**0.5
     else:
-        half = (((models["shuffled_high"] - models["shuffled_low"]) / 2) ** 2).sum() ** 0.5 / count
+        errors = (models["shuffled_high"] - models["shuffled_low"]) / 2 / stats.norm.isf(0.025)
+        half = stats.norm.isf(risk / 2) * (errors**2).sum() ** 0.5 / count
     return float(mean), float(mean - half), float(mean + half)
+
+
+def _biased_attacks(results: pd.DataFrame) -> list[str]:
+    """Each on its own, since pooling would dilute one attack's bias. They share the 5% risk."""
+    attacks = results.groupby("attack", sort=False)
+    intervals = {str(name): shuffled_interval(own, 0.05 / len(attacks)) for name, own in attacks}
+    return [name for name, (_, low, high) in intervals.items() if not low <= 0.5 <= high]
 
 
 def control_notes(results: pd.DataFrame) -> list[str]:
@@ -34,8 +42,11 @@ def control_notes(results: pd.DataFrame) -> list[str]:
         f"Controls: AUROC {mean:.3f} with shuffled membership (95% interval {low:.3f} to "
         f"{high:.3f}), and {spread} from the words alone, with no model."
     ]
-    if not low <= 0.5 <= high:
-        notes.append("The shuffled control FAILS: it misses 0.5, as it should in 1 run of 20 only.")
+    if missed := _biased_attacks(results) + ["all attacks pooled"] * (not low <= 0.5 <= high):
+        notes.append(
+            f"The shuffled control FAILS for {', '.join(missed)}: its interval misses 0.5, "
+            "which chance alone does in under 1 run of 10."
+        )
     by_dataset = blind.groupby("dataset")["blind_auroc"].mean()
     if shifted := list(by_dataset.index[by_dataset > 0.5 + BLIND_TOLERANCE]):
         notes.append(

@@ -3,6 +3,7 @@
 import pkgutil
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,18 +20,24 @@ CHARACTERS_PER_INCH = 18  # at the notes' font size
 
 
 def run(spec: DrawSpec, task: Task) -> None:
-    results = pd.read_parquet(task.upstream["results"] / "results.parquet")
+    frames = [pd.read_parquet(folder / "results.parquet") for folder in task.upstream.values()]
+    results = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
     stem = task.output / Path(spec.artefact).name
+    drawer = pkgutil.resolve_name(f"{__package__}.{ARTEFACTS[spec.artefact].drawer}")
     with style.paper():
-        drawing: Drawing = pkgutil.resolve_name(ARTEFACTS[spec.artefact].drawer)(results)
-        if isinstance(drawing.content, Figure):
-            _save_figure(drawing.content, spec.notes, drawing.notes, stem)
+        drawing: Drawing = drawer(results, **spec.parameters)
+        content, summary = drawing.content, drawing.summary
+        if isinstance(content, Figure):
+            _save_figure(content, spec.notes, drawing.notes, stem)
         else:
-            notes = [*spec.notes, *drawing.notes]
-            stem.with_suffix(".md").write_text(drawing.content.markdown(notes), "utf-8")
-            stem.with_suffix(".tex").write_text(drawing.content.latex(notes), "utf-8")
+            number = stem.name.removeprefix("table")
+            name, notes = f"Table {number}. " * number.isdecimal(), [*spec.notes, *drawing.notes]
+            stem.with_suffix(".tex").write_text(content.latex(notes), "utf-8")  # LaTeX numbers it
+            summary = replace(content, caption=name + content.caption)
+            stem.with_suffix(".md").write_text(summary.markdown(notes), "utf-8")
     drawing.data.to_csv(stem.with_suffix(".csv"), index=False)
-    (task.output / "summary.txt").write_text(drawing.summary.text(), "utf-8")
+    text = summary.text() if summary else f"{spec.artefact}\n"
+    (task.output / "summary.txt").write_text(text, "utf-8")
 
 
 def _save_figure(figure: Figure, warnings: Sequence[str], notes: Sequence[str], stem: Path) -> None:

@@ -13,5 +13,5 @@ from genvsdisc.artefacts.table import Table
 class Drawing:
     content: Figure | Table
     data: pd.DataFrame  # the numbers shown, one row per seed
-    summary: Table  # the main ones, for the terminal
     notes: Sequence[str]  # how to read it, and its controls
+    summary: Table | None = None  # a figure's main numbers, for the terminal

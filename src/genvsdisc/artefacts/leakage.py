@@ -62,7 +62,7 @@ def figure2(results: pd.DataFrame) -> Drawing:
         *reading_notes(results),
         *control_notes(results),
     ]
-    return Drawing(figure, results, _summary(results), notes)
+    return Drawing(figure, results, notes, _summary(results))
 
 
 def _unit(value: str) -> str:

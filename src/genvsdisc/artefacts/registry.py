@@ -1,66 +1,135 @@
-"""One definition per figure or table."""
+"""One definition per figure or table: what it needs, and which function draws it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
 
-from genvsdisc.plan.grid import Graph, cells, select
+from genvsdisc.artefacts import needs
+from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.nodes import Node
-from genvsdisc.plan.notes import notes
 from genvsdisc.plan.settings import Axes
 from genvsdisc.plan.specs import DrawSpec
 
-FIVE_DATASETS = ("sst5", "emotion", "ag_news", "hate_speech", "imdb")  # those of Table 9
-FOUR_PARADIGMS = ("disc", "ar", "mlm", "diff")
 SUFFIXES = {"figures": ("pdf", "png", "csv"), "tables": ("csv", "md", "tex")}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Artefact:
     name: str  # its published path, without a suffix
-    version: int  # raise it when the drawing changes
-    drawer: str  # module:function, from results to a `Drawing`
-    wants: Axes
+    drawer: str  # module:function in this package, from results and parameters to a `Drawing`
+    plan: needs.Planner
+    parameters: dict[str, Any] = field(default_factory=dict)
+    # The data sets without which it says nothing new. At quick scale, groups then leave it out.
+    own_data: tuple[str, ...] = ()
+    version: int = 1  # raise it when the drawing changes
 
     @property
     def files(self) -> list[str]:
         return [f"{self.name}.{suffix}" for suffix in SUFFIXES[self.name.partition("/")[0]]]
 
     def node(self, graph: Graph) -> Node:
-        axes = select(graph.settings, self.wants)
+        planned = self.plan(graph)
         spec = DrawSpec(
             artefact=self.name,
             artefact_version=self.version,
-            notes=notes(graph, self.wants),
+            notes=tuple(planned.notes),
+            parameters=self.parameters | planned.parameters,
         )
-        return Node.of(spec, self.name.partition("/")[2], results=graph.aggregate(cells(axes)))
+        upstream = {str(index): node for index, node in enumerate(planned.nodes)}
+        return Node.of(spec, self.name.partition("/")[2], **upstream)
 
 
-ARTEFACTS = {
-    artefact.name: artefact
-    for artefact in (
-        Artefact(
-            "figures/fig2",
-            1,
-            "genvsdisc.artefacts.leakage:figure2",
-            Axes(datasets=FIVE_DATASETS, paradigms=FOUR_PARADIGMS, sizes=("large",)),
-        ),
-        Artefact(
-            "tables/table1",
-            1,
-            "genvsdisc.artefacts.attack_tables:table1",
-            Axes(paradigms=FOUR_PARADIGMS, sizes=("large",), n_train=("full",)),
-        ),
-        Artefact(
-            "tables/table2",
-            1,
-            "genvsdisc.artefacts.attack_tables:table2",
-            Axes(paradigms=("ar", "par"), sizes=("large",)),
-        ),
-        Artefact("tables/grid", 1, "genvsdisc.artefacts.attack_tables:grid", Axes()),
-    )
-}
+FOUR = ("disc", "ar", "mlm", "diff")
+TWO = ("disc", "ar")
+FIVE_DATASETS = ("sst5", "emotion", "ag_news", "hate_speech", "imdb")
+IMBALANCED = ("sst5", "emotion", "hate_speech")
+SCALING = ("small", "medium", "large", "gpt2_large", "gpt2_xl")
+FIGURE_ATTACKS = ("entropy", "gbm_probs", "log_loss", "gbm_logits", "ground_truth", "max_prob")
+MITIGATED = Axes(
+    datasets=("sst5", "hate_speech", "ag_news"), paradigms=TWO, sizes=("large",), n_train=(4096,)
+)
 
+
+def _large(**axes: Any) -> Axes:
+    return Axes(sizes=("large",), **axes)
+
+
+def _figure(number: int, drawer: str, plan: needs.Planner, **more: Any) -> Artefact:
+    return Artefact(f"figures/fig{number}", drawer, plan, **more)
+
+
+def _table(number: int, drawer: str, plan: needs.Planner, **more: Any) -> Artefact:
+    return Artefact(f"tables/table{number}", drawer, plan, **more)
+
+
+def _toy_studies() -> Iterator[Artefact]:
+    yield _figure(1, "toy:curves", needs.lda(), parameters={"errors": 1.96})
+    yield _figure(3, "toy:figure3", needs.lda())
+    yield _figure(4, "toy:figure4", needs.thresholds)
+    yield _figure(28, "toy:curves", needs.lda())
+    yield _figure(29, "toy:curves", needs.lda(every_prior=True))
+    yield _figure(30, "toy:curves", needs.lda(every_prior=True, contaminated=True))
+    yield _table(8, "toy:table8", needs.lda())
+    yield _table(22, "toy:table22", needs.toy_parameters)
+
+
+def _text_figures() -> Iterator[Artefact]:
+    attacks = needs.attacks
+    yield _figure(2, "leakage:figure2", attacks(_large(datasets=FIVE_DATASETS, paradigms=FOUR)))
+    for number, paradigm in enumerate(("disc", "mlm", "ar", "diff"), start=5):
+        wants = _large(datasets=IMBALANCED, paradigms=(paradigm,))
+        yield _figure(number, "leakage:by_class", attacks(wants), own_data=IMBALANCED)
+    yield _figure(9, "leakage:by_size", attacks(Axes(paradigms=FOUR, n_train=("full",))))
+    for number, (size, attack) in enumerate(product(SCALING[:3], FIGURE_ATTACKS), start=10):
+        plan = attacks(Axes(paradigms=FOUR, sizes=(size,)))
+        yield _figure(number, "leakage:one_attack", plan, parameters={"attack": attack})
+    for number, level in ((31, "size"), (32, "n_train")):
+        plan = attacks(Axes(paradigms=FOUR))
+        yield _figure(number, "tradeoff:figure", plan, parameters={"level": level})
+
+
+def _text_tables() -> Iterator[Artefact]:
+    attacks, mitigated, full = needs.attacks, needs.mitigated, ("full",)
+    yield _table(1, "attack_tables:table1", attacks(_large(paradigms=FOUR, n_train=full)))
+    yield _table(2, "attack_tables:table2", attacks(_large(paradigms=("ar", "par"))))
+    wants = _large(datasets=FIVE_DATASETS, paradigms=("ar", "par"), n_train=full)
+    yield _table(3, "divergence_table:table3", needs.divergence(wants))
+    yield _table(4, "recommendations:table4", needs.evidence(MITIGATED))
+    yield _table(5, "cost_tables:table5", needs.timing(Axes(n_train=full)))
+    yield _table(6, "cost_tables:table6", needs.latency(Axes(paradigms=FOUR)))
+    yield _table(7, "data_table:table7", needs.statistics)
+    scaling: dict[str, Any] = {"paradigms": TWO, "sizes": SCALING, "n_train": (4096, "full")}
+    yield _table(9, "scaling_tables:table9", attacks(Axes(datasets=FIVE_DATASETS, **scaling)))
+    for number, dataset in enumerate(FIVE_DATASETS, start=10):
+        plan = attacks(Axes(datasets=(dataset,), **scaling))
+        yield _table(number, "scaling_tables:one_dataset", plan, own_data=(dataset,))
+    wants = _large(paradigms=FOUR)
+    yield _table(15, "size_tables:by_attack", attacks(wants))
+    yield _table(16, "size_tables:by_attack", needs.without_early_stopping(wants))
+    yield _table(17, "mitigation_tables:table17", mitigated(MITIGATED, "clip"))
+    yield _table(18, "mitigation_tables:table18", mitigated(MITIGATED, "temperature"))
+    news: dict[str, Any] = {"datasets": ("ag_news",), "paradigms": TWO}
+    wants = _large(n_train=(128, 256, 512, 1024, 2048, 4096), **news)
+    yield _table(19, "size_tables:table19", attacks(wants))
+    wants = _large(n_train=(4096,), **news)
+    yield _table(20, "mitigation_tables:table20", mitigated(wants, "queries"))
+    yield _table(21, "size_tables:table21", needs.pretrained(Axes(sizes=("pretrained",), **news)))
+
+
+def _in_order(*artefacts: Artefact) -> tuple[Artefact, ...]:
+    return tuple(sorted(artefacts, key=lambda a: (a.name[0], len(a.name), a.name)))
+
+
+_TOYS = tuple(_toy_studies())
+_MEMBERSHIP = _in_order(*_TOYS, *_text_figures(), *_text_tables())
+_TRACING = Artefact("figures/tracing", "tracing:figure", needs.tracing)
+_GRID = Artefact("tables/grid", "attack_tables:grid", needs.attacks(Axes()))
+
+ARTEFACTS = {artefact.name: artefact for artefact in (*_MEMBERSHIP, _TRACING, _GRID)}
 GROUPS = {
-    "all": tuple(ARTEFACTS),
-    "membership": tuple(ARTEFACTS),
-    "demo": ("figures/fig2", "tables/table1", "tables/table2"),
+    "all": tuple(ARTEFACTS.values()),
+    "membership": _MEMBERSHIP,
+    "theory": (*_TOYS, _TRACING),
+    "demo": tuple(ARTEFACTS[name] for name in ("figures/fig2", "tables/table1", "tables/table2")),
 }

@@ -70,12 +70,12 @@ class Table:
         return f"{_markdown(self.caption)}\n\n{grid}\n\n{remarks}\n"
 
     def latex(self, notes: Sequence[str]) -> str:
-        """A float to `\\input`. LaTeX numbers it, so the caption loses its own number."""
+        """A float to `\\input`. One that is wider than the page is scaled down."""
         lines = [
             r"% Needs \usepackage{booktabs}",
             r"\begin{table}[htbp]",
             r"\centering\small",
-            f"\\caption{{{_latex(re.sub(r'^Table [0-9]+[.] ', '', self.caption))}}}",
+            f"\\caption{{{_latex(self.caption)}}}",
             r"\smallskip",
             f"\\begin{{tabular}}{{l{'c' * (len(self.header) - 1)}}}",
             r"\toprule",

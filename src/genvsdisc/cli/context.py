@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from genvsdisc.driver.invocation import is_cluster_profile
-from genvsdisc.driver.targets import artefacts_of
+from genvsdisc.driver.targets import Targets
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
 from genvsdisc.plan.grid import Graph
@@ -44,9 +44,10 @@ def store_of(settings: Settings) -> Store:
 def schedule_of(args: Namespace) -> Schedule:
     cluster = is_cluster_profile(args.profile)
     settings = settings_of(args, cluster=cluster).model_copy(update={"prune": True})
-    graph = Graph(settings)
+    targets = Targets(Graph(settings))
+    targets.resolve(args.targets)
     schedule = Schedule(settings, Machine.detect(settings, None, cluster=cluster))
-    schedule.add(artefact.node(graph) for artefact in artefacts_of(args.targets))
+    schedule.add(targets.nodes.values())
     return schedule
 
 

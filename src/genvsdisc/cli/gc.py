@@ -12,7 +12,7 @@ from genvsdisc.cli.context import layers_of, settings_of, show, store_of
 from genvsdisc.driver.console import size
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
-from genvsdisc.plan.grid import Graph, cells, select
+from genvsdisc.plan.grid import Graph, select
 from genvsdisc.plan.nodes import Node, walk
 from genvsdisc.plan.project import project_dir
 from genvsdisc.plan.settings import AXES, SCALES, Axes, Settings
@@ -30,19 +30,35 @@ def _configurations(args: Namespace) -> Iterator[Settings]:
             yield config.load(project_dir(), *layers, {"scale": scale} | dict.fromkeys(AXES))
 
 
-def _roots(settings: Settings) -> Iterator[Node]:
-    """A data_dir may hold only some data sets, and their models count all the same."""
-    graph = Graph(settings)
-    for cell in cells(select(settings, Axes())):
-        with suppress(UserError):
-            yield graph.attack(cell)
+def _roots(settings: Settings, unresolved: dict[str, str]) -> Iterator[Node]:
+    """A data_dir may hold only some data sets. The others are added to `unresolved`."""
+    graph, usable = Graph(settings), []
+    for dataset in select(settings, Axes()).datasets:
+        try:
+            graph.data(dataset)
+            usable.append(dataset)
+        except UserError as error:
+            unresolved[dataset] = str(error)
+    if not usable:
+        return
+    if len(usable) < len(select(settings, Axes()).datasets):
+        subset = settings.subset.model_copy(update={"datasets": tuple(usable)})
+        graph = Graph(settings.model_copy(update={"subset": subset}))
     for artefact in ARTEFACTS.values():
-        with suppress(UserError):
+        with suppress(UserError):  # one that this scale lacks, or on a data set that is away
             yield artefact.node(graph)
 
 
 def _bytes(path: Path) -> int:
     return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+
+
+def _delete(path: Path) -> None:
+    if path.is_symlink():  # what it points to belongs to another store
+        path.unlink()
+    else:
+        (path / MANIFEST).unlink(missing_ok=True)  # first, since the rest is no longer whole
+        shutil.rmtree(path)
 
 
 def run(args: Namespace) -> int:
@@ -54,8 +70,13 @@ def run(args: Namespace) -> int:
             "unused ones. Correct the path."
         )
     unique = {chosen.model_dump_json(): chosen for chosen in _configurations(args)}
-    reached = {node.folder for chosen in unique.values() for node in walk(_roots(chosen))}
-    stored, unfinished = store.listed() - reached, store.listed(".work") - reached
+    unresolved: dict[str, str] = {}
+    reached = {n.folder for chosen in unique.values() for n in walk(_roots(chosen, unresolved))}
+    spared = tuple(f"{dataset}-" for dataset in unresolved)
+    stored, unfinished = (
+        {f for f in store.listed(area) - reached if not f.partition("/")[2].startswith(spared)}
+        for area in (".", ".work")
+    )
     for folder in stored:
         read_manifest(store.root / folder)  # refuses a store of a later format
     doomed = [
@@ -66,11 +87,11 @@ def run(args: Namespace) -> int:
     sizes = {folder: _bytes(store.root / folder) for folder in doomed}
     models, total = Counter(f.partition("/")[0] for f in doomed)["train"], sum(sizes.values())
     lines = [f"{size(count):>10}  {store.root / folder}" for folder, count in sizes.items()]
+    lines += [f"All of {dataset} is spared. {why}" for dataset, why in unresolved.items()]
     tally = f"{len(doomed):,} folders ({models:,} trained models, {size(total)})"
     if args.delete:
         for folder in doomed:
-            (store.root / folder / MANIFEST).unlink(missing_ok=True)  # first: it is no longer whole
-            shutil.rmtree(store.root / folder)
+            _delete(store.root / folder)
         lines.append(f"Deleted {tally}.")
     elif doomed:
         lines.append(
@@ -79,5 +100,9 @@ def run(args: Namespace) -> int:
         )
     else:
         lines.append("Nothing to delete.")
-    show(args, {"unreachable": doomed, "bytes": total, "deleted": args.delete}, lines)
+    show(
+        args,
+        {"unreachable": doomed, "spared": unresolved, "bytes": total, "deleted": args.delete},
+        lines,
+    )
     return 0

@@ -36,7 +36,7 @@ def run(args: Namespace) -> int:
     report = {
         "scale": schedule.settings.scale,
         "models": len(schedule.stage("train")),
-        **stages["train"],
+        **{state: counts["train", state] for state in STATES},
         "stages": stages,
         "progress": running,
         "failures": failed,

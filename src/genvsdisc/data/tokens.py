@@ -1,5 +1,6 @@
 """The `tokenize` stage. Texts are cut here, once, so training and scoring see the same tokens."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,21 +56,22 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
     tokenizer.save(str(task.output / "tokenizer.json"))
 
     texts, limit = rows["text"].tolist(), spec.max_length - FRAME_TOKENS
-    tokens, cut = [], 0
+    tokens, uncut = [], []
     for first in range(0, len(texts), CHUNK):
         for text in tokenizer.encode_batch(texts[first : first + CHUNK], add_special_tokens=False):
             tokens.append(np.array(text.ids[:limit], dtype=np.int32))
-            cut += len(text) > limit
+            uncut.append(len(text))
     classes = stored_spec(task.upstream["data"])["classes"]
     np.savez_compressed(
         task.output / "tokens.npz",
         tokens=np.concatenate(tokens),
         lengths=np.array([len(text) for text in tokens]),
+        uncut_lengths=np.array(uncut),
         labels=rows["label"].to_numpy(),
         roles=rows["role"].to_numpy(dtype=str),
         vocabulary=np.array([tokenizer.get_vocab_size(), classes, spec.max_length]),
     )
-    return {"words": tokenizer.get_vocab_size(), "texts_cut": cut}
+    return {"words": tokenizer.get_vocab_size(), "texts_cut": sum(n > limit for n in uncut)}
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class Corpus:
     vocabulary: Vocabulary
     roles: NDArray[np.str_]
     all_rows: list[Row]
+    digest: str  # of the contents, which a key that names a moving hub revision cannot vouch for
 
     def rows(self, ids: Ints) -> list[Row]:
         return [self.all_rows[index] for index in ids]
@@ -90,4 +93,6 @@ def load(folder: Path) -> Corpus:
         tokens = np.split(file["tokens"].astype(np.int64), file["lengths"].cumsum()[:-1])
         pairs = zip(tokens, file["labels"].tolist(), strict=True)
         rows = [Row(index, text, label) for index, (text, label) in enumerate(pairs)]
-        return Corpus(Vocabulary(*file["vocabulary"].tolist()), file["roles"], rows)
+        contents = b"".join(file[name].tobytes() for name in ("tokens", "labels", "roles"))
+        digest = hashlib.sha256(contents).hexdigest()
+        return Corpus(Vocabulary(*file["vocabulary"].tolist()), file["roles"], rows, digest)

@@ -44,11 +44,14 @@ class Progress:
         for folder in self.store.listed() & self.left.keys():
             if self.store.has(folder):
                 del self.left[folder]
+        if not self.totals["train"]:
+            return f"{len(self.left):,} steps to go."
         trained, attacked = (
             total - sum(folder.startswith(f"{stage}/") for folder in self.left)
             for stage, total in self.totals.items()
         )
-        return f"Models: {trained:,} of {self.totals['train']:,} trained, {attacked:,} attacked."
+        models, attacks = self.totals.values()
+        return f"Models: {trained:,} of {models:,} trained. Attacks: {attacked:,} of {attacks:,}."
 
     def _tell_failures(self) -> None:
         for folder in self._begun():

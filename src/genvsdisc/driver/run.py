@@ -12,35 +12,31 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS
+from genvsdisc.artefacts.registry import ARTEFACTS
 from genvsdisc.driver import announce, publish
 from genvsdisc.driver.console import duration, hush_snakemake, refusing, say
 from genvsdisc.driver.invocation import Invocation
 from genvsdisc.driver.progress import Progress
 from genvsdisc.driver.resources import resources
-from genvsdisc.driver.targets import artefacts_of
+from genvsdisc.driver.targets import Targets
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
 from genvsdisc.plan.estimate import estimate
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.jobs import Job, JobFile, Needs, Order
 from genvsdisc.plan.machine import Machine
-from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.project import commit_of
 from genvsdisc.plan.schedule import WAIT, Schedule
 
 SHOWN_FAILURES = 5
-
-
-def group_files(group: str) -> list[str]:
-    return [file for name in GROUPS[group] for file in ARTEFACTS[name].files]
+SHOWN_SUMMARIES = 4  # of more artefacts than this, the headlines alone are shown
+HEADLINES = ("figures/fig2", "tables/table8", "tables/table4")
 
 
 class Run:
     def __init__(self, project: Path, overrides: Mapping[str, Any], cores: int | None) -> None:
         self.project = project
         self.logs = Path("logs") / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
-        self.drawn: dict[str, Node] = {}
         self.progress: Progress | None = None
         self.inputs_to_publish = cache(self._inputs_to_publish)
         how = Invocation.current()
@@ -49,34 +45,37 @@ class Run:
         with refusing():
             settings = config.load(project, overrides, cluster=how.cluster)
             say(announce.scale_line(settings.scale))
-            self.graph = Graph(settings)
+            self.targets = Targets(Graph(settings))
             machine = Machine.detect(settings, cores, cluster=how.cluster)
             self.schedule = Schedule(settings, machine, keep_going=how.keep_going)
             if how.targets is not None:
-                self._plan([artefact.name for artefact in artefacts_of(how.targets)])
+                self.files(*how.targets)
                 self._announce(how)
 
-    def _plan(self, names: list[str]) -> None:
-        new = {name: ARTEFACTS[name].node(self.graph) for name in names if name not in self.drawn}
-        self.drawn |= new
-        self.schedule.add(new.values())
+    def files(self, *targets: str) -> list[str]:
+        """Plans the targets, and gives the files that they stand for."""
+        with refusing():
+            artefacts = self.targets.resolve(targets)
+            nodes = [self.targets.nodes[artefact.name] for artefact in artefacts]
+            if new := [node for node in nodes if node.key not in self.schedule.graph]:
+                self.schedule.add(new)
+        return [file for artefact in artefacts for file in artefact.files]
 
     def _announce(self, how: Invocation) -> None:
         left, machine = estimate(self.schedule), self.schedule.machine
         say("\n".join(announce.estimate_lines(left, machine)))
         if not (how.dry_run or self.schedule.settings.confirm):
             announce.require_confirmation(left, machine)
-        if not how.dry_run and not any(map(self.inputs_to_publish, self.drawn)):
+        if not how.dry_run and not any(map(self.inputs_to_publish, list(self.targets.nodes))):
             self._show_results()
 
     def stored(self, name: str) -> Path:
-        with refusing():
-            self._plan([name])
-        return self.schedule.store.root / self.drawn[name].folder
+        self.files(ARTEFACTS[name].files[0])
+        return self.schedule.store.root / self.targets.nodes[name].folder
 
     def _inputs_to_publish(self, name: str) -> list[str]:
         folder, files = self.stored(name), ARTEFACTS[name].files
-        job = self.schedule.job_of(self.drawn[name])
+        job = self.schedule.job_of(self.targets.nodes[name])
         if job is None and publish.is_current(folder, files):
             return []
         return [publish.fresh_stamp(files), *([self._receipt(job)] if job else [])]
@@ -128,10 +127,17 @@ class Run:
         self._show_results()
 
     def _show_results(self) -> None:
-        for name in self.drawn:
+        names = shown = list(self.targets.nodes)
+        if len(names) > SHOWN_SUMMARIES:
+            shown = [name for name in HEADLINES if name in names]
+        for name in shown:
             summary = self.stored(name) / "summary.txt"
             if summary.exists():
                 say(f"\n{summary.read_text('utf-8')}  -> {', '.join(ARTEFACTS[name].files)}")
+        if shown != names:
+            say(f"\n{len(names)} figures and tables are in figures/ and tables/.")
+        for name, reason in self.targets.left_out.items():
+            say(f"Left out: {name}. {reason}")
         say(f"\nEvery model, logit and attack is kept in {self.schedule.store.root}/")
 
     def fail(self) -> None:

@@ -17,6 +17,10 @@ from genvsdisc.plan.specs import ExtractSpec
 
 
 class Model(Causal):
+    @property
+    def passes_to_classify(self) -> int:
+        return self.vocabulary.classes
+
     def _framed(self, row: Row, label: int) -> Example:
         ids = self.vocabulary
         return next_tokens(join(ids.start, ids.labels[label], row.tokens, ids.separator))

@@ -61,6 +61,10 @@ class Paradigm(nn.Module, ABC):
         return next(self.parameters()).device
 
     @property
+    def passes_to_classify(self) -> int:
+        return 1
+
+    @property
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
 

@@ -1,4 +1,4 @@
-"""Discriminative: p(y | x) from a linear head on BERT's first token.
+"""Discriminative: p(y | x) from a linear head on BERT's first token, or on GPT-2's last.
 
 [start] text [separator]
 """
@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from genvsdisc.data.rows import Row, Vocabulary
-from genvsdisc.paradigms.backbones import Encoder
+from genvsdisc.paradigms.backbones import Decoder, Encoder
 from genvsdisc.paradigms.base import Floats, Paradigm, join, query
 from genvsdisc.paradigms.packing import Batch, Example
 from genvsdisc.plan.specs import Architecture, Recipe
@@ -20,7 +20,11 @@ from genvsdisc.plan.specs import Architecture, Recipe
 class Model(Paradigm):
     def __init__(self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary) -> None:
         super().__init__(recipe, vocabulary)
-        self.encoder = Encoder(shape, recipe, vocabulary, pooler=True)
+        self.causal = shape.causal
+        if shape.causal:
+            self.decoder = Decoder(shape, recipe, vocabulary)
+        else:
+            self.encoder = Encoder(shape, recipe, vocabulary, pooler=True)
         self.dropout = nn.Dropout(recipe.dropout)
         self.classifier = nn.Linear(shape.width, vocabulary.classes)
         nn.init.normal_(self.classifier.weight, std=recipe.init_std)
@@ -28,12 +32,16 @@ class Model(Paradigm):
 
     def example(self, row: Row, rng: np.random.Generator | None = None) -> Example:
         tokens = join(self.vocabulary.start, row.tokens, self.vocabulary.separator)
-        return query(tokens, 0, row.label)
+        return query(tokens, -1 if self.causal else 0, row.label)
 
     def logits(self, batch: Batch) -> Tensor:
-        first = self.encoder.encode(batch, torch.zeros_like(batch.tokens))  # (B, width)
-        assert self.encoder.bert.pooler is not None
-        logits: Tensor = self.classifier(self.dropout(self.encoder.bert.pooler(first[:, None])))
+        if self.causal:
+            states = self.decoder(batch)  # (B, width)
+        else:
+            assert self.encoder.bert.pooler is not None
+            first = self.encoder.encode(batch, torch.zeros_like(batch.tokens))
+            states = self.encoder.bert.pooler(first[:, None])
+        logits: Tensor = self.classifier(self.dropout(states))
         return logits
 
     def loss(self, batch: Batch) -> Tensor:

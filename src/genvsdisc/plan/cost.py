@@ -17,6 +17,7 @@ from genvsdisc.plan.specs import (
     TokensSpec,
     TrainSpec,
 )
+from genvsdisc.plan.studies import LatencySpec, LdaSpec
 
 GENERATED_TOKENS = 12
 FITTED_EXPANSION = 1.2  # a compact vocabulary needs more tokens than BERT's
@@ -67,7 +68,9 @@ class Workload:
         if isinstance(text.tokenizer, int):
             words, length = text.tokenizer, length * FITTED_EXPANSION
         else:
-            words = WORDS[PARADIGMS[spec.paradigm].tokenizer]
+            words = WORDS[
+                "gpt2" if spec.architecture.causal else PARADIGMS[spec.paradigm].tokenizer
+            ]
         members = pool if spec.n_train == "full" else spec.n_train
         length = min(length, text.max_length)
         return cls(
@@ -103,8 +106,9 @@ class Workload:
     def train_flops(self) -> float:
         recipe, info = self.spec.recipe, PARADIGMS[self.spec.paradigm]
         epochs = self.steps / math.ceil(self.members / recipe.batch_size)
-        checks = 0 if recipe.keep == "last" else epochs * self.validation
-        passes = self.classes if info.pass_per_class else 1
+        passes = self.validation * (self.classes if info.pass_per_class else 1)
+        spaced = epochs / recipe.plateau_interval(self.members, passes) + (recipe.patience or 0)
+        checks = 0 if recipe.keep == "last" else min(epochs, spaced)
         return (3 * epochs * self.members + checks * passes) * self.forward_flops(info.head_share)
 
     def extract_flops(self, draws: int | None) -> float:
@@ -123,9 +127,23 @@ def model_of(node: Node) -> Node | None:
 
 
 def seconds(node: Node, rate: Rate) -> float:
-    model = model_of(node)
+    spec, model = node.spec, model_of(node)
+    if isinstance(spec, LatencySpec):
+        info, shape = PARADIGMS[spec.paradigm], spec.architecture
+        weights = 12 * shape.layers * shape.width**2 + info.head_share * spec.words * shape.width
+        passes = (1 + info.pass_per_class) * (spec.noise_draws or 1)
+        return 1 + 6 * passes * spec.batch.texts * spec.batch.tokens * weights / rate.flops
+    if isinstance(spec, LdaSpec):
+        return (
+            1e-7
+            * spec.toy.n_test
+            * sum(spec.d)
+            * len(spec.n_train)
+            * len(spec.mu)
+            * len(spec.seeds)
+        )
     if model is None:
-        return 1.0
+        return {"draw": 2.0, "simulate": 20.0}.get(spec.stage, 0.5)
     load = Workload.of(model)
     if isinstance(node.spec, ExtractSpec):
         return 0.3 + load.extract_flops(node.spec.noise_draws) / rate.flops
@@ -156,7 +174,7 @@ def memory_mb(node: Node, *, gpu: bool, batch_tokens: int) -> int:
     best so far. With a GPU they still pass through the host to reach a checkpoint."""
     model = model_of(node)
     if model is None or isinstance(node.spec, AttackSpec):
-        return 2000
+        return 4000 if isinstance(node.spec, LatencySpec) else 2000
     load = Workload.of(model)
     shape, training = load.spec.architecture, node is model
     weights = 4 * load.parameters * (7 if training else 3)

@@ -1,12 +1,13 @@
 """From cells of the grid to the nodes that compute them."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache
 from itertools import product
 from typing import Any
 
-from genvsdisc.errors import UserError
+from genvsdisc.errors import Unavailable
 from genvsdisc.plan.catalogue import CATALOGUE
 from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.paradigms import PARADIGMS
@@ -21,35 +22,49 @@ from genvsdisc.plan.specs import (
     ExtractSpec,
     FetchSpec,
     Recipe,
+    Spec,
     TokensSpec,
     TrainingSize,
     TrainSpec,
     TuneSpec,
 )
 
+TUNED = "-tuned"  # ends the name of a model whose recipe comes from a search
+
+
+def _available(settings: Settings, axis: str, wanted: tuple[Any, ...]) -> list[Any]:
+    grid = getattr(settings.grid, axis)
+    if axis == "n_train":  # the nearest in the grid stands in
+        return [min(grid, key=lambda n: abs(_log_rows(n) - _log_rows(want))) for want in wanted]
+    return [value for value in wanted if value in (settings.models if axis == "sizes" else grid)]
+
+
+def _log_rows(n_train: TrainingSize) -> float:
+    return 99 if n_train == "full" else math.log(n_train)
+
 
 def select(settings: Settings, wanted: Axes, *, subset: bool = True) -> Axes:
     """An artefact's axes. A subset key replaces an axis. Else the artefact gets what it wants
-    of the scale's grid, or the whole axis if the grid has none of that."""
+    of what the scale has, or the grid's whole axis if it has none of that."""
     chosen: dict[str, list[Any]] = {}
     for axis in AXES:
-        grid = getattr(settings.grid, axis)
         asked = getattr(settings.subset, axis) if subset else ()
-        values = asked or [value for value in getattr(wanted, axis) if value in grid] or grid
-        chosen[axis] = list(dict.fromkeys(values))
+        available = _available(settings, axis, getattr(wanted, axis))
+        chosen[axis] = list(dict.fromkeys(asked or available or getattr(settings.grid, axis)))
     # The order in which a user lists these is no reason for another key.
     chosen["paradigms"].sort(key=list(PARADIGMS).index)
     chosen["sizes"].sort(key=list(settings.models).index)
-    chosen["n_train"].sort(key=lambda n: float("inf") if n == "full" else n)
+    chosen["n_train"].sort(key=_log_rows)
     chosen["seeds"].sort()
     return Axes(**chosen)
 
 
-def cells(axes: Axes) -> list[Cell]:
-    return [
-        Cell(dataset=dataset, paradigm=paradigm, size=size, n_train=n_train, seed=seed)
+@cache
+def cells(axes: Axes, **varied: Any) -> tuple[Cell, ...]:
+    return tuple(
+        Cell(dataset=dataset, paradigm=paradigm, size=size, n_train=n_train, seed=seed, **varied)
         for dataset, paradigm, size, n_train, seed in product(*(getattr(axes, a) for a in AXES))
-    ]
+    )
 
 
 def _short(hub_id: str) -> str:
@@ -61,7 +76,7 @@ class Graph:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        for name in ("data", "tokens", "tuning", "blind", "attack"):
+        for name in ("data", "tokens", "tuning", "logits", "blind", "attack", "aggregate"):
             setattr(self, name, cache(getattr(self, name)))
 
     def data(self, dataset: str) -> Node:
@@ -80,29 +95,34 @@ class Graph:
 
     def model(self, cell: Cell) -> Node:
         settings, recipe = self.settings, self.settings.training[cell.paradigm]
+        if cell.fixed_epochs:
+            budget = {"epochs": cell.fixed_epochs, "steps": None, "patience": None, "keep": "last"}
+            recipe = recipe.model_copy(update=budget)
         if not (settings.tune and cell.paradigm in settings.search.paradigms):
             return self._trained(cell, recipe, "")
         # The tuning overrides these two, so their configured values must not enter the key.
         recipe = recipe.model_copy(update=self._candidates()[0])
         tuning = self.tuning(cell.dataset, cell.paradigm, cell.size)
-        return self._trained(cell, recipe, "-tuned", tuning=tuning)
+        return self._trained(cell, recipe, TUNED, tuning=tuning)
 
     def _trained(self, cell: Cell, recipe: Recipe, suffix: str, **upstream: Node) -> Node:
         info, size = PARADIGMS[cell.paradigm], self.settings.models[cell.size]
+        architecture = size.for_paradigm(cell.paradigm)
         spec = TrainSpec(
             paradigm=cell.paradigm,
             paradigm_version=info.version,
-            architecture=size.architecture,
+            architecture=architecture,
             recipe=recipe,
             n_train=cell.n_train,
             seed=cell.seed,
             precision=self.settings.precision,
         )
-        tokenizer = getattr(size.pretrained or self.settings.tokenizers, info.tokenizer)
+        family = "gpt2" if architecture.causal else info.tokenizer
+        tokenizer = getattr(size.pretrained or self.settings.tokenizers, family)
         shape = f"{size.layers}x{size.width}"
         if size.pretrained:
             if not info.pretrainable:
-                raise UserError(
+                raise Unavailable(
                     f"There is no pretrained model for {cell.paradigm}, which size '{cell.size}' "
                     "needs. Leave it out, as with paradigms=disc,ar."
                 )
@@ -136,10 +156,17 @@ class Graph:
         return Node.of(BlindSpec(n_train=n_train, seed=seed), name, data=self.data(dataset))
 
     def attack(self, cell: Cell) -> Node:
-        logits, blind = self.logits(cell), self.blind(cell.dataset, cell.n_train, cell.seed)
-        spec = AttackSpec(settings=self.settings.attack)
+        logits = self.logits(cell)
+        blind = self.blind(cell.dataset, cell.n_train, cell.seed)
+        spec = AttackSpec(settings=self.settings.attack, mitigation=cell.mitigation)
         return Node.of(spec, logits.name, logits=logits, blind=blind)
 
-    def aggregate(self, chosen: Sequence[Cell]) -> Node:
-        upstream = {str(index): self.attack(cell) for index, cell in enumerate(chosen)}
-        return Node.of(AggregateSpec(cells=tuple(chosen)), f"{len(chosen)}-models", **upstream)
+    def aggregate(self, axes: Axes, **varied: Any) -> Node:
+        chosen = cells(axes, **varied)
+        return self.over(AggregateSpec(cells=chosen), map(self.attack, chosen))
+
+    @staticmethod
+    def over(spec: Spec, nodes: Iterable[Node]) -> Node:
+        """A node that reads many, which it knows by number."""
+        upstream = {str(index): node for index, node in enumerate(nodes)}
+        return Node.of(spec, f"{len(upstream)}-models", **upstream)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from genvsdisc.plan import specs, studies
 from genvsdisc.plan.nodes import Node, fields
-from genvsdisc.plan.specs import Execution, Frozen
+from genvsdisc.plan.specs import Execution, Frozen, Spec
 
 
 class Order(Frozen):
@@ -33,6 +34,10 @@ class Order(Frozen):
             upstream={role: parent.folder for role, parent in node.upstream.items()},
             again=again,
         )
+
+    def thaw(self) -> Spec:
+        kind: type[Spec] = getattr(specs, self.kind, None) or getattr(studies, self.kind)
+        return kind(**self.spec)
 
 
 class Needs(Frozen):

@@ -19,6 +19,10 @@ def fields(spec: Spec) -> dict[str, Any]:
     return spec.model_dump(mode="json", exclude_defaults=True)
 
 
+def key_of(spec: Spec, upstream: dict[str, str]) -> str:
+    return digest([spec.stage, spec.version, fields(spec), upstream])
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Node:
     spec: Spec
@@ -29,8 +33,7 @@ class Node:
 
     @classmethod
     def of(cls, spec: Spec, name: str, /, **upstream: "Node") -> "Node":
-        keys = {role: node.key for role, node in upstream.items()}
-        key = digest([spec.stage, spec.version, fields(spec), keys])
+        key = key_of(spec, {role: node.key for role, node in upstream.items()})
         depth = max((node.depth + 1 for node in upstream.values()), default=0)
         return cls(spec, name, upstream, key, depth)
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 
+from genvsdisc.plan.catalogue import CATALOGUE
 from genvsdisc.plan.grid import Graph, select
 from genvsdisc.plan.nodes import digest
 from genvsdisc.plan.settings import AXES, Axes, Settings
 from genvsdisc.plan.specs import DataSpec, Recipe
 
 # `protocol_digest` of the paper scale as it is shipped.
-PAPER_PROTOCOL = "bf8d4c05a4356a5f"
+PAPER_PROTOCOL = "94ffc7f4d021e2df"
+PAPER_THEORY = "b302ea2e821b53cd"  # likewise, of its `theory`
 
 SOURCES = {
     "generated": "Generated text stands in for the named data sets.",
@@ -19,11 +21,11 @@ PROTOCOL = ("roles", "tokenizers", "max_length", "models", "training", "precisio
 
 
 def protocol_digest(settings: Settings) -> str:
-    chosen = {*PROTOCOL, "grid", "attack"}
+    chosen = {*PROTOCOL, "grid", "attack", "studies"}
     return digest(settings.model_dump(mode="json", include=chosen, exclude_defaults=True))
 
 
-def notes(graph: Graph, wanted: Axes) -> tuple[str, ...]:
+def notes(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[str, ...]:
     settings = graph.settings
     axes, whole = select(settings, wanted), select(settings, wanted, subset=False)
     lines = []
@@ -37,18 +39,45 @@ def notes(graph: Graph, wanted: Axes) -> tuple[str, ...]:
     elif protocol_digest(settings) != PAPER_PROTOCOL:
         budgets = "; ".join(f"{name} {_budget(settings.training[name])}" for name in axes.paradigms)
         lines.append(f"Paper scale with changed settings, not the paper's result ({budgets}).")
+    if not trained:  # only the models' shapes matter
+        return (*lines, *_subset(settings, axes, whole, ("paradigms", "sizes")))
+    if wanted.datasets and not settings.subset.datasets and axes.datasets != wanted.datasets:
+        titles = (_commas(CATALOGUE[name].title for name in a.datasets) for a in (axes, wanted))
+        lines.append("{} in place of {}.".format(*titles))
+    if wanted.n_train and not settings.subset.n_train and axes.n_train != wanted.n_train:
+        lines.append(f"{_commas(axes.n_train)} rows in place of {_commas(wanted.n_train)}.")
+    if absent := [size for size in wanted.sizes if size not in settings.models]:
+        lines.append(f"Left out, for scale=paper: {_commas(absent)}.")
     if settings.tune:
         lines.append("Learning rate and batch size are tuned on validation rows.")
     weights = {name: settings.training[name].label_weight for name in axes.paradigms}
     if heavier := [f"{weight:g} for {name}" for name, weight in weights.items() if weight != 1]:
         lines.append(f"The label's weight in the loss, 1 in the paper, is {_commas(heavier)}.")
-    changed = [axis for axis in AXES if set(getattr(axes, axis)) != set(getattr(whole, axis))]
-    if changed:
-        values = "; ".join(f"{axis}={_commas(getattr(axes, axis))}" for axis in changed)
-        lines.append(f"Subset{' at paper scale' if settings.scale == 'paper' else ''}: {values}.")
-    specs = [graph.data(dataset).spec for dataset in axes.datasets]
+    return (*lines, *_subset(settings, axes, whole, AXES), *source_notes(graph, axes.datasets))
+
+
+def _subset(settings: Settings, axes: Axes, whole: Axes, names: Iterable[str]) -> list[str]:
+    changed = [axis for axis in names if set(getattr(axes, axis)) != set(getattr(whole, axis))]
+    values = "; ".join(f"{axis}={_commas(getattr(axes, axis))}" for axis in changed)
+    return [f"Subset{' at paper scale' * (settings.scale == 'paper')}: {values}."] * bool(changed)
+
+
+def theory_notes(settings: Settings) -> list[str]:
+    scale, seeds = settings.scale.capitalize(), settings.subset.seeds
+    lines = []
+    if digest(settings.theory.model_dump(mode="json")) != PAPER_THEORY:
+        lines.append(f"{scale} scale, with a changed simulation: not the paper's result.")
+    elif settings.scale != "paper":
+        lines.append(f"{scale} scale, where this simulation has its full size.")
+    if seeds and set(seeds) != set(settings.theory.seeds):
+        lines.append(f"Subset: seeds={_commas(sorted(set(seeds)))}.")
+    return lines
+
+
+def source_notes(graph: Graph, datasets: Iterable[str]) -> list[str]:
+    specs = [graph.data(dataset).spec for dataset in datasets]
     kinds = {spec.source.kind for spec in specs if isinstance(spec, DataSpec)}
-    return (*lines, *(text for kind, text in SOURCES.items() if kind in kinds))
+    return [text for kind, text in SOURCES.items() if kind in kinds]
 
 
 def _commas(values: Iterable[object]) -> str:

@@ -8,7 +8,9 @@ from genvsdisc.plan import cost
 from genvsdisc.plan.machine import Machine
 from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.settings import Settings
+from genvsdisc.plan.specs import ExtractSpec, TrainSpec
 from genvsdisc.plan.store import Store, read_manifest
+from genvsdisc.plan.studies import LatencySpec
 
 SMALL_PARAMETERS = 5e6  # below this, a second thread gains less than a second job
 MAX_THREADS = {"cpu": 8, "gpu": 2}
@@ -17,7 +19,7 @@ MEASURABLE_SECONDS = 60  # less than this is mostly warm-up
 
 
 def uses_model(node: Node) -> bool:
-    return node.spec.stage != "attack" and cost.model_of(node) is not None
+    return isinstance(node.spec, TrainSpec | ExtractSpec | LatencySpec)
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,12 @@ class Pace:
 
     def threads(self, node: Node) -> int:
         """A property of the model and the machine, so a resumed run rounds as the first did."""
-        model = cost.model_of(node)
-        if model is None or not uses_model(node):
+        if not uses_model(node):
             return 1
         if self.settings.threads != "auto":
             return min(self.machine.cores, self.settings.threads)
-        if cost.Workload.of(model).parameters < SMALL_PARAMETERS:
+        model = cost.model_of(node)  # none for a latency, which should have the machine to itself
+        if model and cost.Workload.of(model).parameters < SMALL_PARAMETERS:
             return 1
         return min(self.machine.cores, MAX_THREADS["gpu" if self.machine.gpu else "cpu"])
 

@@ -12,7 +12,8 @@ from genvsdisc.plan.pace import Pace, uses_model
 from genvsdisc.plan.settings import Settings
 from genvsdisc.plan.store import Store
 
-SHARED_STAGES = ("train", "extract", "attack")  # a job may carry several of their nodes
+SOLITARY_STAGES = ("prepare", "tokenize", "fetch", "tune")  # each job builds one folder
+LAST_STAGES = ("aggregate", "draw")
 # Importing torch and transformers takes 5 s, and a queue longer, so cheap nodes share a job.
 JOB_SECONDS = {"local": 60, "cluster": 600}
 WAIT = "wait"
@@ -101,8 +102,10 @@ class Schedule:
     def _batch_key(self, node: Node) -> object:
         """Nodes with equal keys may share a job."""
         ready = all(parent.key not in self._job_of for parent in node.upstream.values())
-        alone = node.spec.stage not in SHARED_STAGES or not self.settings.prune
-        if alone or (self.isolate and (uses_model(node) or (cost.model_of(node) and not ready))):
+        alone = node.spec.stage in SOLITARY_STAGES or not self.settings.prune
+        # What still waits for a model goes alone too: a batch would wait for all of its models.
+        exposed = cost.model_of(node) and (uses_model(node) or not ready)
+        if alone or (self.isolate and (exposed or (node.spec.stage in LAST_STAGES and not ready))):
             return node.key
         return type(node.spec), self.pace.threads(node), ready
 

@@ -13,6 +13,7 @@ from genvsdisc.plan.specs import (
     AttackSettings,
     Execution,
     Frozen,
+    Listed,
     Positive,
     PositiveReal,
     Real,
@@ -23,19 +24,10 @@ from genvsdisc.plan.specs import (
     TrainingSize,
     word_or_count,
 )
+from genvsdisc.plan.studies import Studies, Theory
 
 SCALES = ("smoke", "quick", "paper")
 AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds")
-
-
-def _listed(value: Any) -> list[Any]:
-    """One value, a comma list or a YAML list."""
-    if isinstance(value, str):
-        value = [part.strip() for part in value.split(",") if part.strip()]
-    values = list(value) if isinstance(value, list | tuple) else [value]
-    if not values:
-        raise ValueError("give at least one value, or null for all of them.")
-    return values
 
 
 def _known(name: str, valid: Any, what: str) -> str:
@@ -50,7 +42,6 @@ def _path(value: Any) -> Any:
     return Path(str(value)).expanduser() if isinstance(value, str | int | float) else value
 
 
-Listed = BeforeValidator(_listed)
 Folder = Annotated[Path, BeforeValidator(_path)]
 SlurmName = Annotated[str, BeforeValidator(str), Field(pattern=r"^[\w.,-]+$")]
 DatasetName = Annotated[str, AfterValidator(lambda name: _known(name, CATALOGUE, "data set"))]
@@ -82,9 +73,9 @@ class Pretrained(Frozen):
 class Size(Architecture):
     pretrained: Pretrained | None = None
 
-    @property
-    def architecture(self) -> Architecture:
-        return Architecture(layers=self.layers, width=self.width, heads=self.heads)
+    def for_paradigm(self, name: str) -> Architecture:
+        causal = self.causal and name == "disc"
+        return Architecture(layers=self.layers, width=self.width, heads=self.heads, causal=causal)
 
 
 class Search(Frozen):
@@ -128,6 +119,8 @@ class Settings(Frozen):
     attack: AttackSettings
     tune: bool
     search: Search
+    studies: Studies
+    theory: Theory
 
     results: Folder
     data_dir: Folder | None
@@ -163,6 +156,10 @@ class Settings(Frozen):
                         f"training.{name} has no use for {option}; set it for {users}."
                     )
         return self
+
+    @property
+    def untuned(self) -> dict[str, tuple[float, int]]:
+        return {name: (r.learning_rate, r.batch_size) for name, r in self.training.items()}
 
     @property
     def execution(self) -> Execution:

@@ -20,6 +20,17 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
+def _listed(value: Any) -> list[Any]:
+    """One value, a comma list or a YAML list."""
+    if isinstance(value, str):
+        value = [part.strip() for part in value.split(",") if part.strip()]
+    values = list(value) if isinstance(value, list | tuple) else [value]
+    if not values:
+        raise ValueError("give at least one value.")
+    return values
+
+
+Listed = BeforeValidator(_listed)
 Number = BeforeValidator(_not_boolean)
 Count = Annotated[int, Number, Field(ge=0)]
 Positive = Annotated[int, Number, Field(ge=1)]
@@ -85,6 +96,8 @@ class Execution(Frozen):
     batch_tokens: Positive = 4096
     gradient_checkpointing: bool | Literal["auto"] = "auto"
     keep_weights: bool = True
+    retrain: bool = False
+    untuned: dict[str, tuple[float, int]] = {}  # each paradigm's own rate and batch size
 
 
 class HubSource(Frozen):
@@ -150,6 +163,7 @@ class Architecture(Frozen):
     layers: Positive
     width: Positive
     heads: Positive
+    causal: bool = False  # `disc` on GPT-2 in place of BERT
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
@@ -195,6 +209,11 @@ class Recipe(Frozen):
         if self.keep == "last" and self.patience is not None:
             raise ValueError("patience needs keep: val_loss or val_f1; or set patience to null")
         return self
+
+    def plateau_interval(self, members: int, validation_passes: int) -> int:
+        """Epochs between validations until a model beats the majority class. Patience is not
+        counting then, and on 128 rows one validation of `ar` costs as much as ten epochs."""
+        return max(1, validation_passes // (3 * members)) if self.patience else 1
 
     def total_steps(self, rows: int) -> int:
         by_epochs = self.epochs and self.epochs * math.ceil(rows / self.batch_size)
@@ -247,20 +266,29 @@ class AttackSettings(Frozen):
     max_rows: Annotated[int, Number, Field(ge=100)]
 
 
+class Mitigation(Frozen):
+    clip: float | None = None
+    temperature: float = 1.0
+    queries: int | None = None  # forward passes that the attacker may use
+
+
 class AttackSpec(Spec):
     stage, version, runner = "attack", 1, "genvsdisc.privacy.stages:run_attack"
 
     settings: AttackSettings
+    mitigation: Mitigation = Mitigation()
 
 
 class Cell(Frozen):
-    """One model's place in the grid."""
+    """One model's place in the grid, and how a study varies its training or its attack."""
 
     dataset: str
     paradigm: str
     size: str
     n_train: TrainingSize
     seed: Seed
+    fixed_epochs: int | None = None  # with no early stopping
+    mitigation: Mitigation = Mitigation()
 
 
 class AggregateSpec(Spec):
@@ -275,6 +303,4 @@ class DrawSpec(Spec):
     artefact: str
     artefact_version: int
     notes: tuple[str, ...]  # printed on its face: scale, subset, stand-ins
-
-
-SPECS: dict[str, type[Spec]] = {spec.__name__: spec for spec in Spec.__subclasses__()}
+    parameters: dict[str, Any]  # for its drawer

@@ -25,7 +25,10 @@ from genvsdisc.plan.specs import Execution
 log = logging.getLogger(__name__)
 
 FORMAT = 1
-STAGES = ("prepare", "tokenize", "fetch", "tune", "train", "extract", "attack", "aggregate", "draw")
+STAGES = (
+    *("prepare", "tokenize", "fetch", "tune", "train", "extract", "attack"),
+    *("simulate", "measure", "aggregate", "draw"),
+)
 KEYED = re.compile(r".+-[0-9a-f]{16}(-[0-9a-f]{8})?")
 MANIFEST = "manifest.json"
 PROGRESS = "progress"

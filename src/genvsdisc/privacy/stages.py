@@ -7,11 +7,13 @@ import pandas as pd
 
 from genvsdisc.data.roles import member_ids
 from genvsdisc.plan.specs import AttackSpec, BlindSpec
-from genvsdisc.plan.store import Task
+from genvsdisc.plan.store import Task, stored_spec
 from genvsdisc.privacy import roc
 from genvsdisc.privacy.assess import assess
+from genvsdisc.privacy.attacks import Outputs
 from genvsdisc.privacy.blind import blind_scores
 from genvsdisc.privacy.files import read_outputs
+from genvsdisc.privacy.mitigations import clipped, tempered, within_budget
 
 
 def run_blind(spec: BlindSpec, task: Task) -> None:
@@ -27,13 +29,28 @@ def run_blind(spec: BlindSpec, task: Task) -> None:
     )
 
 
+def _mitigated(outputs: Outputs, spec: AttackSpec, noise_draws: int) -> Outputs | None:
+    asked, likelihood = spec.mitigation, spec.settings.likelihood
+    if asked.queries:
+        passes = 1 if outputs.n_tokens is None else outputs.logits.shape[1] * noise_draws
+        return within_budget(outputs, asked.queries, passes)
+    if asked.clip:
+        return clipped(outputs, asked.clip, likelihood)
+    return outputs if asked.temperature == 1 else tempered(outputs, asked.temperature, likelihood)
+
+
 def run_attack(spec: AttackSpec, task: Task) -> None:
     logits = task.upstream["logits"]
     blind = pd.read_parquet(task.upstream["blind"] / "blind.parquet")
-    files = [path for path in sorted(logits.glob("*.parquet")) if len(path.suffixes) == 1]
+    noise_draws, scorings = stored_spec(logits)["noise_draws"] or 1, {}
+    for path in sorted(logits.glob("*.parquet")):
+        if len(path.suffixes) == 1 and (
+            outputs := _mitigated(read_outputs(path), spec, noise_draws)
+        ):
+            scorings[path.stem] = assess(outputs, spec.settings)
     result = {
         "model": json.loads((logits / "model.json").read_text()),
         "blind_auroc": roc.auroc(blind["score"].to_numpy(), blind["member"].to_numpy()),
-        "scorings": {path.stem: assess(read_outputs(path), spec.settings) for path in files},
+        "scorings": scorings,
     }
     (task.output / "attacks.json").write_text(json.dumps(result, indent=1, allow_nan=False))

@@ -1,5 +1,6 @@
 """The `extract` stage: a model's logits, in FP32, for members, non-members and the population."""
 
+import json
 import shutil
 from collections.abc import Sequence
 from typing import Any
@@ -39,6 +40,12 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
         raise UserError(f"The weights in {folder} were dropped. Add retrain=true to --config.")
     trained = TrainSpec(**stored_spec(folder))
     corpus = tokens.load(task.upstream["tokens"])
+    if json.loads((folder / "model.json").read_text())["corpus"] != corpus.digest:
+        raise UserError(
+            f"{folder} was trained on other rows than {task.upstream['tokens']} holds: the hub's "
+            "copy has changed. Restore that folder from the store that the model came from, or "
+            "name a fixed revision under `revisions` to start afresh."
+        )
     device = devices.set_up(task.execution.device)
     devices.allow_tf32(False)
     model = build(trained.paradigm, trained.architecture, trained.recipe, corpus.vocabulary)
@@ -48,7 +55,8 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
 
     # Members and non-members share batches, so not even rounding can tell them apart.
     members = np.load(folder / "members.npy", allow_pickle=False)
-    rows = corpus.rows(np.union1d(members, np.flatnonzero(corpus.roles == "nonmember")))
+    ids = np.union1d(members, np.flatnonzero(corpus.roles == "nonmember"))
+    rows = corpus.rows(np.random.default_rng(0).permutation(ids))
     population = corpus.role("population")
     everyone = rows + population
     parts: dict[str, list[pd.DataFrame]] = {}
@@ -60,8 +68,9 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     for scoring, frames in parts.items():
         frame = pd.concat(frames, ignore_index=True)
         frame.insert(1, "member", frame["id"].isin(members))
-        frame[: len(rows)].to_parquet(task.output / f"{scoring}.parquet", index=False)
-        frame[len(rows) :].to_parquet(task.output / f"{scoring}.population.parquet", index=False)
+        for name, part in (("", frame[: len(rows)]), (".population", frame[len(rows) :])):
+            part.sort_values("id").to_parquet(task.output / f"{scoring}{name}.parquet", index=False)
     task.spent.append(folder)
-    shutil.copyfile(folder / "model.json", task.output / "model.json")
+    for name in ("model.json", "timing.json"):  # so that later stages need no model
+        shutil.copyfile(folder / name, task.output / name)
     return devices.describe(device) | {"rows": len(everyone)}

@@ -40,6 +40,8 @@ def fit(
     per_epoch = math.ceil(len(members) / recipe.batch_size)
     total = recipe.total_steps(len(members))
     interval = math.ceil(total / REPORTS) if recipe.keep == "last" else per_epoch
+    passes = len(validation) * state.model.passes_to_classify
+    on_plateau = interval * recipe.plateau_interval(len(members), passes)
     order = None
     while progress.step < total and progress.stale != recipe.patience:
         started = time.perf_counter()
@@ -52,7 +54,10 @@ def fit(
             state, rows, rng, learning_rate(recipe, progress.step, total), bf16
         )
         progress.step += 1
-        if progress.step % interval == 0 or progress.step == total:
+        if (
+            progress.step % (interval if progress.learned else on_plateau) == 0
+            or progress.step == total
+        ):
             _validate(state, validation, np.random.default_rng([seed, VALIDATION]), per_epoch)
         progress.seconds += time.perf_counter() - started
         after_step(total)

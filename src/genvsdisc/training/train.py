@@ -99,6 +99,9 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
 
     progress = state.progress
     kept = next(entry for entry in progress.history if entry["step"] == progress.kept_step)
+    counts = np.bincount(
+        [row.label for row in corpus.role("train")], minlength=corpus.vocabulary.classes
+    )
     summary = {
         "n_members": len(ids),
         "parameters": model.parameter_count,
@@ -108,7 +111,12 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
         "kept_epoch": kept["epoch"],
         "val_accuracy": kept["val_accuracy"],
         "val_f1": kept["val_f1"],
+        "majority_class": int(counts.argmax()),
+        "minority_class": int(np.where(counts > 0, counts, np.inf).argmin()),
+        "corpus": corpus.digest,
     }
+    timing = {"seconds": progress.seconds, "hardware": devices.hardware(device)}
+    (task.output / "timing.json").write_text(json.dumps(timing))
     save_file(state.kept, task.output / WEIGHTS)
     np.save(task.output / "members.npy", ids)
     (task.output / "model.json").write_text(json.dumps(summary, indent=1))

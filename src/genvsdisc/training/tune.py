@@ -4,6 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
+from genvsdisc.errors import UserError
+from genvsdisc.plan.grid import TUNED
+from genvsdisc.plan.nodes import key_of
 from genvsdisc.plan.specs import TrainSpec, TuneSpec
 from genvsdisc.plan.store import DROPPED, MANIFEST, Store, Task, stored_spec
 
@@ -17,23 +20,41 @@ def run(spec: TuneSpec, task: Task) -> None:
         trials.append({"model": folder.name} | {k: summary[k] for k in (*SEARCHED, "val_f1")})
     best = max(trials, key=lambda trial: trial["val_f1"])
     (task.output / "choice.json").write_text(json.dumps({"best": best, "trials": trials}, indent=1))
-    task.spent.extend(folder for folder in folders if folder.name != best["model"])
+    # The best becomes a tuned model, and the configured one is a model of the untuned grid.
+    configured = task.execution.untuned[stored_spec(folders[0])["paradigm"]]
+    for folder, trial in zip(folders, trials, strict=True):
+        if trial is not best and tuple(trial[name] for name in SEARCHED) != configured:
+            task.spent.append(folder)
 
 
 def tuned(spec: TrainSpec, task: Task) -> tuple[TrainSpec, Path | None]:
-    """The spec with the chosen values, and the trial that is that very model, if there is one."""
+    """The spec with the chosen values, and the stored model that has that very spec, if any:
+    the best trial, or a model of a run without tuning."""
     if "tuning" not in task.upstream:
         return spec, None
     best = json.loads((task.upstream["tuning"] / "choice.json").read_text())["best"]
     recipe = spec.recipe.model_copy(update={name: best[name] for name in SEARCHED})
     spec = spec.model_copy(update={"recipe": recipe})
-    store, trial = Store(task.execution.results), f"train/{best['model']}"
-    same = store.has(trial) and TrainSpec(**stored_spec(store.root / trial)) == spec
-    return spec, store.open(trial) if same and store.has_weights(trial) else None
+    keys = {role: path.name.rpartition("-")[2] for role, path in task.upstream.items()}
+    del keys["tuning"]
+    store = Store(task.execution.results)
+    twin = f"train/{task.scratch.name.rpartition(TUNED)[0]}-{key_of(spec, keys)}"
+    if not store.has(twin):
+        return spec, None
+    if store.has_weights(twin):
+        return spec, store.open(twin)
+    if not task.execution.retrain:
+        raise UserError(
+            f"This is the model {twin}, whose weights were dropped by keep_weights=false. "
+            "Add retrain=true to --config to train it again."
+        )
+    return spec, None
 
 
-def adopt(trial: Path, task: Task) -> None:
-    for path in trial.iterdir():
+def adopt(twin: Path, task: Task) -> None:
+    for path in twin.iterdir():
         if path.name not in (MANIFEST, DROPPED):
             shutil.copyfile(path, task.output / path.name)
-    task.spent.append(trial)
+    spec = stored_spec(twin)
+    if tuple(spec["recipe"][name] for name in SEARCHED) != task.execution.untuned[spec["paradigm"]]:
+        task.spent.append(twin)

@@ -1,0 +1,1 @@
+"""The LDA study, the paper's lemmas, and the tracing attack. No torch."""

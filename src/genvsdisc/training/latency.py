@@ -1,0 +1,52 @@
+"""The `measure` stage: seconds to give the class logits of one batch of texts (Table 6)."""
+
+import statistics
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genvsdisc.data.rows import FRAME_TOKENS, Row, Vocabulary
+from genvsdisc.paradigms import build
+from genvsdisc.plan.specs import ExtractSpec
+from genvsdisc.plan.store import Task
+from genvsdisc.plan.studies import LatencySpec
+from genvsdisc.training import device as devices
+
+CLASSES = 2
+REPEATS = 3
+
+
+def run(spec: LatencySpec, task: Task) -> dict[str, Any]:
+    device = devices.set_up(task.execution.device)
+    devices.allow_tf32(False)  # as in extraction
+    vocabulary = Vocabulary(spec.words, CLASSES, spec.batch.tokens)
+    model = build(spec.paradigm, spec.architecture, spec.recipe, vocabulary).to(device).eval()
+    model.batch_tokens = task.execution.batch_tokens
+    shape = (spec.batch.texts, spec.batch.tokens - FRAME_TOKENS)
+    texts = np.random.default_rng(0).integers(spec.words, size=shape)
+    rows = [Row(index, text, 0) for index, text in enumerate(texts)]
+
+    def timed(batch: list[Row]) -> float:
+        """Scores come back as host arrays, so a GPU has finished by then."""
+        started = time.perf_counter()
+        if spec.paradigm == "par":  # its one pass; `scores` would add the K-pass sums
+            model.classify(batch)
+        else:
+            model.scores(batch, ExtractSpec(noise_draws=spec.noise_draws))
+        return time.perf_counter() - started
+
+    timed(rows[:8])  # warm-up
+    row = {
+        "paradigm": spec.paradigm,
+        "size": spec.size,
+        "parameters": model.parameter_count,
+        "classes": CLASSES,
+        **spec.batch.model_dump(),
+        "noise_draws": spec.noise_draws,
+        "seconds": statistics.median(timed(rows) for _ in range(REPEATS)),
+        "hardware": devices.hardware(device),
+    }
+    pd.DataFrame([row]).to_parquet(task.output / "results.parquet")
+    return devices.describe(device)
