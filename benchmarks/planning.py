@@ -2,23 +2,24 @@
 
     python benchmarks/planning.py
 
-It fills a temporary store with generated logits of the real shapes for all 4,725 models, and runs
-the real attack stage on them with a one-tree GBM. Models of one data set and training size share
-their files by hard link. What is drawn from it means nothing, and is deleted.
+It generates logits of the real shape for each data set and training size, runs the real attack
+stage on them with a one-tree GBM, and stores that result for each of the grid's 4,725 models that
+has the shape. What is drawn from it means nothing, and is deleted.
 """
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from genvsdisc import worker
+from genvsdisc.artefacts.registry import ARTEFACTS
 from genvsdisc.plan import config
 from genvsdisc.plan.cost import Workload
 from genvsdisc.plan.grid import Graph, cells, select
@@ -54,33 +55,45 @@ def store_generated(store: Store, attack: Node) -> None:
     frame = pd.DataFrame(rng.normal(size=(rows, load.classes))).add_prefix("logit_")
     frame["member"] = np.arange(rows) < load.members
     frame["label"] = rng.integers(load.classes, size=rows)
+    model = {"n_members": load.members, "majority_class": 0, "minority_class": 1}
     with store.writing(logits.folder) as output:
-        for scoring in {name for info in PARADIGMS.values() for name in info.scorings}:
-            frame.to_parquet(output / f"{scoring}.parquet")
-        (output / "model.json").write_text(json.dumps({"n_members": load.members}))
-        store.commit(logits.folder, output, {})
+        frame.to_parquet(output / "disc.parquet")
+        (output / "model.json").write_text(json.dumps(model))
+        store.commit(logits.folder, output, {"spec": {"noise_draws": None}})
     with store.writing(blind.folder) as output:
         frame[["member"]].assign(score=rng.normal(size=rows)).to_parquet(output / "blind.parquet")
         store.commit(blind.folder, output, {})
 
 
-def fill_store() -> None:
-    settings = config.load(project_dir(), {"scale": "paper", "attack": ATTACK})
-    graph, store, first = Graph(settings), Store(settings.results), {}
+def fill_store(graph: Graph) -> None:
+    settings, store, results = graph.settings, Store(graph.settings.results), {}
     for cell in cells(select(settings, Axes())):
         node = graph.attack(cell)
-        source = first.setdefault((cell.dataset, cell.n_train), node)
-        if source is node:
+        if (shape := (cell.dataset, cell.n_train)) not in results:
             store_generated(store, node)
             worker.build(Order.of(node), JobFile(orders=(), execution=settings.execution))
-        pairs = zip(
-            [source, *source.upstream.values()], [node, *node.upstream.values()], strict=True
+            results[shape] = json.loads((store.root / node.folder / "attacks.json").read_text())
+            continue
+        scorings = dict.fromkeys(
+            PARADIGMS[cell.paradigm].scorings, results[shape]["scorings"]["disc"]
         )
-        for old, new in pairs:
-            if not (store.root / new.folder).exists():
-                shutil.copytree(
-                    store.root / old.folder, store.root / new.folder, copy_function=os.link
-                )
+        with store.writing(node.folder) as output:
+            (output / "attacks.json").write_text(
+                json.dumps(results[shape] | {"scorings": scorings})
+            )
+            store.commit(node.folder, output, {})
+
+
+def mark_drawn(graph: Graph) -> None:
+    """Empty files for the other artefacts, since a run with nothing to do reads no number."""
+    store = Store(graph.settings.results)
+    for artefact in ARTEFACTS.values():
+        if not store.has(folder := artefact.node(graph).folder):
+            with store.writing(folder) as output:
+                for file in map(Path, artefact.files):
+                    file.touch()
+                    (output / file.name).touch()
+                store.commit(folder, output, {})
 
 
 def main() -> None:
@@ -91,10 +104,12 @@ def main() -> None:
     for count in (5, 50):
         seeds = ",".join(map(str, range(count)))
         measure(f"`genvsdisc plan`, {count} seeds", *plan, values=(f"seeds={seeds}",))
-    fill_store()
+    graph = Graph(config.load(project_dir(), {"scale": "paper", "attack": ATTACK}))
+    fill_store(graph)
     measure("aggregate, draw and publish Figure 2", *SNAKEMAKE, "figures/fig2.pdf")
-    measure("aggregate, draw and publish Table 1", *SNAKEMAKE, "tables/table1.csv")
-    measure("the same for the rest of `all`", *SNAKEMAKE, "all")
+    measure("the same for Table 1", *SNAKEMAKE, "tables/table1.csv")
+    measure("the same for all 4,725 models (`tables/grid`)", *SNAKEMAKE, "tables/grid.csv")
+    mark_drawn(graph)
     measure("`all` with nothing left to do", *SNAKEMAKE, "all")
 
 

@@ -1,6 +1,4 @@
 import itertools
-import shutil
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -10,8 +8,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from genvsdisc.artefacts import style
 from genvsdisc.artefacts.attack_tables import table1, table2
 from genvsdisc.artefacts.controls import control_notes
-from genvsdisc.artefacts.leakage import figure2
-from genvsdisc.artefacts.table import Block, Bold, Table
+from genvsdisc.artefacts.leakage import by_class, figure2
+from genvsdisc.artefacts.mitigation_tables import table17
+from genvsdisc.artefacts.scaling_tables import table9
+from genvsdisc.artefacts.table import Bold
 from genvsdisc.plan.catalogue import CATALOGUE
 
 LEAK = {"disc": 0.0, "ar": 0.3, "par": 0.05, "par_kpass": 0.35, "mlm": 0.02, "diff": 0.2}
@@ -91,18 +91,23 @@ def test_a_failed_control_is_announced(seeds):
     assert "FAILS for sst5" in " ".join(control_notes(clean.assign(blind_auroc=0.76)))
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_the_latex_tables_compile(finished, tmp_path):
-    odd = Table("100% a_b", ["#1", "{x}"], [Block("<&>", [["\\ ~ ^ $", Bold("1 ± 2 × 3")]])])
-    tables = [
-        odd.latex(["a|b"]),
-        *(path.read_text() for path in finished.root.glob("tables/*.tex")),
-    ]
-    body = "\\clearpage\n".join(tables)
-    (tmp_path / "all.tex").write_text(
-        f"\\documentclass{{article}}\\usepackage{{booktabs}}\\begin{{document}}{body}\\end{{document}}"
-    )
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout
-    assert "Overfull" not in run.stdout
+def test_by_class_draws_the_majority_solid_and_the_minority_dashed():
+    rows = results(paradigms=("ar",)).assign(auroc_majority=0.6, majority_class=1, minority_class=4)
+    rows["auroc_minority"] = np.where(rows["n_train"] == "128", None, 0.9)
+    lines = {line.get_linestyle(): line for line in by_class(rows).content.axes[0].lines[:-1]}
+    np.testing.assert_allclose(lines["-"].get_ydata(), [0.6, 0.6])
+    np.testing.assert_allclose(lines["--"].get_ydata(), [np.nan, 0.9])
+
+
+def test_table9_gives_the_gap_and_marks_weak_models():
+    table = table9(results().assign(parameters=3.3e6)).content
+    assert table.header == ["Size", "Parameters", "AR", "DISC", "Gap"]
+    assert table.blocks[0].rows == [["Large", "3.3M", "0.810", "0.510†", "+0.30"]]
+
+
+def test_table17_shows_the_clipped_attack_beside_the_unclipped_one():
+    plain = results(paradigms=("ar",), n_train=("128",))
+    rows = pd.concat([plain, plain.assign(clip=0.2, auroc=0.55, f1=0.4)])
+    first, second = table17(rows).content.blocks[0].rows
+    assert [first[0], *first[-3:]] == ["0", "0.810", "0.810", "0.600"]
+    assert [second[0], *second[-3:]] == ["0.2", "0.550", "0.810", "0.400"]

@@ -31,12 +31,15 @@ def ask(project, monkeypatch, capsys):
 
 
 def test_plan_counts_the_papers_grid_with_shared_models_once(ask):
-    plan = ask("plan", "--profile", "slurm", scale="auto")
+    plan = ask("plan", "tables/grid.csv", "figures/fig2.pdf", "--profile", "slurm", scale="auto")
     assert (plan["scale"], plan["models"], plan["done"]) == ("paper", 5 * 3 * 7 * 9 * 5, 0)
     assert plan["gpu_hours"] > 0
     # Float32 weights: 3 sizes of 1,575 models, with BERT's or GPT-2's vocabulary.
     assert plan["disk_gb"] == pytest.approx(4 * 1575 * (0.003 + 0.027 + 0.118), rel=0.05)
-    assert ask("plan", scale="paper", keep_weights="false")["disk_gb"] < 10
+    everything = ask("plan", scale="paper", keep_weights="false")
+    # Beside the grid: no early stopping, GPT-2 Large and XL, and pretrained.
+    assert everything["models"] == 4725 + 4 * 9 * 7 * 5 + 2 * 2 * 5 * 2 * 5 + 2 * 7 * 5
+    assert everything["disk_gb"] < 10
 
 
 def test_plan_sees_what_is_stored(ask):

@@ -2,7 +2,9 @@ import datasets
 import pandas as pd
 import pytest
 from helpers import build, settings
+from tokenizers import Tokenizer
 
+from genvsdisc.artefacts.registry import ARTEFACTS
 from genvsdisc.data import sources
 from genvsdisc.data.generated import generate
 from genvsdisc.errors import UserError
@@ -75,3 +77,19 @@ def test_files_that_change_after_planning_are_not_stored_under_the_old_key(files
     (files / "test.jsonl").unlink()
     with pytest.raises(UserError, match="changed after this run was planned"):
         sources.load(spec, files.parent)
+
+
+def test_table7_counts_every_published_row_with_its_uncut_length(files, tmp_path):
+    with (files / "test.jsonl").open("a") as file:
+        file.write(2 * ('{"text": "%s", "label": 5}\n' % ("ba " * 500)))  # long, and repeated
+    chosen = settings(results=tmp_path, data_dir=files.parent, datasets="emotion")
+    table = pd.read_csv(
+        build(ARTEFACTS["tables/table7"].node(Graph(chosen)), chosen) / "table7.csv"
+    )
+    assert list(table.columns[:5]) == ["dataset", "split", "rows", "classes", "mean_tokens"]
+    tokenizer = Tokenizer.from_file(str(next(tmp_path.glob("tokenize/*/tokenizer.json"))))
+    for row in table.itertuples():
+        split = pd.read_json(files / f"{row.split}.jsonl", lines=True)
+        lengths = [len(tokenizer.encode(text)) + 2 for text in split["text"]]
+        expected = (len(split), sum(lengths) / len(split), (split["label"] == 5).mean())
+        assert (row.rows, row.mean_tokens, row.share_5) == pytest.approx(expected)

@@ -15,7 +15,7 @@ from genvsdisc import paradigms
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.paradigms.packing import SHORTEST_SHARE, pack
 from genvsdisc.plan.paradigms import PARADIGMS
-from genvsdisc.plan.specs import ExtractSpec
+from genvsdisc.plan.specs import Architecture, ExtractSpec
 from genvsdisc.training.loop import backward
 
 START, SEPARATOR, MASK = VOCABULARY.start, VOCABULARY.separator, VOCABULARY.mask
@@ -123,11 +123,28 @@ def test_packing_pads_attention_only_and_that_little(lengths):
 PACKER = random_model("disc")
 
 
-@pytest.mark.parametrize(("size", "millions"), [("small", 3.3), ("medium", 30.3), ("large", 124.4)])
-def test_gpt2_has_the_papers_sizes(size, millions):
+@pytest.mark.parametrize(
+    ("name", "size", "millions"),
+    [
+        ("ar", "small", 3.3),
+        ("ar", "medium", 30.3),
+        ("ar", "large", 124.4),
+        *((name, "gpt2_large", 774.0) for name in ("ar", "disc")),
+        *((name, "gpt2_xl", 1557.6) for name in ("ar", "disc")),
+    ],
+)
+def test_gpt2_has_the_papers_sizes(name, size, millions):
     paper = settings(scale="paper")
+    shape = paper.models[size].for_paradigm(name)
     with torch.device("meta"):
-        model = paradigms.build(
-            "ar", paper.models[size], paper.training["ar"], Vocabulary(50257, 2, 512)
-        )
-    assert sum(p.numel() for p in model.parameters()) / 1e6 == pytest.approx(millions, abs=0.05)
+        model = paradigms.build(name, shape, paper.training[name], Vocabulary(50257, 2, 512))
+    assert model.parameter_count / 1e6 == pytest.approx(millions, abs=0.05)
+
+
+@torch.no_grad()
+def test_disc_on_gpt2_reads_the_last_token():
+    shape = Architecture(layers=2, width=16, heads=2, causal=True)
+    model = paradigms.build("disc", shape, settings().training["disc"], VOCABULARY).eval()
+    stock = reference.gpt2(model).transformer
+    last = [stock(torch.tensor([[START, *r.tokens, SEPARATOR]]))[0][0, -1] for r in ROWS]
+    close(model.classify(ROWS), model.classifier(torch.stack(last)).numpy())

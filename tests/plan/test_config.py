@@ -3,7 +3,7 @@ from helpers import ROOT, settings
 
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
-from genvsdisc.plan.notes import PAPER_PROTOCOL, protocol_digest
+from genvsdisc.plan.notes import PAPER_PROTOCOL, protocol_digest, theory_notes
 from genvsdisc.privacy.attacks import PAPER_SETTINGS
 
 
@@ -92,4 +92,5 @@ def test_a_broken_file_is_refused(tmp_path, text, expected):
 def test_the_shipped_paper_scale_is_the_one_that_needs_no_warning():
     paper = settings(scale="paper")
     assert protocol_digest(paper) == PAPER_PROTOCOL
+    assert theory_notes(paper) == []
     assert paper.attack == PAPER_SETTINGS

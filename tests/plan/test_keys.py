@@ -1,9 +1,10 @@
+import re
 import shutil
 
 import pytest
 from helpers import cell, settings
 
-from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS
 from genvsdisc.errors import UserError
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.nodes import walk
@@ -69,13 +70,12 @@ def test_a_subset_counts_toward_the_full_grid():
 
 def test_a_subset_replaces_axes_that_the_paper_fixes():
     graph = Graph(settings(scale="paper", datasets="sst2", sizes="small", n_train=256, seeds=9))
-    for artefact in ARTEFACTS.values():
+    for artefact in GROUPS["all"]:
         node = artefact.node(graph)
-        cells = node.upstream["results"].spec.cells
-        assert {(c.dataset, c.size, c.n_train, c.seed) for c in cells} == {
-            ("sst2", "small", 256, 9)
-        }
-        assert "Subset at paper scale: datasets=sst2; sizes=small" in node.spec.notes[0]
+        for model in walk([node]):
+            if model.spec.stage == "train":
+                assert re.fullmatch(r"sst2-\w+-1x64-n256-seed9", model.name)
+                assert "Subset at paper scale: datasets=sst2; " in node.spec.notes[0]
 
 
 def test_order_and_repeats_in_a_subset_do_not_matter():

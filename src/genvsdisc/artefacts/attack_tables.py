@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from genvsdisc.artefacts import style
-from genvsdisc.artefacts.controls import MODEL, control_notes, flagged
+from genvsdisc.artefacts.cells import embolden, mean_std, table_drawing, weak_share
+from genvsdisc.artefacts.controls import MODEL
 from genvsdisc.artefacts.drawing import Drawing
-from genvsdisc.artefacts.table import Block, Bold, Table
+from genvsdisc.artefacts.table import Block, Table
 
 
 def table1(results: pd.DataFrame) -> Drawing:
@@ -17,11 +18,11 @@ def table1(results: pd.DataFrame) -> Drawing:
     for _, part in results.groupby(["size", "n_train"], sort=False):
         rows = _auroc_rows(part, shown)
         for column in range(1, len(rows[0])):
-            _embolden([(row, column) for row in rows], highest=True)
+            embolden([(row, column) for row in rows], highest=True)
         blocks += [
-            Block(_scope(part), rows),
+            Block(style.scope(part), rows),
             Block("Not in the paper's table", _auroc_rows(part, ("ground_truth", "gbm_logits"))),
-            _utility(part),
+            Block("The classifiers", _utility_rows(part)),
         ]
     caption = "Membership inference AUROC by attack and paradigm."
     return _drawing(caption, blocks, results, "Bold: the highest of the paper's four attacks.")
@@ -35,64 +36,40 @@ def table2(results: pd.DataFrame) -> Drawing:
     for _, part in results.groupby("size", sort=False):
         rows = _auroc_rows(part, shown)
         for row in rows:
-            _embolden([(row, column) for column in range(1, len(row))], highest=False)
-        blocks += [Block(_scope(part), rows), _utility(part)]
+            embolden([(row, column) for column in range(1, len(row))], highest=False)
+        blocks += [Block(style.scope(part), rows), Block("The classifiers", _utility_rows(part))]
     caption = "Membership inference AUROC by where the label stands and what is exposed."
     return _drawing(caption, blocks, results, "Bold: the lowest for each attack.")
 
 
 def grid(results: pd.DataFrame) -> Drawing:
     """Not in the paper. Its CSV has every attack on every model."""
-    blocks = []
-    for _, part in results.groupby("size", sort=False):
-        rows = _auroc_rows(part, list(style.ATTACKS))
-        blocks.append(Block(_scope(part), [*rows, _utility(part).rows[0]]))
-    caption = "The whole grid. Membership inference AUROC, and accuracy, by size and paradigm."
-    weak = flagged(results.drop_duplicates(MODEL))
-    remark = f"{weak.sum():,} of {len(weak):,} classifiers have not beaten the majority class."
-    return _drawing(caption, blocks, results, remark)
-
-
-def _scope(part: pd.DataFrame) -> str:
-    sizes = ", ".join("all" if size == "full" else size for size in part["n_train"].unique())
-    return f"{part['size'].iloc[0].capitalize()} models; {sizes} rows"
+    blocks = [
+        Block(style.scope(part), _auroc_rows(part, list(style.ATTACKS)) + _utility_rows(part))
+        for _, part in results.groupby("size", sort=False)
+    ]
+    return _drawing("The whole grid: AUROC and utility by size and paradigm.", blocks, results)
 
 
 def _cells(rows: pd.DataFrame, value: str) -> list[str]:
-    return [
-        f"{values.mean():.2f}" + (f" ± {values.std():.2f}" if len(values) > 1 else "")
-        for _, values in rows.groupby("paradigm", sort=False)[value]
-    ]
+    return [mean_std(values) for _, values in rows.groupby("paradigm", sort=False)[value]]
 
 
 def _auroc_rows(part: pd.DataFrame, attacks: Sequence[str]) -> list[list[str]]:
     return [[style.ATTACKS[a], *_cells(part[part["attack"] == a], "auroc")] for a in attacks]
 
 
-def _embolden(places: Sequence[tuple[list[str], int]], *, highest: bool) -> None:
-    """By the digits shown, so that cells which read the same are treated the same."""
-    means = [float(row[column].split()[0]) for row, column in places]
-    for (row, column), mean in zip(places, means, strict=True):
-        if mean == (max(means) if highest else min(means)):
-            row[column] = Bold(row[column])
-
-
-def _utility(part: pd.DataFrame) -> Block:
+def _utility_rows(part: pd.DataFrame) -> list[list[str]]:
     models = part.drop_duplicates(MODEL)
-    weak = flagged(models).groupby(models["paradigm"], sort=False)
-    rows = [
+    weak = [weak_share(own) for _, own in models.groupby("paradigm", sort=False)]
+    return [
         ["Accuracy", *_cells(models, "accuracy")],
         ["Weighted F1", *_cells(models, "f1")],
         ["Macro F1", *_cells(models, "macro_f1")],
-        ["Not above majority class", *(f"{flags.sum()} of {len(flags)}" for _, flags in weak)],
+        ["Not above majority class", *weak],
     ]
-    return Block("The classifiers", rows)
 
 
-def _drawing(caption: str, blocks: list[Block], results: pd.DataFrame, note: str) -> Drawing:
-    header = ["Attack", *(style.LOOKS[name].label for name in results["paradigm"].unique())]
-    table = Table(caption, header, blocks)
-    datasets = ", ".join(map(style.title, results["dataset"].unique()))
-    seeds = results["seed"].nunique()
-    method = f"Mean ± standard deviation over models: {datasets}; {seeds} seed{'s' * (seeds > 1)}."
-    return Drawing(table, results, [method, note, *control_notes(results)])
+def _drawing(caption: str, blocks: list[Block], results: pd.DataFrame, *notes: str) -> Drawing:
+    header = ["Attack", *map(style.label, results["paradigm"].unique())]
+    return table_drawing(Table(caption, header, blocks), results, *notes)

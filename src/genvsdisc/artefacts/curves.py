@@ -1,55 +1,59 @@
-"""A value against the number of training rows: a line and a band over seeds for each paradigm."""
+"""A value along an axis of the grid: a line and a band over seeds for each paradigm."""
+
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from genvsdisc.artefacts import style
 from genvsdisc.artefacts.controls import flagged
-from genvsdisc.artefacts.style import LOOKS
 
-MARKER_SIZE = 4
+MARKER: dict[str, Any] = {"markersize": 4, "markeredgewidth": 0.9}
+CROWDED = 4  # ticks, above which their labels stand upright
 
 
-def curves(axes: Axes, results: pd.DataFrame, value: str) -> None:
-    """`results` has one row per paradigm, training size and seed."""
-    sizes = list(results["n_train"].unique())
-    paradigms = list(results["paradigm"].unique())
-    results = results.assign(flagged=flagged(results))
+def curves(
+    axes: Axes, results: pd.DataFrame, value: str, along: str, line: str | None = None
+) -> None:
+    """`results` has one row per paradigm, place along the axis, and seed."""
+    places, paradigms = list(results[along].unique()), list(results["paradigm"].unique())
+    results = results.assign(flagged=flagged(results), value=results[value].astype(float))
     for index, paradigm in enumerate(paradigms):
-        look = LOOKS[paradigm]
-        by_size = results[results["paradigm"] == paradigm].groupby("n_train", sort=False)
-        mean, spread = by_size[value].mean(), by_size[value].std()
-        if len(sizes) > 1:
-            x = [float(sizes.index(size)) for size in mean.index]
+        look = style.LOOKS[paradigm]
+        groups = results[results["paradigm"] == paradigm].groupby(along, sort=False)
+        mean, spread = groups["value"].mean(), groups["value"].std()
+        if len(places) > 1:
+            x = [float(places.index(place)) for place in mean.index]
             axes.fill_between(x, mean - spread, mean + spread, color=look.colour, alpha=0.15, lw=0)
-            axes.plot(x, mean, color=look.colour, linestyle=look.line)
-        else:  # a band needs two sizes: stand the paradigms side by side, with bars
-            x = [0.6 * ((index + 0.5) / len(paradigms) - 0.5)]
+            axes.plot(x, mean, color=look.colour, linestyle=line or look.line)
+        else:  # a band needs two places: stand the paradigms side by side, with bars
+            x = [0.6 * ((index + 0.5) / len(paradigms) - 0.5) + 0.06 * (line == "--")]
             axes.vlines(x, mean - spread, mean + spread, color=look.colour, linewidth=1)
-        for at, y, hollow in zip(x, mean, by_size["flagged"].any(), strict=True):
+        for at, y, hollow in zip(x, mean, groups["flagged"].any(), strict=True):
+            marker = "X" if line == "--" else look.marker
             fill = "white" if hollow else look.colour
-            axes.plot(
-                at, y, look.marker, ms=MARKER_SIZE, mfc=fill, mec=look.colour, mew=0.9, zorder=3
-            )
-    rows = results.groupby("n_train")["n_members"].first()
-    labels = [f"all\n{rows[size]:,}" if size == "full" else size for size in sizes]
-    if len(sizes) > 4:
-        labels = [label.partition("\n")[0] for label in labels]
-    axes.set_xticks(range(len(sizes)), labels, rotation=90 if len(sizes) > 4 else 0)
-    axes.set_xlim(-0.35, len(sizes) - 0.65)
+            axes.plot(at, y, marker, mfc=fill, mec=look.colour, zorder=3, **MARKER)
+    labels = list(map(style.rows if along == "n_train" else style.size, places))
+    if "full" in places and len(places) <= CROWDED:
+        labels[-1] += f"\n{results['n_members'].max():,}"
+    axes.set_xticks(range(len(places)), labels, rotation=90 if len(places) > CROWDED else 0)
+    axes.set_xlim(-0.35, len(places) - 0.65)
 
 
 def legend_handles(results: pd.DataFrame) -> list[Line2D]:
-    looks = [LOOKS[paradigm] for paradigm in results["paradigm"].unique()]
+    looks = [style.LOOKS[paradigm] for paradigm in results["paradigm"].unique()]
     return [
-        Line2D([], [], c=look.colour, ls=look.line, marker=look.marker, ms=4, label=look.label)
+        Line2D([], [], c=look.colour, ls=look.line, marker=look.marker, label=look.label, **MARKER)
         for look in looks
     ]
 
 
 def reading_notes(results: pd.DataFrame) -> list[str]:
-    seeds = results["seed"].nunique()
-    notes = [f"Mean ± 1 standard deviation over {seeds} seeds." if seeds > 1 else "One seed."]
+    several = results["seed"].nunique() > 1
+    notes = [
+        f"Mean ± 1 standard deviation over {style.seeds(results)}." if several else "One seed."
+    ]
     if flagged(results).any():
         notes.append("Hollow marker: a model there has not beaten the majority class.")
     return notes

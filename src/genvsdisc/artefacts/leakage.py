@@ -1,94 +1,81 @@
-"""Figure 2: leakage through logits and through probabilities, by training size, and accuracy."""
+"""Figures 2 and 5 to 27: leakage by training size, by class and by model size."""
 
-import math
+from collections.abc import Sequence
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from genvsdisc.artefacts import style
-from genvsdisc.artefacts.controls import control_notes, flagged
-from genvsdisc.artefacts.curves import curves, legend_handles, reading_notes
+from genvsdisc.artefacts.cells import weak_share
+from genvsdisc.artefacts.controls import control_notes
+from genvsdisc.artefacts.curves import MARKER, legend_handles, reading_notes
 from genvsdisc.artefacts.drawing import Drawing
+from genvsdisc.artefacts.facets import Panel, faceted
 from genvsdisc.artefacts.table import Block, Table
 
-# attack, column, title
-PANELS = (
-    ("gbm_logits", "auroc", "Attack on logits"),
-    ("gbm_probs", "auroc", "Attack on probabilities"),
-    ("gbm_logits", "accuracy", "Classifier"),
+GBM_PANELS = (
+    Panel("Attack on logits", "gbm_logits"),
+    Panel("Attack on probabilities", "gbm_probs"),
+    Panel("Classifier", "gbm_logits", ("accuracy",)),
 )
-MAX_COLUMNS = 5
+GBM_NOTE = (
+    "Membership inference by a cross-fitted GBM; accuracy on the non-members. "
+    "Grey line: chance, or always answering the majority class."
+)
+
+
+def _drawing(
+    results: pd.DataFrame,
+    panels: Sequence[Panel],
+    note: str,
+    *,
+    along: str = "n_train",
+    handles: list[Line2D] | None = None,
+    summary: Table | None = None,
+) -> Drawing:
+    results = results[results["attack"].isin([panel.attack for panel in panels])]
+    figure = faceted(results, panels, handles or legend_handles(results), along)
+    return Drawing(
+        figure, results, [note, *reading_notes(results), *control_notes(results)], summary
+    )
 
 
 def figure2(results: pd.DataFrame) -> Drawing:
-    results = results[results["attack"].isin(["gbm_logits", "gbm_probs"])]
-    facets = list(results.groupby(["dataset", "size"], sort=False))
-    names = [f"{style.title(str(dataset))}, {size}" for (dataset, size), _ in facets]
-    if len(facets) == 1:  # side by side, where the paper stacks them for each data set
-        figure = Figure(figsize=(7.5, 2.7), layout="constrained")
-        for axes, panel in zip(figure.subplots(1, 3), PANELS, strict=True):
-            _panel(axes, facets[0][1], results, *panel[:2])
-            axes.set(title=panel[2], ylabel=_unit(panel[1]), xlabel="Training rows")
-        heading = names[0]
-    else:
-        bands = math.ceil(len(facets) / MAX_COLUMNS)
-        columns = math.ceil(len(facets) / bands)
-        size = (max(6, 0.8 + 1.8 * columns), 0.4 + 5.2 * bands)
-        figure = Figure(figsize=size, layout="constrained")
-        for index, (_, facet) in enumerate(facets):
-            band, column = divmod(index, columns)
-            for row, (attack, value, title) in enumerate(PANELS):
-                axes = figure.add_subplot(
-                    3 * bands, columns, (3 * band + row) * columns + column + 1
-                )
-                _panel(axes, facet, results, attack, value)
-                axes.set_title(names[index].replace(", ", "\n") if row == 0 else "")
-                axes.set_ylabel(f"{title}\n{_unit(value)}" if column == 0 else "")
-                axes.set_xlabel("Training rows" if row == 2 else "")
-                axes.tick_params(labelleft=column == 0, labelbottom=row == 2)
-        heading = None
-    handles = legend_handles(results)
-    figure.legend(
-        handles=handles,
-        loc="outside upper center",
-        ncols=len(handles),
-        handlelength=3.2,
-        title=heading,
-    )
-    notes = [
-        "Membership inference by a cross-fitted GBM; accuracy on the non-members.",
-        "Grey line: chance, or always answering the majority class.",
-        *reading_notes(results),
-        *control_notes(results),
-    ]
-    return Drawing(figure, results, notes, _summary(results))
-
-
-def _unit(value: str) -> str:
-    return "AUROC" if value == "auroc" else "Accuracy"
-
-
-def _panel(
-    axes: Axes, facet: pd.DataFrame, everything: pd.DataFrame, attack: str, value: str
-) -> None:
-    """Limits come from `everything`, so that panels can be compared by eye."""
-    curves(axes, facet[facet["attack"] == attack], value)
-    if value == "auroc":
-        axes.axhline(0.5, **style.REFERENCE)
-        axes.set_ylim(min(0.44, everything["auroc"].min() - 0.03), 1.02)
-    else:
-        axes.axhline(facet["majority_accuracy"].iloc[0], **style.REFERENCE)
-        shown = everything[["accuracy", "majority_accuracy"]].to_numpy()
-        axes.set_ylim(max(-0.02, shown.min() - 0.04), min(1.02, shown.max() + 0.04))
-
-
-def _summary(results: pd.DataFrame) -> Table:
     rows = []
     for paradigm, own in results.groupby("paradigm", sort=False):
-        auroc, models = own.groupby("attack")["auroc"].mean(), own[own["attack"] == "gbm_logits"]
-        values = (auroc["gbm_logits"], auroc["gbm_probs"], models["accuracy"].mean())
-        weak = f"{flagged(models).sum()} of {len(models)}"
-        rows.append([style.LOOKS[str(paradigm)].label, *(f"{x:.3f}" for x in values), weak])
+        auroc = own.groupby("attack")["auroc"].mean()
+        values = (auroc["gbm_logits"], auroc["gbm_probs"], own["accuracy"].mean())
+        rows.append([style.label(paradigm), *(f"{x:.3f}" for x in values), weak_share(own)])
     header = ["", "AUROC, logits", "AUROC, probabilities", "Accuracy", "Not above majority"]
-    return Table("Figure 2. Means over all of its models.", header, [Block("", rows)])
+    summary = Table("Figure 2. Means over all of its models.", header, [Block("", rows)])
+    return _drawing(results, GBM_PANELS, GBM_NOTE, summary=summary)
+
+
+def by_size(results: pd.DataFrame) -> Drawing:
+    return _drawing(results, GBM_PANELS, GBM_NOTE, along="size")
+
+
+def one_attack(results: pd.DataFrame, attack: str) -> Drawing:
+    return _drawing(results, [Panel(style.ATTACKS[attack], attack)], "Grey line: chance.")
+
+
+def by_class(results: pd.DataFrame) -> Drawing:
+    """The paper names no attack, so we show a learned one and a threshold one."""
+    values = ("auroc_majority", "auroc_minority")
+    panels = [Panel(style.ATTACKS[name], name, values) for name in ("gbm_logits", "log_loss")]
+    handles = [
+        Line2D(
+            [], [], c=look.colour, ls=line, marker=m, label=f"{look.label}, {kind} class", **MARKER
+        )
+        for look in map(style.LOOKS.__getitem__, results["paradigm"].unique())
+        for kind, line, m in (("majority", "-", look.marker), ("minority", "--", "X"))
+    ]
+    classes = "; ".join(
+        f"{row.majority_class} and {row.minority_class} in {style.title(row.dataset)}"
+        for row in results.drop_duplicates("dataset").itertuples()
+    )
+    note = (
+        f"AUROC among the rows of the commonest and of the rarest training label: {classes}. "
+        "A point is missing where the class has no member. Grey line: chance."
+    )
+    return _drawing(results, panels, note, handles=handles)

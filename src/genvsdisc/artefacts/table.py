@@ -16,6 +16,10 @@ LATEX = {
     "×": r"$\times$",
     "†": r"\textsuperscript{\dag}",
     "–": "--",
+    "μ": r"$\mu$",
+    "σ": r"$\sigma$",
+    "ε": r"$\varepsilon$",
+    "τ": r"$\tau$",
 }
 
 
@@ -46,6 +50,7 @@ class Table:
     caption: str
     header: Sequence[str]
     blocks: Sequence[Block]
+    prose: bool = False  # its cells are sentences, to be wrapped
 
     def _aligned(self, cell: Callable[[str], str], heading: str) -> list[list[str]]:
         rows = [[cell(text) for text in self.header]]
@@ -71,13 +76,16 @@ class Table:
 
     def latex(self, notes: Sequence[str]) -> str:
         """A float to `\\input`. One that is wider than the page is scaled down."""
+        others = len(self.header) - 1
+        wrapped = f">{{\\raggedright\\arraybackslash}}p{{{0.68 / others:.2f}\\linewidth}}"
         lines = [
-            r"% Needs \usepackage{booktabs}",
+            r"% Needs \usepackage{array,booktabs,graphicx}",
             r"\begin{table}[htbp]",
-            r"\centering\small",
+            r"\centering\footnotesize",
             f"\\caption{{{_latex(self.caption)}}}",
             r"\smallskip",
-            f"\\begin{{tabular}}{{l{'c' * (len(self.header) - 1)}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            f"\\begin{{tabular}}{{l{(wrapped if self.prose else 'c') * others}}}",
             r"\toprule",
             " & ".join(map(_latex, self.header)) + r" \\",
         ]
@@ -88,4 +96,4 @@ class Table:
                 lines.append(f"\\multicolumn{{{len(self.header)}}}{{l}}{{{heading}}} \\\\")
             lines += [" & ".join(map(_latex, row)) + r" \\" for row in block.rows]
         remarks = f"\\par\\smallskip\\footnotesize\\raggedright {_latex(' '.join(notes))}"
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", remarks, r"\end{table}", ""])
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", remarks, r"\end{table}", ""])

@@ -1,0 +1,82 @@
+"""Every artefact, at smoke scale."""
+
+import io
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+from helpers import settings
+
+from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS
+from genvsdisc.artefacts.table import Block, Bold, Table
+from genvsdisc.driver.targets import Targets
+from genvsdisc.errors import Unavailable
+from genvsdisc.plan.grid import Graph
+
+
+def compile_latex(tables, folder):
+    body = "\\clearpage\n".join(tables)
+    preamble = r"\documentclass{article}\usepackage{array,booktabs,graphicx}"
+    (folder / "all.tex").write_text(f"{preamble}\\begin{{document}}{body}\\end{{document}}")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
+    assert "Overfull" not in run.stdout
+    assert "too large" not in run.stdout
+
+
+def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tmp_path):
+    assert "Left out" not in project.run("all")
+    names = [f"figures/fig{n}" for n in range(1, 33)] + [f"tables/table{n}" for n in range(1, 23)]
+    assert list(ARTEFACTS) == [*names, "figures/tracing", "tables/grid"]
+    for name, artefact in ARTEFACTS.items():
+        assert all(map(project.read, artefact.files))
+        assert len(pd.read_csv(io.BytesIO(project.read(f"{name}.csv"))))
+        if name.startswith("tables"):
+            text = project.read(f"{name}.md").decode()
+            assert "Smoke scale" in text
+            assert "nan" not in text.lower().split()
+    assert b"from scratch stand in" in project.read("tables/table21.md")
+    if shutil.which("pdflatex"):
+        compile_latex([path.read_text() for path in project.root.glob("tables/*.tex")], tmp_path)
+
+    jobs = project.jobs()
+    studies = "{clips: [0.3], temperatures: [5], queries: [100], divergence_bins: 5}"
+    project.run(*(f"tables/table{n}.csv" for n in (3, 17, 18, 20)), studies=studies)
+    assert {log.parent.name for log in project.jobs() - jobs} == {"attack", "aggregate", "draw"}
+    budget = pd.read_csv(project.root / "tables/table20.csv")
+    assert budget.groupby("paradigm")["rows_attacked"].max().to_dict() == {"disc": 82, "ar": 20}
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_special_characters_survive_latex(tmp_path):
+    odd = Table("100% a_b", ["#1", "{x}"], [Block("<&>", [["\\ ~ ^ $", Bold("1 ± 2 × 3†")]])])
+    compile_latex([odd.latex(["a|b"])], tmp_path)
+
+
+def test_quick_scale_leaves_out_what_needs_other_data_and_says_how_to_get_it():
+    targets = Targets(Graph(settings(scale="quick")))
+    built = targets.resolve(["all"])
+    left = [f"figures/fig{n}" for n in range(5, 9)] + [
+        f"tables/table{n}" for n in (10, 11, 12, 13, 14, 21)
+    ]
+    assert list(targets.left_out) == left
+    assert len(built) + len(left) == len(GROUPS["all"])
+    assert all("snakemake" in reason for reason in targets.left_out.values())
+    notes = " ".join(targets.nodes["tables/table20"].spec.notes)
+    assert "Rotten Tomatoes in place of AG News. 2048 rows in place of 4096." in notes
+    with pytest.raises(Unavailable, match="scale=paper"):
+        targets.resolve(["tables/table21.md"])
+
+
+def test_theory_needs_no_model_and_has_its_full_size_at_quick_scale():
+    quick, paper = (Targets(Graph(settings(scale=scale))) for scale in ("quick", "paper"))
+    for targets in (quick, paper):
+        targets.resolve(["theory"])
+    for name, node in quick.nodes.items():
+        assert {n.spec.stage for n in node.upstream.values()} <= {"simulate"}
+        assert [n.key for n in node.upstream.values()] == [
+            n.key for n in paper.nodes[name].upstream.values()
+        ]
+        assert paper.nodes[name].spec.notes == ()
