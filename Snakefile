@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from snakemake.settings.enums import Quietness
 from snakemake.utils import min_version
 
 from genvsdisc.artefacts.registry import GROUPS, SUFFIXES
@@ -16,6 +17,8 @@ if workflow.is_main_process:
     RUN = Run(Path(workflow.basedir), config, workflow.resource_settings.cores)
 else:
     RUN = RemoteRun()
+if RUN.too_long_to_list:
+    workflow.output_settings.quiet = {Quietness.RULES, Quietness.PROGRESS}
 
 
 include: "workflow/rules/targets.smk"

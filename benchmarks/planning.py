@@ -8,11 +8,13 @@ has the shape. What is drawn from it means nothing, and is deleted.
 """
 
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -96,6 +98,14 @@ def mark_drawn(graph: Graph) -> None:
                 store.commit(folder, output, {})
 
 
+def apart(step: Callable[[Graph], None]) -> None:
+    """In a child, since this process's peak memory would count toward every later measurement."""
+    graph = Graph(config.load(project_dir(), {"scale": "paper", "attack": ATTACK}))
+    child = multiprocessing.get_context("fork").Process(target=step, args=(graph,))
+    child.start()
+    child.join()
+
+
 def main() -> None:
     os.environ["HF_HUB_OFFLINE"] = "1"
     plan = [sys.executable, "-m", "genvsdisc", "plan"]
@@ -104,12 +114,11 @@ def main() -> None:
     for count in (5, 50):
         seeds = ",".join(map(str, range(count)))
         measure(f"`genvsdisc plan`, {count} seeds", *plan, values=(f"seeds={seeds}",))
-    graph = Graph(config.load(project_dir(), {"scale": "paper", "attack": ATTACK}))
-    fill_store(graph)
+    apart(fill_store)
     measure("aggregate, draw and publish Figure 2", *SNAKEMAKE, "figures/fig2.pdf")
     measure("the same for Table 1", *SNAKEMAKE, "tables/table1.csv")
     measure("the same for all 4,725 models (`tables/grid`)", *SNAKEMAKE, "tables/grid.csv")
-    mark_drawn(graph)
+    apart(mark_drawn)
     measure("`all` with nothing left to do", *SNAKEMAKE, "all")
 
 

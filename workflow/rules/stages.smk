@@ -1,7 +1,6 @@
 # One rule for each stage of the store. They differ only in the job files that they are given.
 # `genvsdisc.driver.run` says why the output is a receipt.
 
-from genvsdisc.driver.resources import RESOURCES
 from genvsdisc.plan.schedule import WAIT
 from genvsdisc.plan.store import STAGES
 
@@ -32,7 +31,7 @@ for stage in (*STAGES, WAIT):
         localrule: stage not in SUBMITTED
         threads: need(stage, "threads")
         resources:
-            **{name: resource(stage, name) for name in RESOURCES if stage in SUBMITTED},
+            **{name: resource(stage, name) for name in RUN.resource_names if stage in SUBMITTED},
         params:
             job="logs/{run}/" + stage + "/{job}.json",
             # Not under `log`, which Snakemake would delete before a retry.

@@ -10,7 +10,7 @@ from genvsdisc.artefacts.table import Block, Table
 def table7(results: pd.DataFrame, tokenizer: str) -> Drawing:
     blocks = []
     for dataset, splits in results.groupby("dataset", sort=False):
-        rows = []
+        rows: list[list[str]] = []
         for split in splits.to_dict("records"):
             shares = ", ".join(f"{100 * split[f'share_{k}']:.1f}" for k in range(split["classes"]))
             numbers = [f"{split['rows']:,}", str(split["classes"]), f"{split['mean_tokens']:.1f}"]

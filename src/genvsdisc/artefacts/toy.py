@@ -85,7 +85,13 @@ def figure3(results: pd.DataFrame) -> Drawing:
         colour = style.PALETTE[index % len(style.PALETTE)]
         for look, (n, own) in zip(SIZE_LOOKS, part.groupby("n_train", sort=False), strict=False):
             fill = colour if look["ls"] == "-" else "none"
-            options = {"ms": 3.5, "mec": colour, "mfc": fill, "mew": 0.7, "alpha": 0.75}
+            options: dict[str, Any] = {
+                "ms": 3.5,
+                "mec": colour,
+                "mfc": fill,
+                "mew": 0.7,
+                "alpha": 0.75,
+            }
             label = f"d = {d}, n = {n}"
             handles += axes.plot(
                 own["overlap"], own["auroc_gap"], look["marker"], label=label, **options

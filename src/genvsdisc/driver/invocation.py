@@ -38,6 +38,7 @@ class Invocation:
     dry_run: bool = False
     keep_going: bool = False
     quiet: bool = False
+    verbose: bool = False
 
     @classmethod
     def current(cls) -> "Invocation":
@@ -51,4 +52,5 @@ class Invocation:
             dry_run=bool(args.dryrun or only_looks or args.list_rules or args.list_target_rules),
             keep_going=args.keep_going,
             quiet=bool(args.quiet),
+            verbose=args.verbose or args.printshellcmds,
         )

@@ -3,11 +3,14 @@ opens no configuration: the controller has already frozen all that the job needs
 
 from pathlib import Path
 
-from genvsdisc.driver.resources import resources
+from genvsdisc.driver.resources import resource_names, resources
 from genvsdisc.plan.jobs import JobFile, Needs
 
 
 class RemoteRun:
+    resource_names = resource_names(None)
+    too_long_to_list = False
+
     def inputs(self, name: str) -> list[str]:
         return []
 

@@ -6,7 +6,6 @@ from genvsdisc.plan.jobs import Needs
 from genvsdisc.plan.settings import Cluster
 
 SPARE_MINUTES = 10  # to start, and to write the result
-RESOURCES = ("mem_mb", "runtime", "gpu", "gpu_model", "slurm_account", "slurm_partition")
 
 
 def resources(needs: Needs, attempt: int, cluster: Cluster | None) -> dict[str, int | str | None]:
@@ -26,3 +25,9 @@ def resources(needs: Needs, attempt: int, cluster: Cluster | None) -> dict[str, 
             "slurm_partition": partition,
         }
     return asked
+
+
+def resource_names(cluster: Cluster | None) -> list[str]:
+    """Those that some job sets. Snakemake calls a function for each of them and each job."""
+    kinds = (resources(Needs(gpu=gpu), 1, cluster) for gpu in (0, 1))
+    return sorted({name for asked in kinds for name, value in asked.items() if value})

@@ -17,7 +17,7 @@ from genvsdisc.driver import announce, publish
 from genvsdisc.driver.console import duration, hush_snakemake, refusing, say
 from genvsdisc.driver.invocation import Invocation
 from genvsdisc.driver.progress import Progress
-from genvsdisc.driver.resources import resources
+from genvsdisc.driver.resources import resource_names, resources
 from genvsdisc.driver.targets import Targets
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
@@ -28,6 +28,7 @@ from genvsdisc.plan.machine import Machine
 from genvsdisc.plan.project import commit_of
 from genvsdisc.plan.schedule import WAIT, Schedule
 
+LISTED_JOBS = 1000  # the most that a dry run shows one by one
 SHOWN_FAILURES = 5
 SHOWN_SUMMARIES = 4  # of more artefacts than this, the headlines alone are shown
 HEADLINES = ("figures/fig2", "tables/table8", "tables/table4")
@@ -51,6 +52,12 @@ class Run:
             if how.targets is not None:
                 self.files(*how.targets)
                 self._announce(how)
+        self.cluster = settings.cluster if how.cluster else None
+        self.resource_names = resource_names(self.cluster)
+        many = len(self.schedule.jobs) > LISTED_JOBS
+        self.too_long_to_list = many and how.dry_run and not how.verbose
+        if self.too_long_to_list:
+            say("Too many jobs to list; --verbose lists them all the same.")
 
     def files(self, *targets: str) -> list[str]:
         """Plans the targets, and gives the files that they stand for."""
@@ -90,8 +97,7 @@ class Run:
         return self.schedule.jobs[name].needs
 
     def resource(self, name: str, run: str, resource: str, attempt: int) -> int | str | None:
-        cluster = self.schedule.settings.cluster if self.schedule.machine.cluster else None
-        return resources(self.needs(name, run), attempt, cluster).get(resource)
+        return resources(self.needs(name, run), attempt, self.cluster).get(resource)
 
     def _freeze(self) -> None:
         execution, commit = self.schedule.settings.execution, commit_of(self.project)

@@ -39,8 +39,8 @@ def load_pretrained(model: Paradigm, folder: Path, tokenizer: Tokenizer) -> None
             f"{folder}/model.safetensors cannot be read: {error}. Delete that folder and the "
             "model's copy in the hub cache, and run the command again."
         ) from None
-    special = [tokenizer.token_to_id(token) for token in SPECIAL[kind]]
-    if None in special:
+    special = [i for i in map(tokenizer.token_to_id, SPECIAL[kind]) if i is not None]
+    if len(special) < len(SPECIAL[kind]):
         raise UserError(
             f"The pretrained tokenizer lacks one of {SPECIAL[kind]}. Use another model."
         )

@@ -101,11 +101,14 @@ class Schedule:
 
     def _batch_key(self, node: Node) -> object:
         """Nodes with equal keys may share a job."""
+        stage, model = node.spec.stage, cost.model_of(node)
         ready = all(parent.key not in self._job_of for parent in node.upstream.values())
-        alone = node.spec.stage in SOLITARY_STAGES or not self.settings.prune
-        # What still waits for a model goes alone too: a batch would wait for all of its models.
-        exposed = cost.model_of(node) and (uses_model(node) or not ready)
-        if alone or (self.isolate and (exposed or (node.spec.stage in LAST_STAGES and not ready))):
+        if stage in SOLITARY_STAGES or not self.settings.prune:
+            return node.key
+        if self.isolate and model and stage == "attack" and not ready:
+            # A batch waits for all of its models. An artefact needs every seed of one anyway.
+            return model.upstream["tokens"].key, model.spec.model_copy(update={"seed": 0})
+        if self.isolate and ((model and uses_model(node)) or (stage in LAST_STAGES and not ready)):
             return node.key
         return type(node.spec), self.pace.threads(node), ready
 

@@ -51,7 +51,7 @@ def lemma_3_2(p: Floats, q: Floats, log_joint: Floats) -> tuple[float, float]:
 
     def advantage(signal: Floats) -> float:
         _, value = np.unique(signal.round(9), axis=0, return_inverse=True)
-        return total_variation(np.bincount(value, p) * 1.0, np.bincount(value, q) * 1.0)
+        return total_variation(*(np.bincount(value, law).astype(np.float64) for law in (p, q)))
 
     return advantage(log_joint), advantage(log_softmax(log_joint, axis=1))
 
