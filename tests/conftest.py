@@ -9,6 +9,8 @@ os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
+pytest.register_assert_rewrite("helpers")
+
 from helpers import Project  # noqa: E402 (after the thread count is set)
 
 

@@ -15,6 +15,7 @@ from genvsdisc import worker
 from genvsdisc.artefacts.registry import GROUPS
 from genvsdisc.data.rows import Row, Vocabulary
 from genvsdisc.plan import config
+from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.jobs import JobFile, Order
 from genvsdisc.plan.nodes import walk
 from genvsdisc.plan.specs import Architecture, Cell
@@ -23,6 +24,14 @@ from genvsdisc.plan.store import Store
 ROOT = Path(__file__).parents[1]
 DEMO_FILES = [file for artefact in GROUPS["demo"] for file in artefact.files]
 VOCABULARY = Vocabulary(words=20, classes=3, max_length=32)
+# A training that lasts long enough to be interrupted.
+LONG_TRAINING = {"ar": {"epochs": 20, "patience": None}}
+LONG_MODEL = {
+    "paradigms": "ar",
+    "sizes": "small",
+    "n_train": "full",
+    "training": json.dumps(LONG_TRAINING),
+}
 
 
 def settings(**overrides):
@@ -136,3 +145,18 @@ class Project:
 
     def read(self, name):
         return (self.root / name).read_bytes()
+
+
+def assert_as_if_uninterrupted(project, tmp_path):
+    """Of LONG_MODEL, built for Table 1. Gives the details in its manifest."""
+    import pandas as pd
+
+    chosen = settings(results=tmp_path / "uninterrupted", training=LONG_TRAINING)
+    node = Graph(chosen).logits(cell(n_train="full"))
+    expected = pd.read_parquet(build(node, chosen) / "ar.parquet")
+    found = pd.read_parquet(project.root / "results" / node.folder / "ar.parquet")
+    pd.testing.assert_frame_equal(found, expected, check_exact=True)
+    store = Store(project.root / "results")
+    assert not any(map(store.damage, store.listed()))
+    assert project.read("tables/table1.csv")
+    return project.stored("train")[node.upstream["model"].folder]["details"]

@@ -1,18 +1,13 @@
 """The workflow on the real Slurm that `cluster.sh` starts. Never on any other."""
 
-import json
 import os
 import signal
 import subprocess
 from pathlib import Path
 
-import pandas as pd
 import psutil
 import pytest
-from helpers import Project, build, cell, settings, wait_for
-
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.store import Store
+from helpers import LONG_MODEL, Project, assert_as_if_uninterrupted, wait_for
 
 pytestmark = pytest.mark.skipif(
     "GENVSDISC_TEST_SLURM" not in os.environ, reason="no test Slurm; `make test-slurm` starts one"
@@ -25,14 +20,7 @@ SLURM = (
     "--slurm-init-seconds-before-status-checks",
     "2",
 )
-TRAINING = {"ar": {"epochs": 20, "patience": None}}
-ONE_MODEL = {
-    "paradigms": "ar",
-    "sizes": "small",
-    "n_train": "full",
-    "training": json.dumps(TRAINING),
-    "checkpoint_seconds": 0.1,
-}
+ONE_MODEL = LONG_MODEL | {"checkpoint_seconds": 0.1}
 
 
 @pytest.fixture
@@ -75,18 +63,6 @@ def finish(controller):
     output, _ = controller.communicate(timeout=600)
     assert controller.returncode == 0, output
     return output
-
-
-def assert_as_if_uninterrupted(project, tmp_path):
-    chosen = settings(results=tmp_path / "local", training=TRAINING)
-    node = Graph(chosen).logits(cell(n_train="full"))
-    expected = pd.read_parquet(build(node, chosen) / "ar.parquet")
-    found = pd.read_parquet(project.root / "results" / node.folder / "ar.parquet")
-    pd.testing.assert_frame_equal(found, expected, check_exact=True)
-    store = Store(project.root / "results")
-    assert not any(map(store.damage, store.listed()))
-    assert (project.root / "tables/table1.csv").exists()
-    return project.stored("train")[node.upstream["model"].folder]["details"]
 
 
 def test_the_numbers_are_those_of_a_local_run_and_only_models_get_a_gpu(site, tmp_path):

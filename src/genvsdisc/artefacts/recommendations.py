@@ -95,7 +95,7 @@ def _scaling(ar: pd.DataFrame) -> Advice:
 def _swap(
     after: pd.DataFrame, before: pd.DataFrame, do: str, avoid: str, f1: bool = True
 ) -> Advice:
-    if after.empty or before.empty:
+    if after.merge(before, on=PAIR).empty:
         return NOT_RUN
     leakage, utility = (Change.of(after, before, PAIR, value) for value in ("auroc", "f1"))
     text = leakage.choose(do, "No clear gain.", avoid)

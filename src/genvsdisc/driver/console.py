@@ -10,7 +10,7 @@ from genvsdisc.errors import UserError
 
 CHATTER = re.compile(
     r"Select jobs to execute|Execute \d+ jobs|Touching output|Assuming unrestricted"
-    r"|Job \d+ has been submitted"
+    r"|Job \d+ has been submitted|RuleException"
 )
 
 

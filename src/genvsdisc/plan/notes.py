@@ -46,7 +46,8 @@ def notes(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[str, ...
         lines.append("{} in place of {}.".format(*titles))
     if wanted.n_train and not settings.subset.n_train and axes.n_train != wanted.n_train:
         lines.append(f"{_commas(axes.n_train)} rows in place of {_commas(wanted.n_train)}.")
-    if absent := [size for size in wanted.sizes if size not in settings.models]:
+    absent = [size for size in wanted.sizes if size not in settings.models]
+    if absent and not settings.subset.sizes:
         lines.append(f"Left out, for scale=paper: {_commas(absent)}.")
     if settings.tune:
         lines.append("Learning rate and batch size are tuned on validation rows.")
