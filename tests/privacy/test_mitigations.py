@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.integrate import quad
@@ -21,6 +23,11 @@ def test_clipping_is_at_pooled_percentiles_of_what_is_exposed_and_can_change_pre
     np.testing.assert_array_equal(result.logits[5:45], means[5:45])
     assert list(result.prediction) == [0] * 5 + [1] * 40 + [0] * 5  # a tie goes to the first
     assert result.n_tokens is None  # so they are not divided again
+
+
+def test_clipping_leaves_a_prediction_that_does_not_come_from_the_logits():
+    own = replace(outputs(np.arange(20.0).reshape(10, 2)), prediction=np.arange(10) % 2)
+    assert list(clipped(own, 0.2, "mean").prediction) == list(own.prediction)
 
 
 def test_temperature_divides_and_keeps_the_prediction():

@@ -25,7 +25,8 @@ def table3(results: pd.DataFrame) -> Drawing:
     caption = "Jensen-Shannon divergence, in bits, of members' log-likelihoods from non-members'."
     first = results.iloc[0]
     notes = [
-        "In brackets: the same between two halves of the non-members, which is noise alone.",
+        "In brackets: the same between two halves of the non-members, a guide to the noise.",
+        "With fewer members than such a half, the noise is larger.",
         f"Histograms of the {first['likelihood']} over tokens, with {first['bins']} shared bins.",
         f"Mean over {style.seeds(results)}.",
     ]

@@ -47,6 +47,8 @@ class Change:
 
 def _best_attack(results: pd.DataFrame) -> pd.DataFrame:
     """One row per model."""
+    if results.empty:
+        return results
     means = results.groupby(["paradigm", "size", "attack"])["auroc"].mean()
     best = means.groupby(["paradigm", "size"]).idxmax()
     return results[pd.MultiIndex.from_frame(results[means.index.names]).isin(best)]
@@ -109,8 +111,10 @@ def table4(results: pd.DataFrame) -> Drawing:
     models, share = _best_attack(plain), clipped["clip"].iloc[0]
     ar, par = (models[models["paradigm"] == name] for name in ("ar", "par"))
     every = plain[plain["paradigm"] == "ar"]
-    probabilities = _best_attack(every[every["attack"] != "gbm_logits"]) if len(ar) else ar
-    clipped_ar = _best_attack(clipped[clipped["paradigm"] == "ar"]) if len(ar) else ar
+    probabilities = _best_attack(every[every["attack"] != "gbm_logits"])
+    # Before and after clipping, the best attack is chosen on the same models.
+    after = clipped[clipped["paradigm"] == "ar"]
+    before = every.merge(after[PAIR].drop_duplicates())
     general, private, risky = _choices(models)
     advice = {
         "General applications": general,
@@ -121,7 +125,9 @@ def table4(results: pd.DataFrame) -> Drawing:
         "AR without its logits": _swap(
             probabilities, ar, "Expose probabilities only.", "No gain.", f1=False
         ),
-        f"Clipping AR at {share:g}": _swap(clipped_ar, ar, "Clipping helps.", "Do not clip."),
+        f"Clipping AR at {share:g}": _swap(
+            _best_attack(after), _best_attack(before), "Clipping helps.", "Do not clip."
+        ),
     }
     rows = [[scenario, *texts] for scenario, texts in advice.items()]
     header = ["Scenario", "Recommendation", "Evidence"]

@@ -8,10 +8,12 @@ from genvsdisc.privacy.exposure import exposed
 
 def clipped(outputs: Outputs, share: float, likelihood: str) -> Outputs:
     """At the `share` and 1 - `share` quantiles of all exposed logits, pooled. The prediction is
-    then the first largest of the clipped vector."""
+    the first largest of the clipped vector, unless the model predicts otherwise, as `diff` does."""
     logits = exposed(outputs.logits, outputs.n_tokens, likelihood)
+    by_logits = np.array_equal(outputs.prediction, logits.argmax(1))
     logits = logits.clip(*np.quantile(logits, [share, 1 - share]))
-    return Outputs(outputs.member, outputs.label, logits, logits.argmax(1))
+    prediction = logits.argmax(1) if by_logits else outputs.prediction
+    return Outputs(outputs.member, outputs.label, logits, prediction)
 
 
 def tempered(outputs: Outputs, temperature: float, likelihood: str) -> Outputs:
