@@ -42,7 +42,7 @@ def control_notes(results: pd.DataFrame) -> list[str]:
         f"Controls: AUROC {mean:.3f} with shuffled membership (95% interval {low:.3f} to "
         f"{high:.3f}), and {spread} from the words alone, with no model."
     ]
-    if missed := _biased_attacks(results) + ["all attacks pooled"] * (not low <= 0.5 <= high):
+    if missed := _biased_attacks(results) or ["the attacks pooled"] * (not low <= 0.5 <= high):
         notes.append(
             f"The shuffled control FAILS for {', '.join(missed)}: its interval misses 0.5, "
             "which chance alone does in under 1 run of 10."

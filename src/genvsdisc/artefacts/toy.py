@@ -118,6 +118,7 @@ def figure4(results: pd.DataFrame) -> Drawing:
         )
         axes.axhline(0, **style.REFERENCE)
         axes.set_xscale("symlog", linthresh=1)
+        axes.set_xlim(right=0.1)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set(title=f"{title}: {kind} bound", xlabel="Threshold t on log p(y | x)")
         axes.set_ylabel(f"{rate.upper()}, joint less conditional")

@@ -32,6 +32,7 @@ def figure(results: pd.DataFrame, level: str) -> Drawing:
                 )
         axes.axhline(0.5, **style.REFERENCE)
         axes.set(title=panel.title, xlabel="Weighted F1")
+        axes.locator_params("x", nbins=5, prune="both")
     drawn.axes[0].set_ylabel("AUROC")
     style.legend(drawn, legend_handles(results))
     name, title = (style.size, "Model size") if level == "size" else (style.rows, "Training rows")
