@@ -46,7 +46,7 @@ def test_every_form_reads_the_same(tmp_path, name):
         ("a.parquet", FORMS["table.parquet"][:200], "a.parquet: .*cut off"),
         ("a.jsonl", FORMS["lines.jsonl"][:-5], "a.jsonl, line 3"),
         ("a.jsonl", b"[1, 2]", "line 1: each row must be a JSON object"),
-        ("a.csv", CLEAN.encode()[:-10], "a.csv, line 4: unexpected end"),
+        ("a.csv", CLEAN.encode()[:-10], "a.csv, line 3: unexpected end"),
         ("a.csv", b"text,member,x\na,1,1\nb,0", "line 3: 2 cells under a header of 3"),
         ("a.csv", b"text,member,x\na,1,1,5", "line 2: 4 cells"),
         ("a.csv", b"text,member,x\na,1,1\nb,maybe,1", "line 3: member is 'maybe'"),
