@@ -38,7 +38,10 @@ def faceted(
     ]
     heading = None
     if len(facets) == 1:
-        figure = Figure(figsize=(2.5 * len(panels), 2.8) if len(panels) > 2 else (5.6, 3.4), layout="constrained")
+        figure = Figure(
+            figsize=(2.5 * len(panels), 2.8) if len(panels) > 2 else (5.6, 3.4),
+            layout="constrained",
+        )
         for axes, panel in zip(
             figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
         ):
