@@ -11,7 +11,7 @@ test: .venv/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 test-slurm: .venv/.dev  ## As root: starts a one-node Slurm in namespaces of its own
-	tests/slurm/cluster.sh $(BIN)/pytest -n 4 tests/slurm
+	tests/slurm/cluster.sh $(BIN)/pytest -n 5 tests/slurm
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

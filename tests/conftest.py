@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import pytest
 from filelock import FileLock
@@ -12,6 +13,14 @@ settings.load_profile("seeded")
 pytest.register_assert_rewrite("helpers")
 
 from helpers import Project  # noqa: E402 (after the thread count is set)
+
+
+@pytest.fixture(autouse=True)
+def _plain_arithmetic():
+    """A stage that runs in this process leaves denormals flushed to zero."""
+    yield
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_flush_denormal(False)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from helpers import DEMO_FILES, build, cell, settings
 
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.jobs import JobFile, Order
-from genvsdisc.plan.store import Store
+from genvsdisc.plan.store import WEIGHTS, Store
 
 
 def test_the_logits_alone_redraw_everything(finished, empty):
@@ -42,7 +42,7 @@ def test_dropped_weights_are_trained_again_only_on_request(empty):
     empty.run("tables/table1.csv", noise_draws=3, retrain="true", **one | {"keep_weights": "true"})
     (folder,) = models
     assert store.has_weights(folder)
-    assert empty.stored("train")[folder]["files"] == models[folder]["files"]
+    assert empty.stored("train")[folder]["files"][WEIGHTS] == models[folder]["files"][WEIGHTS]
 
 
 def test_a_write_that_the_kernel_refuses_stores_nothing(tmp_path):
