@@ -23,7 +23,7 @@ cluster:
 results: results # the store
 data_dir: null # read DIR/<dataset>/<split>.* in place of the hub
 device: auto # cpu or cuda
-threads: auto # for each model; auto is 1 for the smallest, else up to 8
+threads: auto # for each model; auto is from 1 to 8, by its size
 batch_tokens: 4096 # the most in one pass; a larger batch is accumulated
 gradient_checkpointing: auto # true or false; auto is above 500M parameters
 keep_weights: true # false drops a model's weights once its logits are stored

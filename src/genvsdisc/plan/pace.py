@@ -12,7 +12,7 @@ from genvsdisc.plan.specs import ExtractSpec, TrainSpec
 from genvsdisc.plan.store import Store, read_manifest
 from genvsdisc.plan.studies import LatencySpec
 
-SMALL_PARAMETERS = 5e6  # below this, a second thread gains less than a second job
+THREAD_PARAMETERS = 1_500_000  # for each thread; with fewer, another job gains more
 MAX_THREADS = {"cpu": 8, "gpu": 2}
 SAMPLE = 200  # stored models to measure on
 MEASURABLE_SECONDS = 60  # less than this is mostly warm-up
@@ -47,10 +47,11 @@ class Pace:
             return 1
         if self.settings.threads != "auto":
             return min(self.machine.cores, self.settings.threads)
-        model = cost.model_of(node)  # none for a latency, which should have the machine to itself
-        if model and cost.Workload.of(model).parameters < SMALL_PARAMETERS:
-            return 1
-        return min(self.machine.cores, MAX_THREADS["gpu" if self.machine.gpu else "cpu"])
+        most = min(self.machine.cores, MAX_THREADS["gpu" if self.machine.gpu else "cpu"])
+        model = cost.model_of(node)
+        if model is None:  # a latency, which should have the machine to itself
+            return most
+        return max(1, min(most, cost.Workload.of(model).parameters // THREAD_PARAMETERS))
 
     def seconds(self, node: Node, threads: int | None = None) -> float:
         rate, share = self.rate, 1 if self.machine.gpu else threads or self.threads(node)
