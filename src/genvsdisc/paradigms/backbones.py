@@ -1,5 +1,7 @@
 """BERT and GPT-2 from `transformers`, run on packed batches."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, BertConfig, BertModel, GPT2Config, GPT2Model
@@ -7,6 +9,7 @@ from transformers.models.bert.modeling_bert import BertPredictionHeadTransform
 
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.paradigms.packing import Batch, packed_attention
+from genvsdisc.paradigms.products import route_products
 from genvsdisc.plan.specs import Architecture, Recipe
 
 AttentionInterface.register("packed", packed_attention)
@@ -34,6 +37,7 @@ class Decoder(nn.Module):
         )
         config._attn_implementation = "packed"
         self.gpt2 = GPT2Model(config)
+        route_products(self.gpt2)
 
     @property
     def words(self) -> Tensor:
@@ -47,6 +51,21 @@ class Decoder(nn.Module):
             rectangles=batch.rectangles,
         ).last_hidden_state
         return states.squeeze(0).index_select(0, batch.where)
+
+
+class _AtTargets(nn.Module):
+    """The attention block of BERT's last layer. Nothing reads what it would give at a position
+    with no target, so three quarters of that layer's work is left out there."""
+
+    def __init__(self, attention: nn.Module) -> None:
+        super().__init__()
+        self.self, self.output = attention.get_submodule("self"), attention.get_submodule("output")
+
+    def forward(
+        self, states: Tensor, mask: None, *, where: Tensor, **options: Any
+    ) -> tuple[Tensor, None]:
+        mixed, _ = self.self(states, **options)
+        return self.output(mixed.index_select(1, where), states.index_select(1, where)), None
 
 
 class Encoder(nn.Module):
@@ -70,6 +89,9 @@ class Encoder(nn.Module):
         )
         config._attn_implementation = "packed"
         self.bert = BertModel(config, add_pooling_layer=pooler)
+        route_products(self.bert)
+        last = self.bert.encoder.layer[-1]
+        last.attention = _AtTargets(last.get_submodule("attention"))
 
     @property
     def words(self) -> Tensor:
@@ -83,8 +105,9 @@ class Encoder(nn.Module):
             token_type_ids=segments[None],
             position_ids=batch.positions[None],
             rectangles=batch.rectangles,
+            where=batch.where,
         ).last_hidden_state
-        return states.squeeze(0).index_select(0, batch.where)
+        return states.squeeze(0)
 
 
 class MaskedEncoder(Encoder):

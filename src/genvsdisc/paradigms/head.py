@@ -1,8 +1,9 @@
-"""The vocabulary head and its loss, a few tokens at a time.
+"""The vocabulary head and its loss, a tile at a time.
 
 The head is most of a small model's work, and its (tokens, vocabulary) logits most of the memory.
-Both losses are f(logsumexp z) - z[target], so a chunk's gradient, f' softmax(z) - onehot(target),
-is taken while the chunk is in cache, and the logits are never held whole.
+Both losses are f(logsumexp z) - z[target], so the gradient, f' softmax(z) - onehot(target), is
+taken a chunk of tokens at a time, and the logits are never held whole. A chunk is cut again by
+words, so that a tile is still in a CPU's cache when it is exponentiated and summed.
 """
 
 import math
@@ -10,8 +11,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
+
+from genvsdisc.paradigms.products import product
+
+CPU_TOKENS, CPU_TILE = 1024, 2**20  # tokens in a chunk of a large vocabulary; logits in a tile
+GPU_TILE = 2**26
+LOG2_E = 1 / math.log(2)
 
 # (logsumexp z, vocabulary size) -> (f, f')
 Normaliser = Callable[[Tensor, int], tuple[Tensor, Tensor]]
@@ -28,20 +34,44 @@ def score_entropy(total: Tensor, size: int) -> tuple[Tensor, Tensor]:
     return mass + math.log(size) - 1, mass
 
 
-def _chunks(
-    states: Tensor, words: Tensor, bias: Tensor | None, targets: Tensor, normaliser: Normaliser
-) -> Iterator[tuple[slice, Tensor, Tensor, Tensor]]:
-    """Yields rows, their losses (C,), and e (C, V) and c (C, 1) with f' softmax(z) = c e."""
-    step = max(128, (2**26 if states.is_cuda else 2**19) // len(words))
-    for first in range(0, len(states), step):
-        rows = slice(first, first + step)
-        z = F.linear(states[rows], words, bias).float()
-        chosen = z.gather(1, targets[rows, None])
-        peak = z.amax(1, keepdim=True)
-        e = z.sub_(peak).exp_()
-        total = e.sum(1, keepdim=True)
-        value, slope = normaliser(peak + total.log(), len(words))
-        yield rows, (value - chosen)[:, 0], e, slope / total
+def _chunks(states: Tensor, words: Tensor) -> Iterator[tuple[slice, list[slice]]]:
+    """Runs of tokens of near-equal length, each with the runs of words that tile it."""
+    least, tile = (128, GPU_TILE) if states.is_cuda else (CPU_TOKENS, CPU_TILE)
+    if len(states):
+        step = math.ceil(len(states) / math.ceil(len(states) / max(least, tile // len(words))))
+        width = 64 * (tile // step // 64 + 1)
+        blocks = [slice(first, first + width) for first in range(0, len(words), width)]
+        for first in range(0, len(states), step):
+            yield slice(first, first + step), blocks
+
+
+def _softmax(
+    states: Tensor,
+    words: Tensor,
+    bias: Tensor | None,
+    blocks: list[slice],
+    kept: list[Tensor] | None,
+) -> tuple[Tensor, Tensor]:
+    """logsumexp z, (C,), and c, (tiles, C, 1). On tile j, softmax(z) is c[j] kept[j]."""
+    # In bits, since exp2 is twice as fast as exp.
+    states, peaks, sums = states * LOG2_E, [], []
+    for block in blocks:
+        z = product(states, words[block].T).float()
+        if bias is not None:
+            z.add_(bias[block], alpha=LOG2_E)
+        peaks.append(z.amax(1, keepdim=True))
+        sums.append(z.sub_(peaks[-1]).exp2_().sum(1, keepdim=True))
+        if kept is not None:
+            kept.append(z)
+    peak = (stacked := torch.stack(peaks)).amax(0)
+    scales = stacked.sub_(peak).exp2_()
+    total = (scales * torch.stack(sums)).sum(0)
+    return (peak / LOG2_E + total.log())[:, 0], scales / total
+
+
+def _chosen(states: Tensor, words: Tensor, bias: Tensor | None, targets: Tensor) -> Tensor:
+    """(M,): z[target]."""
+    return (states * words[targets]).sum(1) + (0 if bias is None else bias[targets])
 
 
 class _WeightedLoss(torch.autograd.Function):
@@ -55,24 +85,29 @@ class _WeightedLoss(torch.autograd.Function):
         weights: Tensor,
         normaliser: Normaliser,
     ) -> Tensor:
-        loss = weights.new_zeros(())
+        losses = -_chosen(states, words, bias, targets)
         # The one-hot part of each gradient touches one word per token.
         d_states = -weights[:, None] * words[targets]
         d_words = torch.zeros_like(words).index_add_(0, targets, -weights[:, None] * states)
         d_bias = None if bias is None else torch.zeros_like(bias).index_add_(0, targets, -weights)
-        for rows, losses, e, c in _chunks(states, words, bias, targets, normaliser):
-            loss += (losses * weights[rows]).sum()
-            c = c * weights[rows, None]
-            d_states[rows] += c * (e @ words)
-            d_words.addmm_(e.T, c * states[rows])
-            if d_bias is not None:
-                d_bias.addmv_(e.T, c[:, 0])
+        for rows, blocks in _chunks(states, words):
+            tiles: list[Tensor] = []
+            chunk, d_chunk = states[rows], d_states[rows]
+            total, scales = _softmax(chunk, words, bias, blocks, tiles)
+            value, slope = normaliser(total, len(words))
+            losses[rows] += value
+            scales *= (slope * weights[rows])[:, None]
+            for block, e, c in zip(blocks, tiles, scales, strict=True):
+                d_chunk.addcmul_(c, product(e, words[block]))
+                d_words[block].add_(product(e.T, c * chunk))
+                if d_bias is not None:
+                    d_bias[block].addmv_(e.T, c[:, 0])
         ctx.save_for_backward(d_states, d_words, d_bias)
-        return loss
+        return (losses * weights).sum()
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        gradients = (None if d is None else d * outer[0] for d in ctx.saved_tensors)
+        gradients = (None if d is None else d.mul_(outer[0]) for d in ctx.saved_tensors)
         return *gradients, None, None, None
 
 
@@ -100,7 +135,8 @@ def token_losses(
     normaliser: Normaliser = cross_entropy,
 ) -> Tensor:
     """(M,): each target's loss."""
-    losses = torch.empty(len(states), device=states.device)
-    for rows, chunk, _, _ in _chunks(states, words, bias, targets, normaliser):
-        losses[rows] = chunk
+    losses = -_chosen(states.float(), words, bias, targets)
+    for rows, blocks in _chunks(states, words):
+        total, _ = _softmax(states[rows], words, bias, blocks, None)
+        losses[rows] += normaliser(total, len(words))[0]
     return losses

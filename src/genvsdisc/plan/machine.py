@@ -1,11 +1,20 @@
 """Where a run's jobs go, as far as can be told without importing torch."""
 
 import os
+import platform
+import re
 import shutil
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
 from genvsdisc.plan.settings import Settings
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    return found[1] if found else platform.machine()
 
 
 def torch_is_cpu_only() -> bool:

@@ -1,12 +1,9 @@
 """Choosing and setting up the processor."""
 
-import platform
-import re
-from pathlib import Path
-
 import torch
 
 from genvsdisc.errors import UserError
+from genvsdisc.plan.machine import processor
 
 
 def set_up(name: str) -> torch.device:
@@ -35,7 +32,5 @@ def hardware(device: torch.device) -> str:
     """For a table of times."""
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    info = Path("/proc/cpuinfo")
-    found = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
     threads = torch.get_num_threads()
-    return f"{found[1] if found else platform.machine()}, {threads} thread{'s' * (threads > 1)}"
+    return f"{processor()}, {threads} thread{'s' * (threads > 1)}"
