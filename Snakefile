@@ -1,4 +1,4 @@
-# prepare -> tokenize -> train -> extract -> attack -> aggregate -> draw -> publish
+# prepare -> rewrite -> tokenize -> train -> extract -> attack or evaluate -> aggregate -> draw -> publish
 
 import sys
 from pathlib import Path

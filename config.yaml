@@ -38,6 +38,20 @@ precision: fp32 # TF32 on a GPU; or bf16
 revisions: {} # hub revisions by data set; main if not named
 generated_rows: 400 # in each generated data set
 
+# Who rewrites sentences in two styles, for the shortcut paper. See docs/shortcuts.md.
+rewriter:
+  backend: rules # or file, transformers, openai, anthropic. The last two may cost money
+  model: null # for transformers, openai and anthropic
+  path: null # for file: a table with the columns text, shakespearean and genz
+  prompts:
+    shakespearean: the English of Shakespeare's plays, with its vocabulary and grammar
+    genz: the casual slang that Gen Z writes online
+  # For the two APIs. These enter no key. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY.
+  base_url: null # another server, such as http://localhost:8000/v1
+  concurrency: 4
+  retries: 8 # of a request that meets a rate limit or an overloaded server
+  max_requests: 20000 # a data set that needs more is refused before the first
+
 scales:
   paper:
     grid:
@@ -108,6 +122,34 @@ scales:
         n: [5, 10, 20, 40, 80, 160, 320]
         alpha: [0, 0.25, 0.5, 0.75, 1]
         trials: 1000
+    shortcut: # the shortcut paper's section 3.3
+      grid:
+        datasets: [sst2]
+        paradigms: &four [disc, ar, par, mlm]
+        sizes: [small, medium, large, pretrained]
+        n_train: [128, 256, 512, 1024, 2048, 4096, full]
+        seeds: [40]
+      correlations: [0.5, 0.6, 0.7, 0.8, 0.9] # of style with label
+      training: # laid over `training`
+        all: {learning_rate: 2.0e-5, batch_size: 32, warmup_steps: 100, epochs: 200, keep: val_f1,
+              patience: 10}
+        ar: &uniform {prior: uniform}
+      toys:
+        seeds: [0, 1, 2, 3, 4]
+        data: &toy_data {correlation: 0.9, spurious_mean: 1, spurious_sigma: 0.1, noise_sigma: 1,
+                         n_validation: 1024, n_test: 4000}
+        mlp: &sweep
+          recipe: &adam {learning_rate: 1.0e-4, batch_size: 256, epochs: 1000, patience: 50}
+          base: &base {noise: 2, core: 0.75, ratio: 36, n_train: 1024, width: 128, depth: 2}
+          noise: [2, 4, 6, 8, 16, 64]
+          core: [0.25, 0.5, 0.75, 1.0, 1.25]
+          ratio: [1, 4, 16, 36, 64] # the core feature's variance over the spurious one's
+          n_train: [256, 1024, 4096]
+          width: [4, 6, 8, 16, 32, 64, 128, 256]
+          depth: [1, 2]
+          crossed: [noise, core, n_train, width, depth] # the others vary one at a time
+        transformer: {<<: *sweep, base: {<<: *base, width: 32}, width: [8, 16, 32, 64],
+                      crossed: [noise, core, n_train]}
 
   quick: # chosen on validation accuracy, within the demo's 15 minutes
     grid:
@@ -142,6 +184,18 @@ scales:
     checkpoint_seconds: 20
     studies: {<<: *studies, latency: {texts: 64, tokens: 128}}
     theory: *theory
+    shortcut:
+      grid: {datasets: [rotten_tomatoes], paradigms: *four, sizes: [small, large],
+             n_train: [1024, full], seeds: [0, 1]}
+      correlations: [0.5, 0.7, 0.9]
+      training: {all: {keep: val_f1}, ar: *uniform}
+      toys:
+        seeds: [0, 1, 2]
+        data: *toy_data
+        mlp: &few {recipe: *adam, base: *base, noise: [16, 64], core: [0.25, 1.25], ratio: [1, 9],
+                   n_train: [256, 4096], width: [16], depth: [1], crossed: []}
+        transformer: {<<: *few, base: {<<: *base, width: 16, depth: 1}, noise: [8], n_train: [256],
+                      recipe: {<<: *adam, learning_rate: 3.0e-3, epochs: 150, patience: 25}}
 
   smoke:
     grid:
@@ -179,3 +233,14 @@ scales:
       seeds: [0, 1]
       lda: {<<: *lda, toy: {<<: *toy, n_test: 100}, d: [4, 16], n_train: [20, 50], mu: [0.1, 0.4]}
       tracing: {base: {d: 100, n: 5, alpha: 0.5}, d: [16, 64], n: [5, 20], alpha: [0, 1], trials: 50}
+    shortcut:
+      grid: {datasets: [sst2], paradigms: *four, sizes: [small], n_train: [32, full], seeds: [0]}
+      correlations: [0.5, 0.9]
+      training: {all: {keep: val_f1}, ar: *uniform}
+      toys:
+        seeds: [0, 1]
+        data: {<<: *toy_data, n_validation: 64, n_test: 200}
+        mlp: &tiny {recipe: {learning_rate: 1.0e-2, batch_size: 64, epochs: 3, patience: 2},
+                    base: {<<: *base, n_train: 64}, noise: [4], core: [1.25], ratio: [1],
+                    n_train: [32], width: [8], depth: [1], crossed: []}
+        transformer: {<<: *tiny, base: {<<: *base, n_train: 64, width: 8, depth: 1}}

@@ -3,7 +3,7 @@ import gzip
 import pandas as pd
 import pytest
 
-from genvsdisc.data.tables import read_table
+from genvsdisc.data.reader import read_table
 from genvsdisc.errors import UserError
 
 CLEAN = 'text,member,x\nNA,1,0.1\n"é, ""b""\nc",0,-2.5\n'

@@ -1,4 +1,4 @@
-# Groups of artefacts: all, membership, theory, demo.
+# Groups of artefacts: all, membership, shortcut, theory, demo.
 
 for group in GROUPS:
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from genvsdisc.plan.paradigms import PARADIGMS
+from genvsdisc.plan.shortcut import GroupsAggregateSpec
 from genvsdisc.plan.specs import AggregateSpec, Cell
 from genvsdisc.plan.store import Task
 from genvsdisc.plan.studies import DivergenceSpec, TimingSpec
@@ -82,5 +83,40 @@ def run_timing(spec: TimingSpec, task: Task) -> None:
     rows = [
         columns | json.loads((folder / "timing.json").read_bytes())
         for columns, folder in _each(spec.cells, task)
+    ]
+    pd.DataFrame(rows).to_parquet(task.output / "results.parquet")
+
+
+def _group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
+    test, model = stored["test"], stored["model"]
+    columns |= {name: test[name] for name in ("accuracy", "f1", "majority_accuracy")}
+    columns |= {name: model[name] for name in ("n_members", "parameters", "val_f1", "kept_epoch")}
+    for family, report in stored["families"].items():
+        low, high = report["worst_group_accuracy_ci"] or (None, None)
+        shared = columns | {
+            "beats_majority": test["beats_majority"],
+            "collapsed": report["collapsed"],
+            "shifted_accuracy": report["accuracy"] if report["rows"] > test["rows"] else None,
+            "groups": family,
+            "worst_group_accuracy": report["worst_group_accuracy"],
+            "worst_group_low": low,
+            "worst_group_high": high,
+        }
+        for group in report["groups"]:
+            low, high = group["accuracy_ci"] or (None, None)
+            yield shared | {
+                **{name: group[name] for name in ("attribute", "value", "label", "count")},
+                "group_accuracy": group["accuracy"],
+                "group_low": low,
+                "group_high": high,
+            }
+
+
+def run_groups(spec: GroupsAggregateSpec, task: Task) -> None:
+    """A row for each model and group."""
+    rows = [
+        row
+        for columns, folder in _each(spec.cells, task)
+        for row in _group_rows(columns, json.loads((folder / "groups.json").read_bytes()))
     ]
     pd.DataFrame(rows).to_parquet(task.output / "results.parquet")

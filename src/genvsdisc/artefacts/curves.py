@@ -10,6 +10,7 @@ from genvsdisc.artefacts import style
 from genvsdisc.artefacts.controls import flagged
 
 MARKER: dict[str, Any] = {"markersize": 4, "markeredgewidth": 0.9}
+TICKS = {"n_train": style.rows, "size": style.size, "correlation": style.split}
 CROWDED = 4  # ticks, above which their labels stand upright
 
 
@@ -34,7 +35,7 @@ def curves(
             marker = "X" if line == "--" else look.marker
             fill = "white" if hollow else look.colour
             axes.plot(at, y, marker, mfc=fill, mec=look.colour, zorder=3, **MARKER)
-    labels = list(map(style.rows if along == "n_train" else style.size, places))
+    labels = [TICKS.get(along, style.digits)(place) for place in places]
     if "full" in places and len(places) <= CROWDED:
         labels[-1] += f"\n{results['n_members'].max():,}"
     axes.set_xticks(range(len(places)), labels, rotation=90 if len(places) > CROWDED else 0)

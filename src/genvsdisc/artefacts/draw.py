@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from genvsdisc.artefacts import style
@@ -27,16 +27,18 @@ def run(spec: DrawSpec, task: Task) -> None:
     with style.paper():
         drawing: Drawing = drawer(results, **spec.parameters)
         content, summary = drawing.content, drawing.summary
+        warnings = [*spec.notes, *drawing.warnings]
         if isinstance(content, Figure):
-            _save_figure(content, spec.notes, drawing.notes, stem)
+            _save_figure(content, warnings, drawing.notes, stem)
         else:
             number = stem.name.removeprefix("table")
-            name, notes = f"Table {number}. " * number.isdecimal(), [*spec.notes, *drawing.notes]
+            name, notes = f"Table {number}. " * number.isdecimal(), [*warnings, *drawing.notes]
             stem.with_suffix(".tex").write_text(content.latex(notes), "utf-8")  # LaTeX numbers it
             summary = replace(content, caption=name + content.caption)
             stem.with_suffix(".md").write_text(summary.markdown(notes), "utf-8")
     drawing.data.to_csv(stem.with_suffix(".csv"), index=False)
     text = summary.text() if summary else f"{spec.artefact}\n"
+    text += "".join(f"  {warning}\n" for warning in drawing.warnings)
     (task.output / "summary.txt").write_text(text, "utf-8")
 
 
@@ -57,12 +59,13 @@ def _save_figure(figure: Figure, warnings: Sequence[str], notes: Sequence[str], 
                 in_layout=False,
                 annotation_clip=False,
             )
+    # The layout takes most of the time, so it is made once for both formats.
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
     extra = [*figure.get_default_bbox_extra_artists(), *figure.gca().texts]
-    options: dict[str, Any] = {
-        "bbox_inches": "tight",
-        "bbox_extra_artists": extra,
-        "pad_inches": 0.06,
-    }
+    box = figure.get_tightbbox(renderer, bbox_extra_artists=extra).padded(0.06)
     # No date, so that the same numbers give the same bytes.
-    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None}, **options)
-    figure.savefig(stem.with_suffix(".png"), dpi=200, **options)
+    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None}, bbox_inches=box)
+    figure.savefig(stem.with_suffix(".png"), dpi=200, bbox_inches=box)

@@ -15,3 +15,4 @@ class Drawing:
     data: pd.DataFrame  # the numbers shown, one row per seed
     notes: Sequence[str]  # how to read it, and its controls
     summary: Table | None = None  # a figure's main numbers, for the terminal
+    warnings: Sequence[str] = ()  # that only the results could give; shown with the scale

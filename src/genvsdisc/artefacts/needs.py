@@ -6,11 +6,11 @@ from typing import Any
 
 from genvsdisc.errors import Unavailable
 from genvsdisc.plan.catalogue import INSTALLED
-from genvsdisc.plan.cost import WORDS
+from genvsdisc.plan.cost import words
 from genvsdisc.plan.grid import Graph, cells, select
 from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.notes import notes, source_notes, theory_notes
-from genvsdisc.plan.paradigms import PARADIGMS
+from genvsdisc.plan.paradigms import PARADIGMS, WITH_LIKELIHOODS
 from genvsdisc.plan.settings import Axes
 from genvsdisc.plan.specs import Mitigation
 from genvsdisc.plan.studies import (
@@ -22,8 +22,6 @@ from genvsdisc.plan.studies import (
     TimingSpec,
     TracingSpec,
 )
-
-WITH_LIKELIHOODS = ("ar", "par", "diff")
 
 
 @dataclass(frozen=True)
@@ -76,10 +74,7 @@ def pretrained(wants: Axes) -> Planner:
                 "Pretrained models need the hub and the paper's recipe. Run: snakemake "
                 "tables/table21.md --config scale=paper n_train=128 seeds=0"
             )
-        needs = attacks(wants)(graph)
-        if all(settings.models[size].pretrained for size in select(settings, wants).sizes):
-            return needs
-        return Needs(needs.nodes, [*needs.notes, "Models trained from scratch stand in."])
+        return attacks(wants)(graph)
 
     return plan
 
@@ -124,17 +119,15 @@ def latency(wants: Axes) -> Planner:
         axes = select(settings, wants)
         for size in axes.sizes:
             for name in axes.paradigms:
-                info = PARADIGMS[name]
-                tokenizer = getattr(settings.tokenizers, info.tokenizer)
                 spec = LatencySpec(
                     paradigm=name,
-                    paradigm_version=info.version,
+                    paradigm_version=PARADIGMS[name].version,
                     size=size,
                     architecture=settings.models[size].for_paradigm(name),
                     recipe=settings.training[name],
-                    words=tokenizer if isinstance(tokenizer, int) else WORDS[info.tokenizer],
+                    words=words(settings, name, size),
                     batch=settings.studies.latency,
-                    noise_draws=settings.noise_draws if "noise" in info.options else None,
+                    noise_draws=settings.draws_for(name),
                 )
                 nodes.append(Node.of(spec, f"{name}-{size}"))
         return Needs(nodes, notes(graph, wants, trained=False))

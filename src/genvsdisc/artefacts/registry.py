@@ -6,6 +6,8 @@ from itertools import product
 from typing import Any
 
 from genvsdisc.artefacts import needs
+from genvsdisc.artefacts.shortcut import needs as shortcut_needs
+from genvsdisc.plan.catalogue import CIVIL
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.settings import Axes
@@ -22,6 +24,7 @@ class Artefact:
     parameters: dict[str, Any] = field(default_factory=dict)
     # The data sets without which it says nothing new. At quick scale, groups then leave it out.
     own_data: tuple[str, ...] = ()
+    optional: bool = False  # too dear for a laptop's `all`: at quick scale, groups leave it out
     version: int = 1  # raise it when the drawing changes
 
     @property
@@ -37,7 +40,7 @@ class Artefact:
             parameters=self.parameters | planned.parameters,
         )
         upstream = {str(index): node for index, node in enumerate(planned.nodes)}
-        return Node.of(spec, self.name.partition("/")[2], **upstream)
+        return Node.of(spec, self.name.partition("/")[2].replace("/", "-"), **upstream)
 
 
 FOUR = ("disc", "ar", "mlm", "diff")
@@ -117,19 +120,45 @@ def _text_tables() -> Iterator[Artefact]:
     yield _table(21, "size_tables:table21", needs.pretrained(Axes(sizes=("pretrained",), **news)))
 
 
+def _shortcuts() -> Iterator[Artefact]:
+    def figure(number: int, drawer: str, plan: needs.Planner) -> Artefact:
+        return Artefact(f"figures/shortcut/fig{number}", f"shortcut.{drawer}", plan)
+
+    def table(name: str, drawer: str, plan: needs.Planner, **more: Any) -> Artefact:
+        return Artefact(f"tables/shortcut/{name}", f"shortcut.{drawer}", plan, **more)
+
+    own = shortcut_needs
+    yield figure(1, "sweeps:figure", own.sweep("mlp"))
+    yield figure(2, "boundaries:figure", own.boundaries("mlp"))
+    yield figure(3, "boundaries:figure", own.boundaries("transformer"))
+    yield figure(4, "sweeps:figure", own.sweep("transformer"))
+    wants = Axes(sizes=("large", "pretrained"), n_train=("full",))
+    yield figure(5, "styled:figure5", own.styled(wants))
+    yield figure(6, "styled:figure6", own.styled(Axes(), strongest_only=True))
+    yield table("table1", "counts:table1", own.counts("mlp", "transformer", text=True))
+    yield table("table2", "counts:table2", own.counts("mlp", text=True))
+    yield table("table3", "counts:table3", own.counts("mlp", text=False))
+    yield table("table4", "civil:table4", own.civil, own_data=(CIVIL,))
+    yield table("rewrites", "rewrites:table", own.rewrites)
+    yield table("grid", "styled:grid", own.styled(Axes()), optional=True)
+
+
 def _in_order(*artefacts: Artefact) -> tuple[Artefact, ...]:
     return tuple(sorted(artefacts, key=lambda a: (a.name[0], len(a.name), a.name)))
 
 
 _TOYS = tuple(_toy_studies())
 _MEMBERSHIP = _in_order(*_TOYS, *_text_figures(), *_text_tables())
+_SHORTCUT = tuple(_shortcuts())
 _TRACING = Artefact("figures/tracing", "tracing:figure", needs.tracing)
 _GRID = Artefact("tables/grid", "attack_tables:grid", needs.attacks(Axes()))
 
-ARTEFACTS = {artefact.name: artefact for artefact in (*_MEMBERSHIP, _TRACING, _GRID)}
+ARTEFACTS = {artefact.name: artefact for artefact in (*_MEMBERSHIP, _TRACING, _GRID, *_SHORTCUT)}
+_DEMO = ("figures/fig2", "tables/table1", "tables/table2", "figures/shortcut/fig2")
 GROUPS = {
     "all": tuple(ARTEFACTS.values()),
     "membership": _MEMBERSHIP,
+    "shortcut": _SHORTCUT,
     "theory": (*_TOYS, _TRACING),
-    "demo": tuple(ARTEFACTS[name] for name in ("figures/fig2", "tables/table1", "tables/table2")),
+    "demo": tuple(ARTEFACTS[name] for name in _DEMO),
 }

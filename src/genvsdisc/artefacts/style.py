@@ -33,6 +33,12 @@ LOOKS = {
     "par_kpass": Look("P-AR-kpass", "#997700", (0, (7, 1.5)), "P"),
     "mlm": Look("MLM", "#228833", ":", "^"),
     "diff": Look("DIFF", "#7B3FA0", "-.", "D"),
+    # The toys look like their counterparts.
+    "mlp": Look("MLP", "#EE6677", "--", "s"),
+    "made": Look("MADE", "#4477AA", "-", "o"),
+    "disc_transformer": Look("Discriminative", "#EE6677", "--", "s"),
+    "ar_transformer": Look("Autoregressive", "#4477AA", "-", "o"),
+    "bayes": Look("Bayes-optimal", "#555555", ":", "x"),
 }
 
 ATTACKS = {
@@ -71,6 +77,10 @@ def rows(n_train: object) -> str:
 
 def training(n_train: object) -> str:
     return f"{rows(n_train)} rows"
+
+
+def split(correlation: Any) -> str:
+    return f"{100 * correlation:.3g}/{100 * (1 - correlation):.3g}"
 
 
 def scope(part: pd.DataFrame) -> str:

@@ -20,6 +20,7 @@ LATEX = {
     "σ": r"$\sigma$",
     "ε": r"$\varepsilon$",
     "τ": r"$\tau$",
+    "‡": r"\textsuperscript{\ddag}",
 }
 
 

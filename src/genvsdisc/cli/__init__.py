@@ -10,6 +10,8 @@ from pathlib import Path
 from genvsdisc import __version__
 from genvsdisc.errors import UserError
 
+FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx; it may be gzipped"
+
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
@@ -42,12 +44,27 @@ def _parser() -> argparse.ArgumentParser:
         "(from 0), logit_0, logit_1, ... and, if the logits are log-likelihoods summed over "
         "tokens, n_tokens.",
     )
-    attack.add_argument("file", metavar="FILE", type=Path, help="CSV, TSV, JSON (Lines) or Parquet")
+    attack.add_argument("file", metavar="FILE", type=Path, help=FORMATS)
     attack.add_argument(
         "--likelihood",
         choices=("mean", "sum"),
         default="mean",
         help="with n_tokens: attack the mean per token (default), or the sum",
+    )
+    groups = command(
+        "groups",
+        "Give any model's accuracy by group, and the worst",
+        "FILE has a row per example, with columns label, prediction and one for each attribute. "
+        "A group is one label and one value of one attribute.",
+    )
+    groups.add_argument("file", metavar="FILE", type=Path, help=FORMATS)
+    groups.add_argument(
+        "--group", action="append", default=[], metavar="COLUMN", help="use only such attributes"
+    )
+    groups.add_argument(
+        "--identities",
+        action="store_true",
+        help="attributes are scores from 0 to 1, and only rows at 0.5 or more form groups (WILDS)",
     )
     for added in (
         configured("plan", "Show the models that targets need, and the hours and disk"),

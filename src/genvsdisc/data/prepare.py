@@ -1,8 +1,12 @@
 """The `prepare` stage: every row of a data set, with an id and a role."""
 
 import logging
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from genvsdisc.data import attributes
 from genvsdisc.data.roles import assign_roles
 from genvsdisc.data.sources import load
 from genvsdisc.plan.specs import DataSpec
@@ -14,7 +18,16 @@ log = logging.getLogger(__name__)
 def run(spec: DataSpec, task: Task) -> dict[str, Any]:
     rows = load(spec, task.execution.data_dir)
     rows["role"] = assign_roles(rows["text"].tolist(), rows["split"].tolist(), spec.roles)
-    rows.rename_axis("id").reset_index().to_parquet(task.output / "rows.parquet")
+    return write(rows, task.output)
+
+
+def write(rows: pd.DataFrame, folder: Path) -> dict[str, Any]:
+    """Gives the manifest's details. A row's id is its position."""
+    rows = rows.reset_index(drop=True).rename_axis("id")
+    groups = rows.filter(like="/")
+    rows.drop(columns=groups.columns).reset_index().to_parquet(folder / "rows.parquet")
+    if len(groups.columns):
+        groups.to_parquet(folder / attributes.FILE)
     counts = {str(role): int(count) for role, count in rows["role"].value_counts().items()}
     log.info("Rows by role: %s", counts)
     return {"rows": counts}

@@ -40,6 +40,8 @@ def _published(hub_id: str) -> Tokenizer:
 def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
     import pandas as pd  # not at the top: training jobs import this module for `load`
 
+    from genvsdisc.data.attributes import hand_down
+
     rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
     if isinstance(spec.tokenizer, int):
         reserved = rows.loc[rows["role"] == "tokenizer", "text"].tolist()
@@ -61,6 +63,7 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
         for text in tokenizer.encode_batch(texts[first : first + CHUNK], add_special_tokens=False):
             tokens.append(np.array(text.ids[:limit], dtype=np.int32))
             uncut.append(len(text))
+    hand_down(task.upstream["data"], task.output)
     classes = stored_spec(task.upstream["data"])["classes"]
     np.savez_compressed(
         task.output / "tokens.npz",

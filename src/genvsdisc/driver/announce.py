@@ -33,6 +33,11 @@ def estimate_lines(left: Estimate, machine: Machine) -> list[str]:
             f"Estimate: {time_needed(left, machine)} ({left.rate}), and {size(1e9 * left.disk_gb)} "
             "of disk. Early stopping may shorten it."
         )
+    if left.requests:
+        lines.append(
+            f"Rewriting: about {left.requests:,} requests to an API that may charge for them, less "
+            "those that are cached. The job refuses to exceed rewriter.max_requests."
+        )
     if left.gpu_hours and machine.cluster and torch_is_cpu_only():
         lines.append(
             "Warning: this build of torch cannot use the GPUs that the jobs ask for. "

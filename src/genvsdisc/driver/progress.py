@@ -51,7 +51,8 @@ class Progress:
             for stage, total in self.totals.items()
         )
         models, attacks = self.totals.values()
-        return f"Models: {trained:,} of {models:,} trained. Attacks: {attacked:,} of {attacks:,}."
+        rest = f" Attacks: {attacked:,} of {attacks:,}." * bool(attacks)
+        return f"Models: {trained:,} of {models:,} trained.{rest}"
 
     def _tell_failures(self) -> None:
         for folder in self._begun():

@@ -31,7 +31,7 @@ from genvsdisc.plan.schedule import WAIT, Schedule
 LISTED_JOBS = 1000  # the most that a dry run shows one by one
 SHOWN_FAILURES = 5
 SHOWN_SUMMARIES = 4  # of more artefacts than this, the headlines alone are shown
-HEADLINES = ("figures/fig2", "tables/table8", "tables/table4")
+HEADLINES = ("figures/fig2", "tables/table8", "tables/table4", "tables/shortcut/rewrites")
 
 
 class Run:

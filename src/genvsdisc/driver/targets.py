@@ -48,6 +48,9 @@ class Targets:
                 f"--config datasets={','.join(artefact.own_data)}"
             )
             return False
+        if artefact.optional and settings.scale == "quick":
+            self.left_out[artefact.name] = f"It is optional. Run: snakemake {artefact.files[0]}"
+            return False
         try:
             self._plan(artefact)
         except Unavailable as reason:

@@ -1,6 +1,8 @@
 """Autoregressive, label first: log p(x, y) = log p(y) + log p(x | y), in one pass per label.
 
-[start] [label] text [separator]
+    [start] [label] text [separator]
+
+With a uniform prior, the score is log p(x | y): the label's own term is left out.
 """
 
 from collections.abc import Sequence
@@ -30,6 +32,8 @@ class Model(Causal):
 
     def _log_joint(self, batch: Batch) -> Tensor:
         losses = token_losses(self.decoder(batch), self.decoder.words, None, batch.targets)
+        if self.recipe.prior == "uniform":
+            losses = losses * (batch.positions > 0)
         return -sum_by_sequence(losses, batch)
 
     def classify(self, rows: Sequence[Row]) -> Floats:
@@ -39,5 +43,6 @@ class Model(Causal):
 
     def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
         logits = self.classify(rows)
-        n_tokens = np.array([len(row.tokens) + 2 for row in rows])  # label, text, separator
+        framing = 1 + (self.recipe.prior == "learned")  # the separator, and the label
+        n_tokens = np.array([len(row.tokens) + framing for row in rows])
         return {"ar": Scores(logits, logits.argmax(1), n_tokens)}

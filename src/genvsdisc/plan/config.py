@@ -99,6 +99,8 @@ def _merge(weak: Layer, strong: Layer) -> Layer:
 
 def _spread(layer: Layer) -> Layer:
     """Copy `training.all` to each paradigm, so that it outranks every weaker layer."""
+    if "shortcut" in layer:
+        layer = layer | {"shortcut": _spread(_mapping(layer["shortcut"], "shortcut"))}
     if "training" not in layer:
         return layer
     training = dict(_mapping(layer["training"], "training"))
@@ -111,6 +113,7 @@ def _spread(layer: Layer) -> Layer:
 
 
 def _validate(values: Layer, prefix: str = "") -> Settings:
+    values = _merge({"shortcut": {"training": values.get("training", {})}}, values)
     try:
         return Settings.model_validate(values)
     except ValidationError as error:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from genvsdisc.plan.catalogue import CATALOGUE
-from genvsdisc.plan.nodes import Node
+from genvsdisc.plan.nodes import Node, walk
 from genvsdisc.plan.paradigms import PARADIGMS
+from genvsdisc.plan.settings import Settings
 from genvsdisc.plan.specs import (
     AttackSpec,
     DataSpec,
@@ -17,7 +18,7 @@ from genvsdisc.plan.specs import (
     TokensSpec,
     TrainSpec,
 )
-from genvsdisc.plan.studies import LatencySpec, LdaSpec
+from genvsdisc.plan.studies import LatencySpec
 
 GENERATED_TOKENS = 12
 FITTED_EXPANSION = 1.2  # a compact vocabulary needs more tokens than BERT's
@@ -52,7 +53,7 @@ class Workload:
     @lru_cache(maxsize=2**16)
     def of(cls, model: Node) -> "Workload":
         tokens = model.upstream["tokens"]
-        spec, text, data = model.spec, tokens.spec, tokens.upstream["data"].spec
+        spec, text, data = model.spec, tokens.spec, walk([tokens])[0].spec
         assert isinstance(spec, TrainSpec)
         assert isinstance(text, TokensSpec)
         assert isinstance(data, DataSpec)
@@ -85,8 +86,7 @@ class Workload:
 
     @property
     def body(self) -> int:
-        shape = self.spec.architecture
-        return 12 * shape.layers * shape.width**2
+        return self.spec.architecture.body
 
     @property
     def parameters(self) -> int:
@@ -117,6 +117,12 @@ class Workload:
         return passes * (self.members + self.held_out) * self.forward_flops(info.head_share)
 
 
+def words(settings: Settings, paradigm: str, size: str) -> int:
+    """The size of its tokenizer's vocabulary, taking a hub's to be BERT's or GPT-2's."""
+    family, tokenizer = settings.tokenizer_for(paradigm, size)
+    return tokenizer if isinstance(tokenizer, int) else WORDS[family]
+
+
 def model_of(node: Node) -> Node | None:
     """The model that a train, extract or attack node is about."""
     if isinstance(node.spec, AttackSpec):
@@ -130,20 +136,11 @@ def seconds(node: Node, rate: Rate) -> float:
     spec, model = node.spec, model_of(node)
     if isinstance(spec, LatencySpec):
         info, shape = PARADIGMS[spec.paradigm], spec.architecture
-        weights = 12 * shape.layers * shape.width**2 + info.head_share * spec.words * shape.width
+        weights = shape.body + info.head_share * spec.words * shape.width
         passes = (1 + info.pass_per_class) * (spec.noise_draws or 1)
         return 1 + 6 * passes * spec.batch.texts * spec.batch.tokens * weights / rate.flops
-    if isinstance(spec, LdaSpec):
-        return (
-            1e-7
-            * spec.toy.n_test
-            * sum(spec.d)
-            * len(spec.n_train)
-            * len(spec.mu)
-            * len(spec.seeds)
-        )
     if model is None:
-        return {"draw": 2.0, "simulate": 20.0}.get(spec.stage, 0.5)
+        return spec.rough_seconds()
     load = Workload.of(model)
     if isinstance(node.spec, ExtractSpec):
         return 0.3 + load.extract_flops(node.spec.noise_draws) / rate.flops

@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 
 from genvsdisc.plan import cost
+from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.pace import Pace, uses_model
 from genvsdisc.plan.schedule import Schedule
+from genvsdisc.plan.shortcut import API_BACKENDS, STYLES, RewriteSpec
+from genvsdisc.plan.specs import DataSpec
+from genvsdisc.plan.store import Store, read_manifest
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,21 @@ class Estimate:
     core_hours: float  # of the jobs without a GPU
     disk_gb: float
     rate: str
+    requests: int  # to a rewriting API, if no sentence is cached
+
+
+def _requests(node: Node, store: Store) -> int:
+    """By the prepared rows if they are stored, else by the published sizes."""
+    if not (isinstance(node.spec, RewriteSpec) and node.spec.backend in API_BACKENDS):
+        return 0
+    data = node.upstream["data"]
+    assert isinstance(data.spec, DataSpec)
+    if manifest := read_manifest(store.root / data.folder):
+        rows: int = sum(n for role, n in manifest["details"]["rows"].items() if role != "duplicate")
+    else:
+        entry = CATALOGUE[data.spec.dataset]
+        rows = getattr(data.spec.source, "rows", entry.train_rows + 3 * entry.test_rows // 2)
+    return len(STYLES) * rows
 
 
 def estimate(schedule: Schedule, pace: Pace | None = None) -> Estimate:
@@ -38,4 +58,5 @@ def estimate(schedule: Schedule, pace: Pace | None = None) -> Estimate:
         core_hours=cores,
         disk_gb=sum(cost.disk_bytes(node, keep_weights=keep) for node in missing) / 1e9,
         rate=pace.describe(),
+        requests=sum(_requests(node, schedule.store) for node in missing),
     )

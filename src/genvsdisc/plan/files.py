@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,11 @@ from pathlib import Path
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def slug(hub_id: str) -> str:
+    """Its last part, fit for a file's name."""
+    return re.sub(r"[^\w.-]", "_", hub_id.rstrip("/").rpartition("/")[2], flags=re.ASCII)[:60]
 
 
 def flush(path: Path) -> None:

@@ -1,17 +1,24 @@
 """From cells of the grid to the nodes that compute them."""
 
 import math
-import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
-from genvsdisc.errors import Unavailable
+from genvsdisc.errors import Unavailable, UserError
 from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan.files import sha256, slug
 from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.settings import AXES, Axes, Settings
+from genvsdisc.plan.shortcut import (
+    MODEL_BACKENDS,
+    GroupsAggregateSpec,
+    GroupsSpec,
+    RewriteSpec,
+    StyledSpec,
+)
 from genvsdisc.plan.sources import source_of
 from genvsdisc.plan.specs import (
     AggregateSpec,
@@ -67,31 +74,49 @@ def cells(axes: Axes, **varied: Any) -> tuple[Cell, ...]:
     )
 
 
-def _short(hub_id: str) -> str:
-    return re.sub(r"[^\w.-]", "_", hub_id.rpartition("/")[2])
-
-
 class Graph:
     """Builds each node once, however many artefacts need it."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        for name in ("data", "tokens", "tuning", "logits", "blind", "attack", "aggregate"):
+        shared = ("data", "rewrites", "tokens", "tuning", "logits", "blind", "attack", "aggregate")
+        for name in shared:
             setattr(self, name, cache(getattr(self, name)))
 
-    def data(self, dataset: str) -> Node:
+    @cached_property
+    def shortcut(self) -> "Graph":
+        return Graph(self.settings.for_shortcuts())
+
+    def rewrites(self, dataset: str) -> Node:
+        chosen = self.settings.rewriter
+        try:
+            model = sha256(chosen.path) if chosen.path else chosen.model
+        except OSError as error:
+            raise UserError(
+                f"Cannot read {chosen.path}: {error.strerror}. Correct rewriter.path."
+            ) from None
+        prompts = chosen.prompts if chosen.backend in MODEL_BACKENDS else None
+        spec = RewriteSpec(backend=chosen.backend, model=model, prompts=prompts)
+        return Node.of(spec, f"{dataset}-{chosen.backend}", data=self.data(dataset, None))
+
+    def data(self, dataset: str, correlation: float | None = None) -> Node:
+        classes = CATALOGUE[dataset].classes
+        if correlation:
+            styled = StyledSpec(dataset=dataset, classes=classes, correlation=correlation)
+            return Node.of(styled, f"{dataset}-style{correlation}", rewrites=self.rewrites(dataset))
         spec = DataSpec(
             dataset=dataset,
-            classes=CATALOGUE[dataset].classes,
+            classes=classes,
             source=source_of(dataset, self.settings),
             roles=self.settings.roles,
         )
         return Node.of(spec, dataset)
 
-    def tokens(self, dataset: str, tokenizer: str | int) -> Node:
+    def tokens(self, dataset: str, tokenizer: str | int, correlation: float | None = None) -> Node:
         spec = TokensSpec(tokenizer=tokenizer, max_length=self.settings.max_length)
-        name = f"bpe{tokenizer}" if isinstance(tokenizer, int) else _short(tokenizer)
-        return Node.of(spec, f"{dataset}-{name}", data=self.data(dataset))
+        name = f"bpe{tokenizer}" if isinstance(tokenizer, int) else slug(tokenizer)
+        data = self.data(dataset, correlation)
+        return Node.of(spec, f"{data.name}-{name}", data=data)
 
     def model(self, cell: Cell) -> Node:
         settings, recipe = self.settings, self.settings.training[cell.paradigm]
@@ -117,8 +142,7 @@ class Graph:
             seed=cell.seed,
             precision=self.settings.precision,
         )
-        family = "gpt2" if architecture.causal else info.tokenizer
-        tokenizer = getattr(size.pretrained or self.settings.tokenizers, family)
+        _, tokenizer = self.settings.tokenizer_for(cell.paradigm, cell.size)
         shape = f"{size.layers}x{size.width}"
         if size.pretrained:
             if not info.pretrainable:
@@ -126,10 +150,12 @@ class Graph:
                     f"There is no pretrained model for {cell.paradigm}, which size '{cell.size}' "
                     "needs. Leave it out, as with paradigms=disc,ar."
                 )
-            shape = _short(tokenizer)
-            upstream["weights"] = Node.of(FetchSpec(hub_id=tokenizer), shape)
-        name = f"{cell.dataset}-{cell.paradigm}-{shape}-n{cell.n_train}-seed{cell.seed}{suffix}"
-        return Node.of(spec, name, tokens=self.tokens(cell.dataset, tokenizer), **upstream)
+            shape = slug(str(tokenizer))
+            upstream["weights"] = Node.of(FetchSpec(hub_id=str(tokenizer)), shape)
+        tokens = self.tokens(cell.dataset, tokenizer, cell.correlation)
+        data = tokens.upstream["data"]
+        name = f"{data.name}-{cell.paradigm}-{shape}-n{cell.n_train}-seed{cell.seed}{suffix}"
+        return Node.of(spec, name, tokens=tokens, **upstream)
 
     def _candidates(self) -> list[dict[str, float]]:
         search = self.settings.search
@@ -147,23 +173,27 @@ class Graph:
 
     def logits(self, cell: Cell) -> Node:
         model = self.model(cell)
-        noisy = "noise" in PARADIGMS[cell.paradigm].options
-        spec = ExtractSpec(noise_draws=self.settings.noise_draws if noisy else None)
+        spec = ExtractSpec(noise_draws=self.settings.draws_for(cell.paradigm))
         return Node.of(spec, model.name, model=model, tokens=model.upstream["tokens"])
 
-    def blind(self, dataset: str, n_train: TrainingSize, seed: int) -> Node:
-        name = f"{dataset}-blind-n{n_train}-seed{seed}"
-        return Node.of(BlindSpec(n_train=n_train, seed=seed), name, data=self.data(dataset))
+    def blind(self, data: Node, n_train: TrainingSize, seed: int) -> Node:
+        name = f"{data.name}-blind-n{n_train}-seed{seed}"
+        return Node.of(BlindSpec(n_train=n_train, seed=seed), name, data=data)
 
     def attack(self, cell: Cell) -> Node:
         logits = self.logits(cell)
-        blind = self.blind(cell.dataset, cell.n_train, cell.seed)
+        blind = self.blind(self.data(cell.dataset, cell.correlation), cell.n_train, cell.seed)
         spec = AttackSpec(settings=self.settings.attack, mitigation=cell.mitigation)
         return Node.of(spec, logits.name, logits=logits, blind=blind)
 
     def aggregate(self, axes: Axes, **varied: Any) -> Node:
         chosen = cells(axes, **varied)
         return self.over(AggregateSpec(cells=chosen), map(self.attack, chosen))
+
+    def groups(self, axes: Axes, **varied: Any) -> Node:
+        chosen = cells(axes, **varied)
+        each = (Node.of(GroupsSpec(), n.name, logits=n) for n in map(self.logits, chosen))
+        return self.over(GroupsAggregateSpec(cells=chosen), each)
 
     @staticmethod
     def over(spec: Spec, nodes: Iterable[Node]) -> Node:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from genvsdisc.plan import specs, studies
+from genvsdisc.plan import shortcut, specs, studies
 from genvsdisc.plan.nodes import Node, fields
 from genvsdisc.plan.specs import Execution, Frozen, Spec
 
@@ -36,7 +36,7 @@ class Order(Frozen):
         )
 
     def thaw(self) -> Spec:
-        kind: type[Spec] = getattr(specs, self.kind, None) or getattr(studies, self.kind)
+        kind: type[Spec] = (vars(specs) | vars(studies) | vars(shortcut))[self.kind]
         return kind(**self.spec)
 
 

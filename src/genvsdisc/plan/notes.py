@@ -6,11 +6,16 @@ from genvsdisc.plan.catalogue import CATALOGUE
 from genvsdisc.plan.grid import Graph, select
 from genvsdisc.plan.nodes import digest
 from genvsdisc.plan.settings import AXES, Axes, Settings
+from genvsdisc.plan.shortcut import Toys
 from genvsdisc.plan.specs import DataSpec, Recipe
+from genvsdisc.plan.studies import Theory
 
 # `protocol_digest` of the paper scale as it is shipped.
 PAPER_PROTOCOL = "94ffc7f4d021e2df"
-PAPER_THEORY = "b302ea2e821b53cd"  # likewise, of its `theory`
+# The same with the shortcut paper's recipes, on each of its two data sets.
+SHORTCUT_PROTOCOLS = ("31358b8d007f0236", "2ebb3ae93d41cca8")
+# Likewise, of `theory` and of `shortcut.toys`.
+PAPER_SIMULATIONS = ("b302ea2e821b53cd", "ce4e65e4ded6d8fe")
 
 SOURCES = {
     "generated": "Generated text stands in for the named data sets.",
@@ -36,7 +41,7 @@ def notes(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[str, ...
             f"{settings.scale.capitalize()} scale, not the paper's result: "
             f"stand-in models of {models} (layers × width)."
         )
-    elif protocol_digest(settings) != PAPER_PROTOCOL:
+    elif protocol_digest(settings) not in (PAPER_PROTOCOL, *SHORTCUT_PROTOCOLS):
         budgets = "; ".join(f"{name} {_budget(settings.training[name])}" for name in axes.paradigms)
         lines.append(f"Paper scale with changed settings, not the paper's result ({budgets}).")
     if not trained:  # only the models' shapes matter
@@ -49,6 +54,8 @@ def notes(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[str, ...
     absent = [size for size in wanted.sizes if size not in settings.models]
     if absent and not settings.subset.sizes:
         lines.append(f"Left out, for scale=paper: {_commas(absent)}.")
+    if "pretrained" in wanted.sizes and not any(settings.models[s].pretrained for s in axes.sizes):
+        lines += ["Models trained from scratch stand in."] * (not absent or len(wanted.sizes) == 1)
     if settings.tune:
         lines.append("Learning rate and batch size are tuned on validation rows.")
     weights = {name: settings.training[name].label_weight for name in axes.paradigms}
@@ -63,16 +70,27 @@ def _subset(settings: Settings, axes: Axes, whole: Axes, names: Iterable[str]) -
     return [f"Subset{' at paper scale' * (settings.scale == 'paper')}: {values}."] * bool(changed)
 
 
-def theory_notes(settings: Settings) -> list[str]:
+def simulation_notes(settings: Settings, study: Theory | Toys) -> list[str]:
     scale, seeds = settings.scale.capitalize(), settings.subset.seeds
     lines = []
-    if digest(settings.theory.model_dump(mode="json")) != PAPER_THEORY:
+    if digest(study.model_dump(mode="json")) not in PAPER_SIMULATIONS:
         lines.append(f"{scale} scale, with a changed simulation: not the paper's result.")
     elif settings.scale != "paper":
         lines.append(f"{scale} scale, where this simulation has its full size.")
-    if seeds and set(seeds) != set(settings.theory.seeds):
+    if seeds and set(seeds) != set(study.seeds):
         lines.append(f"Subset: seeds={_commas(sorted(set(seeds)))}.")
     return lines
+
+
+def theory_notes(settings: Settings) -> list[str]:
+    return simulation_notes(settings, settings.theory)
+
+
+def rewriter_note(settings: Settings) -> str:
+    chosen = settings.rewriter
+    names = {"rules": "the rule-based rewriter", "file": "a file of ready rewrites"}
+    name = names.get(chosen.backend, chosen.model)
+    return f"Styles from {name}, a stand-in for the paper's Claude 3.5 Sonnet."
 
 
 def source_notes(graph: Graph, datasets: Iterable[str]) -> list[str]:

@@ -14,13 +14,14 @@ class ParadigmInfo:
     head_share: float  # of tokens that pass through the vocabulary head; for cost estimates
     options: tuple[str, ...] = ()  # recipe fields that not every paradigm reads
     pass_per_class: bool = False  # in scoring; for cost estimates
+    likelihoods: bool = False  # its last scoring gives log p(x, y)
     pretrainable: bool = True  # can start from the model that its tokenizer is named for
 
 
 PARADIGMS = {
     "disc": ParadigmInfo(1, "bert", ("disc",), 0.0),
-    "ar": ParadigmInfo(1, "gpt2", ("ar",), 1.0, pass_per_class=True),
-    "par": ParadigmInfo(1, "gpt2", ("par", "par_kpass"), 1.0, ("label_weight",)),
+    "ar": ParadigmInfo(1, "gpt2", ("ar",), 1.0, ("prior",), pass_per_class=True, likelihoods=True),
+    "par": ParadigmInfo(1, "gpt2", ("par", "par_kpass"), 1.0, ("label_weight",), likelihoods=True),
     "mlm": ParadigmInfo(1, "bert", ("mlm",), 0.18, ("label_weight", "mask_rate")),
     "diff": ParadigmInfo(
         1,
@@ -29,6 +30,9 @@ PARADIGMS = {
         0.5,
         ("label_weight", "noise"),
         pass_per_class=True,
+        likelihoods=True,
         pretrainable=False,
     ),
 }
+WITH_LIKELIHOODS = tuple(name for name, info in PARADIGMS.items() if info.likelihoods)
+SCORINGS = tuple(scoring for info in PARADIGMS.values() for scoring in info.scorings)

@@ -12,7 +12,7 @@ from genvsdisc.plan.pace import Pace, uses_model
 from genvsdisc.plan.settings import Settings
 from genvsdisc.plan.store import Store
 
-SOLITARY_STAGES = ("prepare", "tokenize", "fetch", "tune")  # each job builds one folder
+SOLITARY_STAGES = ("prepare", "rewrite", "tokenize", "fetch", "tune")  # each job builds one folder
 LAST_STAGES = ("aggregate", "draw")
 # Importing torch and transformers takes 5 s, and a queue longer, so cheap nodes share a job.
 JOB_SECONDS = {"local": 60, "cluster": 600}

@@ -8,7 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from genvsdisc.errors import suggest
 from genvsdisc.plan.catalogue import CATALOGUE
 from genvsdisc.plan.paradigms import PARADIGMS
+from genvsdisc.plan.shortcut import Correlation, Rewriter, Toys
 from genvsdisc.plan.specs import (
+    Access,
     Architecture,
     AttackSettings,
     Execution,
@@ -88,6 +90,15 @@ class Search(Frozen):
     seed: Seed
 
 
+class Shortcut(Frozen):
+    """The shortcut paper's own grid. Its `training` has been laid over the other paper's."""
+
+    grid: Axes
+    correlations: Annotated[tuple[Correlation, ...], Listed]
+    training: dict[str, Recipe]
+    toys: Toys
+
+
 class Cluster(Frozen):
     account: SlurmName | None
     partition: SlurmName | None
@@ -121,6 +132,8 @@ class Settings(Frozen):
     search: Search
     studies: Studies
     theory: Theory
+    shortcut: Shortcut
+    rewriter: Rewriter
 
     results: Folder
     data_dir: Folder | None
@@ -139,12 +152,12 @@ class Settings(Frozen):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for axis in AXES:
-            if not getattr(self.grid, axis):
+            if not getattr(self.grid, axis) or not getattr(self.shortcut.grid, axis):
                 raise ValueError(f"grid.{axis} is missing.")
-        for size in (*self.grid.sizes, *self.subset.sizes):
+        for size in (*self.grid.sizes, *self.shortcut.grid.sizes, *self.subset.sizes):
             _known(size, self.models, "size")
         optional = {option for info in PARADIGMS.values() for option in info.options}
-        for name, recipe in self.training.items():
+        for name, recipe in (*self.training.items(), *self.shortcut.training.items()):
             for option in sorted(optional):
                 value = getattr(recipe, option)
                 if option in PARADIGMS[name].options:
@@ -157,6 +170,22 @@ class Settings(Frozen):
                     )
         return self
 
+    def for_shortcuts(self, **axes: Any) -> "Settings":
+        """With the shortcut paper's grid and recipes in place of the membership paper's."""
+        grid = self.shortcut.grid.model_copy(update=axes)
+        return self.model_copy(
+            update={"grid": grid, "training": self.shortcut.training, "tune": False}
+        )
+
+    def tokenizer_for(self, paradigm: str, size: str) -> tuple[str, str | int]:
+        """Its family, and the hub id or the size of a vocabulary to fit."""
+        shape = self.models[size]
+        family = "gpt2" if shape.causal and paradigm == "disc" else PARADIGMS[paradigm].tokenizer
+        return family, getattr(shape.pretrained or self.tokenizers, family)
+
+    def draws_for(self, paradigm: str) -> int | None:
+        return self.noise_draws if "noise" in PARADIGMS[paradigm].options else None
+
     @property
     def untuned(self) -> dict[str, tuple[float, int]]:
         return {name: (r.learning_rate, r.batch_size) for name, r in self.training.items()}
@@ -164,6 +193,7 @@ class Settings(Frozen):
     @property
     def execution(self) -> Execution:
         values = {name: getattr(self, name) for name in Execution.model_fields}
+        values["rewriter"] = Access(**self.rewriter.model_dump(include=set(Access.model_fields)))
         return Execution(
             **{k: v.absolute() if isinstance(v, Path) else v for k, v in values.items()}
         )

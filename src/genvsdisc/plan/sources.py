@@ -3,7 +3,14 @@
 from pathlib import Path
 
 from genvsdisc.errors import UserError
-from genvsdisc.plan.catalogue import CATALOGUE, INSTALLED, INSTALLED_SHA256, SPLITS
+from genvsdisc.plan.catalogue import (
+    CATALOGUE,
+    CIVIL,
+    INSTALLED,
+    INSTALLED_SHA256,
+    SPLITS,
+    WILDS_FILE,
+)
 from genvsdisc.plan.files import sha256
 from genvsdisc.plan.settings import Settings
 from genvsdisc.plan.specs import GeneratedSource, HubSource, InstalledSource, LocalSource, Source
@@ -24,14 +31,15 @@ def source_of(dataset: str, settings: Settings) -> Source:
     if settings.source == "generated":
         return GeneratedSource(kind="generated", rows=settings.generated_rows)
     entry = CATALOGUE[dataset]
-    revision = settings.revisions.get(dataset, "main")
+    revision = settings.revisions.get(dataset, entry.revision)
     return HubSource(kind="hub", id=entry.hub_id, config=entry.hub_config, revision=revision)
 
 
 def local_files(data_dir: Path, dataset: str) -> dict[str, Path]:
     folder, files = data_dir / dataset, {}
     for split in SPLITS:
-        matches = sorted(path for path in folder.glob(f"{split}.*") if path.is_file())
+        stems = (split, WILDS_FILE) if (dataset, split) == (CIVIL, "train") else (split,)
+        matches = sorted(path for s in stems for path in folder.glob(f"{s}.*") if path.is_file())
         if len(matches) > 1:
             names = " and ".join(path.name for path in matches)
             raise UserError(f"{folder} holds {names}. Keep one file for each split.")

@@ -6,10 +6,11 @@ What may differ between machines is in `Execution`, which is never hashed.
 """
 
 import math
+import re
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from genvsdisc.errors import suggest
 
@@ -59,6 +60,12 @@ Tokenizer = Annotated[
 ]
 
 
+def _plain_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s@?]+", url):
+        raise ValueError("give http(s)://HOST/PATH, with no key or password: it is kept in logs.")
+    return url
+
+
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -85,6 +92,20 @@ class Spec(Frozen):
     version: ClassVar[int]  # raise it when the stage's code gives other results
     runner: ClassVar[str]  # module:function that fills the folder
 
+    def rough_seconds(self) -> float:
+        """For scheduling. What a text model costs is in `cost`."""
+        return {"draw": 2.0, "simulate": 10.0}.get(self.stage, 0.5)
+
+
+class Access(Frozen):
+    """How a rewriter is reached. API keys are read from the environment, by the worker."""
+
+    path: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] | None = None
+    base_url: Annotated[str, AfterValidator(_plain_url)] | None = None
+    concurrency: Positive = 1
+    retries: Count = 0
+    max_requests: Count = 0
+
 
 class Execution(Frozen):
     """Where and how work runs. It changes no mathematics: only rounding and dropout's draws."""
@@ -98,6 +119,7 @@ class Execution(Frozen):
     keep_weights: bool = True
     retrain: bool = False
     untuned: dict[str, tuple[float, int]] = {}  # each paradigm's own rate and batch size
+    rewriter: Access = Access()
 
 
 class HubSource(Frozen):
@@ -165,6 +187,11 @@ class Architecture(Frozen):
     heads: Positive
     causal: bool = False  # `disc` on GPT-2 in place of BERT
 
+    @property
+    def body(self) -> int:
+        """The weights of its layers' matrices."""
+        return 12 * self.layers * self.width**2
+
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
         if self.width % self.heads:
@@ -201,6 +228,7 @@ class Recipe(Frozen):
     label_weight: PositiveReal = 1.0
     mask_rate: Share | None = None
     noise: Noise | None = None
+    prior: Literal["learned", "uniform"] = "learned"
 
     @model_validator(mode="after")
     def _has_budget(self) -> Self:
@@ -288,6 +316,7 @@ class Cell(Frozen):
     n_train: TrainingSize
     seed: Seed
     fixed_epochs: int | None = None  # with no early stopping
+    correlation: float | None = None  # of style with label, in a styled copy of the data set
     mitigation: Mitigation = Mitigation()
 
 

@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 STAGES = (
-    *("prepare", "tokenize", "fetch", "tune", "train", "extract", "attack"),
-    *("simulate", "measure", "aggregate", "draw"),
+    *("prepare", "rewrite", "tokenize", "fetch", "tune", "train", "extract", "attack"),
+    *("evaluate", "simulate", "measure", "aggregate", "draw"),
 )
 KEYED = re.compile(r".+-[0-9a-f]{16}(-[0-9a-f]{8})?")
 MANIFEST = "manifest.json"

@@ -95,6 +95,10 @@ class LdaSpec(Spec):
     contamination: float
     seeds: tuple[int, ...]
 
+    def rough_seconds(self) -> float:
+        fits = len(self.n_train) * len(self.mu) * len(self.seeds)
+        return 1e-7 * self.toy.n_test * sum(self.d) * fits
+
 
 class ThresholdSpec(Spec):
     stage, version, runner = "simulate", 1, "genvsdisc.theory.lda:run_thresholds"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from genvsdisc.data.tables import read_table
+from genvsdisc.data.reader import read_table
 from genvsdisc.errors import UserError
 from genvsdisc.privacy.attacks import Outputs
 

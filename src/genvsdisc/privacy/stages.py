@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.data.roles import member_ids
+from genvsdisc.plan.paradigms import SCORINGS
 from genvsdisc.plan.specs import AttackSpec, BlindSpec
 from genvsdisc.plan.store import Task, stored_spec
 from genvsdisc.privacy import roc
@@ -43,10 +44,8 @@ def run_attack(spec: AttackSpec, task: Task) -> None:
     logits = task.upstream["logits"]
     blind = pd.read_parquet(task.upstream["blind"] / "blind.parquet")
     noise_draws, scorings = stored_spec(logits)["noise_draws"] or 1, {}
-    for path in sorted(logits.glob("*.parquet")):
-        if len(path.suffixes) == 1 and (
-            outputs := _mitigated(read_outputs(path), spec, noise_draws)
-        ):
+    for path in (logits / f"{name}.parquet" for name in SCORINGS):
+        if path.exists() and (outputs := _mitigated(read_outputs(path), spec, noise_draws)):
             scorings[path.stem] = assess(outputs, spec.settings)
     result = {
         "model": json.loads((logits / "model.json").read_text()),

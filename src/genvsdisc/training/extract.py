@@ -1,4 +1,5 @@
-"""The `extract` stage: a model's logits, in FP32, for members, non-members and the population."""
+"""The `extract` stage: a model's logits, in FP32, for members, non-members and the other held-out
+roles."""
 
 import json
 import shutil
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from safetensors.torch import load_file
 
-from genvsdisc.data import tokens
+from genvsdisc.data import attributes, tokens
 from genvsdisc.data.rows import Row
 from genvsdisc.errors import UserError
 from genvsdisc.paradigms import build
@@ -57,8 +58,7 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     members = np.load(folder / "members.npy", allow_pickle=False)
     ids = np.union1d(members, np.flatnonzero(corpus.roles == "nonmember"))
     rows = corpus.rows(np.random.default_rng(0).permutation(ids))
-    population = corpus.role("population")
-    everyone = rows + population
+    everyone = rows + corpus.role("population") + corpus.role("shifted")
     parts: dict[str, list[pd.DataFrame]] = {}
     for first in range(0, len(everyone), CHUNK):
         chunk = everyone[first : first + CHUNK]
@@ -68,8 +68,10 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     for scoring, frames in parts.items():
         frame = pd.concat(frames, ignore_index=True)
         frame.insert(1, "member", frame["id"].isin(members))
-        for name, part in (("", frame[: len(rows)]), (".population", frame[len(rows) :])):
+        roles = pd.Series(corpus.roles[frame["id"]])
+        for name, part in frame.groupby(("." + roles).where(frame.index >= len(rows), "")):
             part.sort_values("id").to_parquet(task.output / f"{scoring}{name}.parquet", index=False)
+    attributes.hand_down(task.upstream["tokens"], task.output)
     task.spent.append(folder)
     for name in ("model.json", "timing.json"):  # so that later stages need no model
         shutil.copyfile(folder / name, task.output / name)

@@ -1,0 +1,1 @@
+"""Accuracy by group. Arrays in, numbers out, no torch."""

@@ -1,0 +1,1 @@
+"""The controlled experiments of the shortcut paper (its section 4)."""
