@@ -1,37 +1,21 @@
 """Slow and obvious: stock `transformers` models with our weights, one text at a time."""
 
-import copy
-
 import torch
 from transformers import BertForMaskedLM, BertForSequenceClassification, GPT2LMHeadModel
 
-
-def _stock(kind, backbone, **changes):
-    config = copy.deepcopy(backbone.config)
-    config._attn_implementation = "eager"
-    config.update(changes)
-    return kind(config).eval()
+from genvsdisc.bench.stock import stock_copy
 
 
 def gpt2(model):
-    stock = _stock(GPT2LMHeadModel, model.decoder.gpt2, activation_function="gelu_new")
-    stock.transformer.load_state_dict(model.decoder.gpt2.state_dict())
-    return stock
+    return stock_copy(GPT2LMHeadModel, model, "eager").eval()
 
 
 def classifier(model):
-    stock = _stock(BertForSequenceClassification, model.encoder.bert, num_labels=3)
-    stock.bert.load_state_dict(model.encoder.bert.state_dict())
-    stock.classifier.load_state_dict(model.classifier.state_dict())
-    return stock
+    return stock_copy(BertForSequenceClassification, model, "eager").eval()
 
 
 def masked_bert(model):
-    stock = _stock(BertForMaskedLM, model.encoder.bert)
-    stock.bert.load_state_dict(model.encoder.bert.state_dict())
-    stock.cls.predictions.transform.load_state_dict(model.encoder.transform.state_dict())
-    stock.cls.predictions.decoder.bias.data.copy_(model.encoder.bias)
-    return stock
+    return stock_copy(BertForMaskedLM, model, "eager").eval()
 
 
 def log_likelihood(stock, sequence):

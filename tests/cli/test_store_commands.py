@@ -36,7 +36,7 @@ def test_plan_counts_the_papers_grid_with_shared_models_once(ask):
     assert plan["gpu_hours"] > 0
     # Float32 weights: 3 sizes of 1,575 models, with BERT's or GPT-2's vocabulary.
     assert plan["disk_gb"] == pytest.approx(4 * 1575 * (0.003 + 0.027 + 0.118), rel=0.05)
-    everything = ask("plan", scale="paper", keep_weights="false")
+    everything = ask("plan", "membership", scale="paper", keep_weights="false")
     # Beside the grid: no early stopping, GPT-2 Large and XL, and pretrained.
     assert everything["models"] == 4725 + 4 * 9 * 7 * 5 + 2 * 2 * 5 * 2 * 5 + 2 * 7 * 5
     assert everything["disk_gb"] < 10
@@ -66,7 +66,8 @@ def test_the_rate_is_stated_or_measured_from_the_store(ask, project):
     assert plan(gflops=7)["rate"].startswith("7 GFLOP/s")
 
 
-def test_estimated_flops_are_what_torch_counts():
+def test_estimated_flops_are_what_torch_counts(monkeypatch):
+    monkeypatch.setattr("genvsdisc.paradigms.products.NUMPY_IS_FASTER", False)
     chosen = settings(scale="paper")
     load = Workload.of(Graph(chosen).model(cell(size="medium", n_train=128)))
     vocabulary = Vocabulary(load.words, 5, VOCABULARY.max_length)

@@ -1,13 +1,31 @@
 import gzip
+import io
 
 import pandas as pd
 import pytest
+from openpyxl import Workbook
 
 from genvsdisc.data.reader import read_table
 from genvsdisc.errors import UserError
 
 CLEAN = 'text,member,x\nNA,1,0.1\n"é, ""b""\nc",0,-2.5\n'
+ROWS = [["Text", "Member", "X"], ["NA", True, 0.1], [], ['é, "b"\nc', 0, -2.5]]
+
+
+def workbook(*sheets):
+    book, file = Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
 FORMS = {
+    "book.xlsx": workbook([["Notes", "on it"]], [["My export"], [], *ROWS]),
+    "windows.csv": CLEAN.encode("cp1252"),
+    "columns.json": pd.read_csv(io.StringIO(CLEAN), keep_default_na=False).to_json().encode(),
     "clean.csv": CLEAN.encode(),
     "bom.csv": CLEAN.encode("utf-8-sig"),
     "utf16.csv": CLEAN.encode("utf-16"),
@@ -54,7 +72,11 @@ def test_every_form_reads_the_same(tmp_path, name):
         ("a.csv", b"text,member,x\na,1,", "line 2: x is empty"),
         ("a.csv", b"text,member,y\na,1,1", "no column 'x'.*text, member, y"),
         ("a.csv", b"text,member,x,X\na,1,1,2", "two columns named 'x'"),
-        ("a.csv", CLEAN.encode("cp1252"), "Save it as UTF-8"),
+        ("a.csv", "text,member,x\néè,1,1\n".encode() + b"\xe9,1,1", "line 3: this is not UTF-8"),
+        ("a.csv", CLEAN.encode("utf-16-le"), "Save it as UTF-8"),
+        ("a.xlsx", CLEAN.encode(), "not an xlsx workbook"),
+        ("a.xlsx", workbook(ROWS, ROWS), "could be in the sheet"),
+        ("a.jsonl", b'{"text": ["a"], "member": 1, "x": 1}', "not a list"),
         ("a.cvs", CLEAN.encode(), "Did you mean '.csv'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -62,3 +84,21 @@ def test_every_form_reads_the_same(tmp_path, name):
 def test_what_cannot_be_read_is_named(tmp_path, name, content, expected):
     with pytest.raises(UserError, match=expected):
         read(tmp_path, name, content)
+
+
+def test_a_tsv_without_quoting_keeps_its_quotes(tmp_path):
+    assert read(tmp_path, "a.tsv", b'text\tmember\tx\n"A" film\t1\t2')[0] == ['"A" film']
+
+
+@pytest.mark.parametrize("name", ["clean.csv", "packed.csv.gz", "table.parquet", "book.xlsx"])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 1), ("MAX_BYTES", 20)])
+def test_limits(tmp_path, monkeypatch, name, limit, value):
+    monkeypatch.setattr(f"genvsdisc.data.limits.{limit}", value)
+    with pytest.raises(UserError, match="over the limit"):
+        read(tmp_path, name, FORMS[name])
+
+
+def test_a_small_file_that_unpacks_beyond_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("genvsdisc.data.limits.MAX_BYTES", 10_000)
+    with pytest.raises(UserError, match="unpacked"):
+        read(tmp_path, "a.csv.gz", gzip.compress(CLEAN.encode() * 1000))

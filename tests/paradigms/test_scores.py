@@ -48,6 +48,13 @@ def test_ar():
 
 
 @torch.no_grad()
+def test_a_uniform_prior_leaves_out_the_labels_own_term():
+    learned, uniform = random_model("ar"), random_model("ar", prior="uniform")
+    prior = reference.gpt2(learned)(torch.tensor([[START]])).logits[0, 0].log_softmax(0)[LABELS]
+    close(uniform.classify(ROWS) + prior.numpy(), learned.classify(ROWS))
+
+
+@torch.no_grad()
 def test_par_in_one_pass_and_in_k():
     model = random_model("par")
     stock, scores = reference.gpt2(model), model.scores(ROWS, SPEC)

@@ -1,8 +1,10 @@
 import pytest
 from helpers import ROOT, settings
 
+from genvsdisc.artefacts.registry import GROUPS
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
+from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.notes import PAPER_PROTOCOL, protocol_digest, theory_notes
 from genvsdisc.privacy.attacks import PAPER_SETTINGS
 
@@ -93,4 +95,7 @@ def test_the_shipped_paper_scale_is_the_one_that_needs_no_warning():
     paper = settings(scale="paper")
     assert protocol_digest(paper) == PAPER_PROTOCOL
     assert theory_notes(paper) == []
+    graph = Graph(paper)
+    for artefact in GROUPS["shortcut"]:
+        assert all("Styles from" in note for note in artefact.node(graph).spec.notes)
     assert paper.attack == PAPER_SETTINGS

@@ -70,12 +70,12 @@ def test_a_subset_counts_toward_the_full_grid():
 
 def test_a_subset_replaces_axes_that_the_paper_fixes():
     graph = Graph(settings(scale="paper", datasets="sst2", sizes="small", n_train=256, seeds=9))
-    for artefact in GROUPS["all"]:
+    for artefact in set(GROUPS["all"]) - {ARTEFACTS["tables/shortcut/table4"]}:
         node = artefact.node(graph)
         for model in walk([node]):
             if model.spec.stage == "train":
-                assert re.fullmatch(r"sst2-\w+-1x64-n256-seed9", model.name)
-                assert "Subset at paper scale: datasets=sst2; " in node.spec.notes[0]
+                assert re.fullmatch(r"sst2(-style0.\d)?-\w+-1x64-n256-seed9", model.name)
+                assert re.match("Subset at paper scale: .*seeds=9", node.spec.notes[0])
 
 
 def test_order_and_repeats_in_a_subset_do_not_matter():

@@ -14,6 +14,12 @@ from genvsdisc.driver.targets import Targets
 from genvsdisc.errors import Unavailable
 from genvsdisc.plan.grid import Graph
 
+SHORTCUT = [f"figures/shortcut/fig{n}" for n in range(1, 7)]
+SHORTCUT += [
+    f"tables/shortcut/{name}"
+    for name in ("table1", "table2", "table3", "table4", "rewrites", "grid")
+]
+
 
 def compile_latex(tables, folder):
     body = "\\clearpage\n".join(tables)
@@ -29,7 +35,7 @@ def compile_latex(tables, folder):
 def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tmp_path):
     assert "Left out" not in project.run("all")
     names = [f"figures/fig{n}" for n in range(1, 33)] + [f"tables/table{n}" for n in range(1, 23)]
-    assert list(ARTEFACTS) == [*names, "figures/tracing", "tables/grid"]
+    assert list(ARTEFACTS) == [*names, "figures/tracing", "tables/grid", *SHORTCUT]
     for name, artefact in ARTEFACTS.items():
         assert all(map(project.read, artefact.files))
         assert len(pd.read_csv(io.BytesIO(project.read(f"{name}.csv"))))
@@ -39,7 +45,7 @@ def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tm
             assert "nan" not in text.lower().split()
     assert b"from scratch stand in" in project.read("tables/table21.md")
     if shutil.which("pdflatex"):
-        compile_latex([path.read_text() for path in project.root.glob("tables/*.tex")], tmp_path)
+        compile_latex([path.read_text() for path in project.root.glob("tables/**/*.tex")], tmp_path)
 
     jobs = project.jobs()
     studies = "{clips: [0.3], temperatures: [5], queries: [100], divergence_bins: 5}"
@@ -61,6 +67,7 @@ def test_quick_scale_leaves_out_what_needs_other_data_and_says_how_to_get_it():
     left = [f"figures/fig{n}" for n in range(5, 9)] + [
         f"tables/table{n}" for n in (10, 11, 12, 13, 14, 21)
     ]
+    left += ["tables/shortcut/table4", "tables/shortcut/grid"]
     assert list(targets.left_out) == left
     assert len(built) + len(left) == len(GROUPS["all"])
     assert all("snakemake" in reason for reason in targets.left_out.values())

@@ -15,7 +15,8 @@ from genvsdisc.plan.store import WEIGHTS, Store
 def test_the_logits_alone_redraw_everything(finished, empty):
     shutil.copytree(finished.root / "results/extract", empty.root / "results/extract")
     empty.run("demo")
-    assert {log.parent.name for log in empty.jobs()} == {"attack", "aggregate", "draw"}
+    stages = {"attack", "simulate", "aggregate", "draw"}
+    assert {log.parent.name for log in empty.jobs()} == stages
     for file in DEMO_FILES:
         assert empty.read(file) == finished.read(file)
 

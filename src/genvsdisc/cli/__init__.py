@@ -72,6 +72,11 @@ def _parser() -> argparse.ArgumentParser:
     ):
         added.add_argument("targets", nargs="*", metavar="TARGET", help="default: all")
         added.add_argument("--profile", help="as for snakemake; slurm means a cluster")
+    configured(
+        "bench",
+        "Time training and scoring against the authors' recipe and a plain loop",
+        "On SST-2, at paper scale. --config takes data_dir, paradigms, sizes, device and threads.",
+    ).add_argument("--seconds", type=float, default=4, help="the least for a measurement")
     configured("verify", "Check stored files against their manifests").add_argument(
         "--repair", action="store_true", help="set damaged folders aside, to be rebuilt"
     )

@@ -29,12 +29,18 @@ def fit_bpe(texts: list[str], size: int) -> Tokenizer:
     return tokenizer
 
 
-def _published(hub_id: str) -> Tokenizer:
-    path = download(hub_id, "tokenizer.json")
+def tokenizer_of(name: str | int, texts: list[str]) -> Tokenizer:
+    """A hub's, or one of that size fitted to `texts`. It neither cuts nor pads."""
+    if isinstance(name, int):
+        return fit_bpe(texts, name)
+    path = download(name, "tokenizer.json")
     try:
-        return Tokenizer.from_file(str(path))
+        tokenizer = Tokenizer.from_file(str(path))
     except Exception as error:  # `tokenizers` raises bare exceptions
         raise UserError(f"Cannot read {path}: {error}. Delete it, to fetch it again.") from None
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
 
 
 def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
@@ -43,18 +49,13 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
     from genvsdisc.data.attributes import hand_down
 
     rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
-    if isinstance(spec.tokenizer, int):
-        reserved = rows.loc[rows["role"] == "tokenizer", "text"].tolist()
-        if not reserved:
-            raise UserError(
-                "A fitted tokenizer needs text that no model trains on or is tested on. "
-                "Reserve some, as with roles='{tokenizer: 1000}'."
-            )
-        tokenizer = fit_bpe(reserved, spec.tokenizer)
-    else:
-        tokenizer = _published(spec.tokenizer)
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
+    reserved = rows.loc[rows["role"] == "tokenizer", "text"].tolist()
+    if isinstance(spec.tokenizer, int) and not reserved:
+        raise UserError(
+            "A fitted tokenizer needs text that no model trains on or is tested on. "
+            "Reserve some, as with roles='{tokenizer: 1000}'."
+        )
+    tokenizer = tokenizer_of(spec.tokenizer, reserved)
     tokenizer.save(str(task.output / "tokenizer.json"))
 
     texts, limit = rows["text"].tolist(), spec.max_length - FRAME_TOKENS

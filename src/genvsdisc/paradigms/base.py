@@ -61,6 +61,10 @@ class Paradigm(nn.Module, ABC):
         return next(self.parameters()).device
 
     @property
+    def backbone(self) -> PreTrainedModel:
+        return next(part for part in self.modules() if isinstance(part, PreTrainedModel))
+
+    @property
     def passes_to_classify(self) -> int:
         return 1
 
@@ -73,8 +77,7 @@ class Paradigm(nn.Module, ABC):
         False if that was so already."""
         if self.gradients_checkpointed:
             return False
-        (backbone,) = (part for part in self.modules() if isinstance(part, PreTrainedModel))
-        backbone.activation_checkpointing_enable({"use_reentrant": False})
+        self.backbone.activation_checkpointing_enable({"use_reentrant": False})
         self.gradients_checkpointed = True
         return True
 

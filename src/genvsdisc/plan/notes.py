@@ -54,14 +54,16 @@ def notes(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[str, ...
     absent = [size for size in wanted.sizes if size not in settings.models]
     if absent and not settings.subset.sizes:
         lines.append(f"Left out, for scale=paper: {_commas(absent)}.")
-    if "pretrained" in wanted.sizes and not any(settings.models[s].pretrained for s in axes.sizes):
-        lines += ["Models trained from scratch stand in."] * (not absent or len(wanted.sizes) == 1)
     if settings.tune:
         lines.append("Learning rate and batch size are tuned on validation rows.")
     weights = {name: settings.training[name].label_weight for name in axes.paradigms}
     if heavier := [f"{weight:g} for {name}" for name, weight in weights.items() if weight != 1]:
         lines.append(f"The label's weight in the loss, 1 in the paper, is {_commas(heavier)}.")
-    return (*lines, *_subset(settings, axes, whole, AXES), *source_notes(graph, axes.datasets))
+    lines += [*_subset(settings, axes, whole, AXES), *source_notes(graph, axes.datasets)]
+    named = [size for size in axes.sizes if "pretrained" in (size, *wanted.sizes[:1])]
+    if not all(settings.models[size].pretrained for size in named):
+        lines.append("Models trained from scratch stand in for pretrained ones.")
+    return tuple(lines)
 
 
 def _subset(settings: Settings, axes: Axes, whole: Axes, names: Iterable[str]) -> list[str]:

@@ -50,7 +50,7 @@ def fit(
             order = np.random.default_rng([seed, ORDER, epoch]).permutation(len(members))
         rows = [members[i] for i in order[index * recipe.batch_size :][: recipe.batch_size]]
         rng = np.random.default_rng([seed, NOISE, progress.step])
-        progress.loss_sum += _step(
+        progress.loss_sum += step(
             state, rows, rng, learning_rate(recipe, progress.step, total), bf16
         )
         progress.step += 1
@@ -86,22 +86,22 @@ def backward(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator, bf1
     return model.within_memory(work)
 
 
-def _step(
-    state: State, rows: Sequence[Row], rng: np.random.Generator, rate: float, bf16: bool
+def step(
+    state: State, rows: Sequence[Row], rng: np.random.Generator, rate: float, bf16: bool = False
 ) -> float:
-    model, step = state.model, state.progress.step
+    model, done = state.model, state.progress.step
     if not model.training:
         model.train()
     state.optimiser.zero_grad()
     loss = backward(model, rows, rng, bf16)
     parameters: list[torch.Tensor] = list(model.parameters())
     norm = torch.nn.utils.clip_grad_norm_(parameters, model.recipe.clip_norm, foreach=True)
-    _require_finite(loss + norm.item(), step)
+    _require_finite(loss + norm.item(), done)
     for group in state.optimiser.param_groups:
         group["lr"] = rate
     state.optimiser.step()
     if state.average is not model:
-        decay = min(model.recipe.ema, (1 + step) / (10 + step))  # warmed up
+        decay = min(model.recipe.ema, (1 + done) / (10 + done))  # warmed up
         with torch.no_grad():
             torch._foreach_lerp_(list(state.average.parameters()), parameters, 1 - decay)
     return loss

@@ -1,0 +1,1 @@
+"""`genvsdisc bench`: our training and scoring beside two recipes on stock models."""

@@ -1,0 +1,96 @@
+"""Stock `transformers` models, trained and scored on padded batches, with logits everywhere."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from transformers import BertForMaskedLM, BertForSequenceClassification, GPT2LMHeadModel
+
+from genvsdisc.data.rows import Ints, Row, Vocabulary
+from genvsdisc.paradigms.base import Floats, Paradigm, join
+from genvsdisc.paradigms.packing import Example
+
+IGNORED = -100
+KINDS: dict[str, Any] = {
+    "disc": BertForSequenceClassification,
+    "ar": GPT2LMHeadModel,
+    "par": GPT2LMHeadModel,
+    "mlm": BertForMaskedLM,
+}
+HEADS = {"encoder.transform.": "cls.predictions.transform.", "encoder.bias": "cls.predictions.bias"}
+
+
+def stock_copy(kind: Any, model: Paradigm, attention: str = "sdpa") -> Any:
+    """With `model`'s weights, and nothing of its code."""
+    config = copy.deepcopy(model.backbone.config)
+    config._attn_implementation = attention
+    config.update({"activation_function": "gelu_new", "num_labels": model.vocabulary.classes})
+    stock = kind(config)
+    stock.base_model.load_state_dict(model.backbone.state_dict())
+    for name, weight in model.state_dict().items():
+        for ours, theirs in (HEADS | {"classifier.": "classifier."}).items():
+            if name.startswith(ours):
+                stock.get_parameter(name.replace(ours, theirs)).data.copy_(weight)
+    return stock.train(model.training)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    paradigm: str
+    stock: Any
+    vocabulary: Vocabulary
+
+    def _logits(self, sequences: Sequence[Ints], length: int | None) -> Tensor:
+        """(B, L, V), or (B, 1, K) for `disc`. L is `length`, or else the longest."""
+        lengths = np.array([len(tokens) for tokens in sequences])
+        columns = np.arange(length or lengths.max())
+        real = columns < lengths[:, None]
+        inputs = {"input_ids": np.zeros(real.shape, int), "attention_mask": 1 * real}
+        inputs["input_ids"][real] = np.concatenate(sequences)
+        if self.paradigm == "mlm":
+            inputs["token_type_ids"] = 1 * (columns == lengths[:, None] - 1)
+        tensors = {name: torch.from_numpy(x).to(self.stock.device) for name, x in inputs.items()}
+        logits: Tensor = self.stock(**tensors).logits
+        return logits[:, None] if self.paradigm == "disc" else logits
+
+    @staticmethod
+    def _losses(logits: Tensor, targets: Sequence[tuple[Ints, Ints]], reduction: str) -> Tensor:
+        """Each sequence's targets come as positions and tokens."""
+        padded = np.full(logits.shape[:2], IGNORED)
+        for row, (where, tokens) in zip(padded, targets, strict=True):
+            row[where] = tokens
+        flat = torch.from_numpy(padded).flatten().to(logits.device)
+        return F.cross_entropy(logits.flatten(0, 1), flat, reduction=reduction)
+
+    def loss(self, examples: Sequence[Example], length: int | None) -> Tensor:
+        logits = self._logits([example.tokens for example in examples], length)
+        return self._losses(logits, [(e.where, e.targets) for e in examples], "mean")
+
+    def _passes(self, row: Row) -> list[Ints]:
+        ids = self.vocabulary
+        if self.paradigm == "ar":
+            return [join(ids.start, label, row.tokens, ids.separator) for label in ids.labels]
+        return [join(ids.start, row.tokens, ids.separator, *[ids.mask] * (self.paradigm == "mlm"))]
+
+    def _scores(self, sequences: Sequence[Ints]) -> Tensor:
+        if self.paradigm == "ar":
+            logits = self._logits([tokens[:-1] for tokens in sequences], None)
+            targets = [(np.arange(len(tokens) - 1), tokens[1:]) for tokens in sequences]
+            return -self._losses(logits, targets, "none").view(len(sequences), -1).sum(1)
+        logits = self._logits(sequences, None)
+        if self.paradigm == "disc":
+            return logits[:, 0]
+        last = logits[range(len(sequences)), [len(tokens) - 1 for tokens in sequences]]
+        return last[:, list(self.vocabulary.labels)]
+
+    @torch.no_grad()
+    def classify(self, rows: Sequence[Row], batch_size: int) -> Floats:
+        passes = [tokens for row in rows for tokens in self._passes(row)]
+        firsts = range(0, len(passes), batch_size)
+        scores = torch.cat([self._scores(passes[first:][:batch_size]).cpu() for first in firsts])
+        return scores.double().view(len(rows), -1).numpy()

@@ -1,0 +1,117 @@
+"""One measurement. Each runs in a process of its own, so that its peak memory is its own."""
+
+import resource
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+import numpy as np
+import torch
+
+from genvsdisc.bench.stock import KINDS, Baseline, stock_copy
+from genvsdisc.data.rows import Row, Vocabulary
+from genvsdisc.paradigms import build
+from genvsdisc.paradigms.products import product
+from genvsdisc.plan.specs import Architecture, Recipe
+from genvsdisc.training import device as devices
+from genvsdisc.training.loop import step
+from genvsdisc.training.state import State
+
+BATCH = 32
+AUTHORS_BATCH = {"disc": 16, "mlm": 16, "ar": 8, "par": 8}
+AUTHORS_LENGTH = 512
+MATRIX = {"cpu": 2048, "cuda": 8192}
+
+Work = Callable[[Sequence[Row]], object]
+
+
+@dataclass(frozen=True)
+class Where:
+    device: str
+    threads: int
+    seconds: float  # the least for one measurement
+
+    def enter(self) -> torch.device:
+        torch.set_num_threads(self.threads)
+        return devices.set_up(self.device)
+
+
+@dataclass(frozen=True)
+class Trial:
+    task: str  # train or score
+    paradigm: str
+    shape: Architecture
+    recipe: Recipe
+    vocabulary: Vocabulary
+    rows: Sequence[Row]
+    batch_tokens: int
+
+
+def _fastest(parts: Sequence[Callable[[], object]], seconds: float) -> float:
+    """The sum of each part's shortest time: what else runs on the machine can only add to it."""
+    best, end = [np.inf] * len(parts), time.perf_counter() + seconds
+    while np.isinf(best[0]) or time.perf_counter() < end:
+        for index, part in enumerate(parts):
+            started = time.perf_counter()
+            part()
+            if torch.cuda.is_initialized():
+                torch.cuda.synchronize()
+            best[index] = min(best[index], time.perf_counter() - started)
+    return sum(best)
+
+
+def _work(trial: Trial, way: str, device: torch.device) -> tuple[Work, Work]:
+    """What is timed, and a cheap warm-up for it."""
+    torch.manual_seed(0)
+    model = build(trial.paradigm, trial.shape, trial.recipe, trial.vocabulary)
+    rng = np.random.default_rng(0)
+    model.train(training := trial.task == "train").batch_tokens = trial.batch_tokens
+    devices.allow_tf32(training and way != "authors")
+    if way == "ours":
+        state, rate = State(model.to(device)), trial.recipe.learning_rate
+        ours: Work = (lambda rows: step(state, rows, rng, rate)) if training else model.classify
+        return ours, ours
+    stock = stock_copy(KINDS[trial.paradigm], model).to(device)
+    baseline, authors = Baseline(trial.paradigm, stock, trial.vocabulary), way == "authors"
+    optimiser = torch.optim.AdamW(stock.parameters(), trial.recipe.learning_rate)
+    model.to("meta")  # it only frames the rows
+
+    def work(rows: Sequence[Row], length: int | None = None) -> None:
+        if not training:
+            baseline.classify(rows, 1 if authors else BATCH)
+            return
+        optimiser.zero_grad()
+        baseline.loss([model.example(row, rng) for row in rows], length).backward()
+        optimiser.step()
+
+    return (lambda rows: work(rows, AUTHORS_LENGTH if authors else None)), work
+
+
+def measure(trial: Trial, way: str, where: Where) -> dict[str, float]:
+    """`way` is authors, plain or ours. All three go through the same rows in the same order."""
+    device = where.enter()
+    work, warm_up = _work(trial, way, device)
+    warm_up(trial.rows[:2])
+    rows, size = iter(trial.rows), BATCH
+    if (way, trial.task) == ("authors", "train"):  # padded, every batch costs the same
+        rows = islice(rows, size := AUTHORS_BATCH[trial.paradigm])
+    batches = list(iter(lambda: list(islice(rows, size)), []))
+    seconds = _fastest([partial(work, batch) for batch in batches], where.seconds)
+    if device.type == "cuda":
+        peak = torch.cuda.max_memory_allocated()
+    else:
+        unit = 1 if sys.platform == "darwin" else 1024
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    return {"rows_per_second": sum(map(len, batches)) / seconds, "peak_mb": peak / 1e6}
+
+
+def matrix_rate(where: Where) -> dict[str, float | str]:
+    """Of a large square product, by the faster library, at the precision of training."""
+    device = where.enter()
+    devices.allow_tf32(True)
+    a = torch.randn(size := MATRIX[device.type], size, device=device)
+    seconds = min(_fastest([partial(way, a, a)], where.seconds) for way in (torch.mm, product))
+    return {"matmul_gflops": 2 * size**3 / seconds / 1e9, "hardware": devices.hardware(device)}

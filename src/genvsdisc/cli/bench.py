@@ -1,0 +1,52 @@
+"""`genvsdisc bench`."""
+
+import pkgutil
+from argparse import Namespace
+from typing import Any
+
+from genvsdisc.artefacts.table import Block, Table
+from genvsdisc.cli.context import layers_of, show
+from genvsdisc.driver.console import say
+from genvsdisc.plan import config
+from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan.project import project_dir
+
+SUITE = "genvsdisc.bench.suite:run"  # by name, as the workers' runners are: it loads torch
+
+
+def run(args: Namespace) -> int:
+    settings = config.load(project_dir(), {"scale": "paper"}, *layers_of(args))
+    report = pkgutil.resolve_name(SUITE)(settings, args.seconds, say)
+    show(args, report, [_table(report).markdown(_notes(report)).rstrip()])
+    return 0
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _table(report: dict[str, Any]) -> Table:
+    def share(gflops: float | None) -> str:
+        return f"{gflops:,.0f} ({gflops / report['matmul_gflops']:.0%})" if gflops else ""
+
+    rows = [
+        [
+            "{task} {paradigm} {size}".format(**row),
+            *map(_figure, row["rows_per_second"].values()),
+            *(f"{_figure(row[ratio])}×" for ratio in ("vs_authors", "vs_plain")),
+            ", ".join(f"{mb / 1e3:.1f}" for mb in row["peak_mb"].values()),
+            share(row["useful_gflops"]),
+        ]
+        for row in report["rows"]
+    ]
+    header = ["", "Authors", "Plain", "Ours", "vs authors", "vs plain", "Peak GB", "GFLOP/s"]
+    caption = f"{CATALOGUE[report['dataset']].title} texts a second, on {report['hardware']}."
+    return Table(caption, header, [Block("", rows)])
+
+
+def _notes(report: dict[str, Any]) -> list[str]:
+    return [
+        "Peak GB: authors, plain, ours. GFLOP/s: our useful ones, and their share of the "
+        f"{report['matmul_gflops']:,.0f} of a large matrix product.",
+        *report["notes"],
+    ]

@@ -1,0 +1,68 @@
+"""That the benchmark compares like with like. No test here asserts a speed."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from helpers import VOCABULARY, random_model, random_rows, settings
+
+from genvsdisc.bench.stock import KINDS, Baseline, stock_copy
+from genvsdisc.bench.texts import Texts
+from genvsdisc.errors import UserError
+from genvsdisc.paradigms import head, products
+from genvsdisc.training.loop import backward
+
+
+@pytest.mark.parametrize("length", [None, 64])
+@pytest.mark.parametrize("name", KINDS)
+def test_losses_gradients_and_logits_are_those_of_the_plain_path(name, length, monkeypatch):
+    """With every shortcut taken: NumPy's products, and a head of many tiles."""
+    monkeypatch.setattr(products, "NUMPY_IS_FASTER", True)
+    monkeypatch.setattr(products, "LEAST_MULTIPLICATIONS", 1)
+    monkeypatch.setattr(head, "CPU_TOKENS", 16)
+    monkeypatch.setattr(head, "CPU_TILE", 1)
+    vocabulary = type(VOCABULARY)(words=200, classes=3, max_length=32)
+    model, rows, rng = random_model(name, vocabulary), random_rows(), np.random.default_rng(0)
+    baseline = Baseline(name, stock_copy(KINDS[name], model), vocabulary)
+    expected = baseline.loss([model.example(row, rng) for row in rows], length)
+    expected.backward()
+    loss = backward(model, rows, np.random.default_rng(0), bf16=False)
+    assert loss == pytest.approx(expected.item(), rel=1e-5)
+    for key, parameter in model.backbone.named_parameters():
+        theirs = baseline.stock.base_model.get_parameter(key).grad
+        torch.testing.assert_close(parameter.grad, theirs, rtol=1e-4, atol=2e-5)
+    logits = baseline.classify(rows, 1 if length else 32)
+    np.testing.assert_allclose(model.classify(rows), logits, rtol=1e-5, atol=2e-5)
+
+
+def test_offline_it_takes_the_nearest_text_and_says_so(monkeypatch):
+    def unreachable(*arguments):
+        raise UserError("no network")
+
+    monkeypatch.setattr("genvsdisc.data.sources._hub", unreachable)
+    monkeypatch.setattr("genvsdisc.data.tokens.download", unreachable)
+    texts = Texts.load(settings(scale="paper"))
+    rows, vocabulary = texts.rows("gpt2", "openai-community/gpt2", 64)
+    assert (len(rows), vocabulary.words, len(texts.notes)) == (64, 50_257, 2)
+    assert 18 < np.mean([len(row.tokens) for row in rows]) < 30
+
+
+def test_the_command_reports_ratios_without_snakemake():
+    code = (
+        "import sys; sys.modules['snakemake'] = None; "
+        "from genvsdisc.cli import main; sys.exit(main(sys.argv[1:]))"
+    )
+    flags = ["--json", "--seconds", "0", "--config", "scale=smoke", "paradigms=ar", "sizes=small"]
+    run = subprocess.run([sys.executable, "-c", code, "bench", *flags], capture_output=True)
+    assert run.returncode == 0, run.stderr
+    rows = json.loads(run.stdout)["rows"]
+    assert [(r["task"], r["paradigm"], r["size"]) for r in rows] == [
+        (task, "ar", "small") for task in ("train", "score")
+    ]
+    for row in rows:
+        rates = row["rows_per_second"]
+        assert row["vs_plain"] == rates["ours"] / rates["plain"]
+        assert row["vs_authors"] == rates["ours"] / rates["authors"]
