@@ -106,6 +106,11 @@ scales:
       queries: [128, 256, 512, 1024, 2048, 4096] # Table 20
       divergence_bins: 50 # Table 3
       latency: {texts: 1024, tokens: 128} # Table 6
+    beyond:
+      epochs: [1, 2, 4, 8, 16, 32, 64] # at which the study of equal exposure scores a run
+      exposure_rows: 4096
+      references: 16 # models for each target of LiRA and RMIA
+      calibrated_rows: 2048
     theory: &theory
       seeds: [0, 1, 2, 3, 4]
       lda: &lda
@@ -183,6 +188,7 @@ scales:
              n_train: 2048}
     checkpoint_seconds: 20
     studies: {<<: *studies, latency: {texts: 64, tokens: 128}}
+    beyond: {epochs: [1, 2, 4, 8, 16], exposure_rows: 2048, references: 8, calibrated_rows: 512}
     theory: *theory
     shortcut:
       grid: {datasets: [rotten_tomatoes], paradigms: *four, sizes: [small, large],
@@ -229,6 +235,7 @@ scales:
     checkpoint_seconds: 20
     studies: {fixed_epochs: 3, clips: [0.05, 0.2], temperatures: [1, 2], queries: [64, 256],
               divergence_bins: 8, latency: {texts: 4, tokens: 16}}
+    beyond: {epochs: [1, 2], exposure_rows: 32, references: 4, calibrated_rows: 32}
     theory:
       seeds: [0, 1]
       lda: {<<: *lda, toy: {<<: *toy, n_test: 100}, d: [4, 16], n_train: [20, 50], mu: [0.1, 0.4]}

@@ -1,4 +1,4 @@
-# Groups of artefacts: all, membership, shortcut, theory, demo.
+# Groups of artefacts, such as all, membership and shortcut.
 
 for group in GROUPS:
 

@@ -19,7 +19,7 @@ Row = dict[str, Any]
 def _each(cells: tuple[Cell, ...], task: Task) -> Iterator[tuple[Row, Path]]:
     """Each cell's columns, and its upstream folder."""
     for index, cell in enumerate(cells):
-        columns = cell.model_dump(exclude={"mitigation"}, exclude_none=True)
+        columns = cell.model_dump(exclude={"mitigation", "snapshots"}, exclude_defaults=True)
         columns |= {"n_train": str(cell.n_train)} | cell.mitigation.model_dump(
             exclude_defaults=True
         )
@@ -43,6 +43,8 @@ def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
                 "attack_accuracy": attack["attack_accuracy"],
                 "auroc_majority": attack["auroc_by_class"][model["majority_class"]],
                 "auroc_minority": attack["auroc_by_class"][model["minority_class"]],
+                **{f"auroc_{group}": x for group, x in attack.get("auroc_by_group", {}).items()},
+                **{name: attack[name] for name in ("curve",) if name in attack},
                 **assessed["utility"],
                 "shuffled_auroc": attack["shuffled_auroc"],
                 "shuffled_low": attack["shuffled_auroc_ci"][0],

@@ -8,6 +8,10 @@ BLIND_TOLERANCE = 0.1
 FEW = 5  # models, below which their spread says less than each one's own interval
 
 
+def model_keys(results: pd.DataFrame) -> list[str]:
+    return [*MODEL, *["correlation"] * ("correlation" in results)]
+
+
 def flagged(results: pd.DataFrame) -> pd.Series:
     """A model that predicts one class cannot beat the majority class, so one flag covers both."""
     return ~results["beats_majority"]
@@ -15,7 +19,9 @@ def flagged(results: pd.DataFrame) -> pd.Series:
 
 def shuffled_interval(results: pd.DataFrame, risk: float = 0.05) -> tuple[float, float, float]:
     """The mean and its interval. A model's attacks share one shuffle, so they count once."""
-    models = results.groupby(MODEL)[["shuffled_auroc", "shuffled_low", "shuffled_high"]].mean()
+    models = results.groupby(model_keys(results), dropna=False)[
+        ["shuffled_auroc", "shuffled_low", "shuffled_high"]
+    ].mean()
     mean, count = models["shuffled_auroc"].mean(), len(models)
     if count >= FEW:
         half = stats.t.isf(risk / 2, count - 1) * models["shuffled_auroc"].std() / count**0.5

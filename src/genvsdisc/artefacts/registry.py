@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from genvsdisc.artefacts import needs
+from genvsdisc.artefacts.beyond import needs as beyond_needs
 from genvsdisc.artefacts.shortcut import needs as shortcut_needs
 from genvsdisc.plan.catalogue import CIVIL
 from genvsdisc.plan.grid import Graph
@@ -143,6 +144,20 @@ def _shortcuts() -> Iterator[Artefact]:
     yield table("grid", "styled:grid", own.styled(Axes()), optional=True)
 
 
+def _beyond() -> Iterator[Artefact]:
+    own, wants = beyond_needs, _large(datasets=FIVE_DATASETS)
+    yield Artefact("figures/beyond/exposure", "beyond.exposure:figure", own.exposure(wants))
+    yield Artefact("figures/beyond/channels", "beyond.channels:figure", own.channels(wants))
+    plan = own.robustness(_large(datasets=("sst2",), n_train=("full",)))
+    yield Artefact("figures/beyond/robustness", "beyond.robustness:figure", plan)
+
+
+def _calibrated() -> Iterator[Artefact]:
+    plan = beyond_needs.calibrated(_large(datasets=FIVE_DATASETS, paradigms=FOUR))
+    yield Artefact("tables/beyond/calibrated", "beyond.calibrated:table", plan)
+    yield Artefact("figures/beyond/roc", "beyond.calibrated:figure", plan)
+
+
 def _in_order(*artefacts: Artefact) -> tuple[Artefact, ...]:
     return tuple(sorted(artefacts, key=lambda a: (a.name[0], len(a.name), a.name)))
 
@@ -153,12 +168,17 @@ _SHORTCUT = tuple(_shortcuts())
 _TRACING = Artefact("figures/tracing", "tracing:figure", needs.tracing)
 _GRID = Artefact("tables/grid", "attack_tables:grid", needs.attacks(Axes()))
 
-ARTEFACTS = {artefact.name: artefact for artefact in (*_MEMBERSHIP, _TRACING, _GRID, *_SHORTCUT)}
+_BEYOND, _CALIBRATED = tuple(_beyond()), tuple(_calibrated())
+_ALL = (*_MEMBERSHIP, _TRACING, _GRID, *_SHORTCUT, *_BEYOND)
+
+ARTEFACTS = {artefact.name: artefact for artefact in (*_ALL, *_CALIBRATED)}
 _DEMO = ("figures/fig2", "tables/table1", "tables/table2", "figures/shortcut/fig2")
 GROUPS = {
-    "all": tuple(ARTEFACTS.values()),
+    "all": _ALL,
     "membership": _MEMBERSHIP,
     "shortcut": _SHORTCUT,
     "theory": (*_TOYS, _TRACING),
+    "beyond": _BEYOND,
+    "calibrated": _CALIBRATED,  # not in `all`, as its reference models multiply the cost
     "demo": tuple(ARTEFACTS[name] for name in _DEMO),
 }

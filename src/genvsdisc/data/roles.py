@@ -71,3 +71,16 @@ def member_ids(roles: NDArray[np.str_], n_train: TrainingSize, seed: int) -> Int
             "training. Ask for fewer, or for n_train=full."
         )
     return np.random.default_rng(seed).permutation(pool)[: None if n_train == "full" else n_train]
+
+
+def reference_ids(roles: NDArray[np.str_], members: Ints, seed: int, index: int) -> Ints:
+    """The training rows of a reference model: as many as the target's `members`.
+
+    The audited rows are equally many members and non-members. Models 2k and 2k + 1 share them out
+    at random, so each is in exactly half of the models. Any other members are in all of them.
+    """
+    outside = np.random.default_rng([seed, 0]).permutation(np.flatnonzero(roles == "nonmember"))
+    count = min(len(members), len(outside))
+    audited = np.concatenate([members[:count], outside[:count]])
+    half = np.random.default_rng([seed, 1 + index // 2]).permutation(audited)[index % 2 :: 2]
+    return np.concatenate([half, members[count:]])

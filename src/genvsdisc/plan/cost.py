@@ -114,6 +114,7 @@ class Workload:
     def extract_flops(self, draws: int | None) -> float:
         info = PARADIGMS[self.spec.paradigm]
         passes = (self.classes if info.pass_per_class else 1) * (draws or 1)
+        passes *= 1 + len(self.spec.snapshots)
         return passes * (self.members + self.held_out) * self.forward_flops(info.head_share)
 
 
@@ -147,6 +148,8 @@ def seconds(node: Node, rate: Rate) -> float:
     if isinstance(node.spec, AttackSpec):
         attack = node.spec.settings
         rows = min(attack.max_rows, load.members + load.held_out)
+        if node.spec.suite == "channels":
+            return 0.3
         fits = 4 * attack.folds * len(PARADIGMS[load.spec.paradigm].scorings)
         return fits * attack.trees * (6e-4 + 2.5e-7 * rows * load.classes)
     fixed = load.steps * (load.spec.architecture.layers + 1) * rate.layer_seconds
@@ -158,8 +161,9 @@ def disk_bytes(node: Node, *, keep_weights: bool) -> float:
     if model is None:
         return {"prepare": 2e7, "tokenize": 1e7, "fetch": 5e8}.get(node.spec.stage, 1e5)
     load = Workload.of(model)
+    copies = 1 + len(load.spec.snapshots)
     if node is model:
-        return 1e4 + 8 * load.members + 4 * load.parameters * keep_weights
+        return 1e4 + 8 * load.members + 4 * load.parameters * keep_weights * copies
     if isinstance(node.spec, ExtractSpec):
         scorings = len(PARADIGMS[load.spec.paradigm].scorings)
         return 1e4 + scorings * (load.members + load.held_out) * 10 * (load.classes + 1)
@@ -174,7 +178,7 @@ def memory_mb(node: Node, *, gpu: bool, batch_tokens: int) -> int:
         return 4000 if isinstance(node.spec, LatencySpec) else 2000
     load = Workload.of(model)
     shape, training = load.spec.architecture, node is model
-    weights = 4 * load.parameters * (7 if training else 3)
+    weights = 4 * load.parameters * ((7 if training else 3) + len(load.spec.snapshots))
     activations = 100 * batch_tokens * shape.width * (shape.layers if training else 1)
     text = 16 * (load.members + load.held_out) * load.tokens
     return round(2000 + (weights + text + (2e9 if gpu else activations)) / 1e6)

@@ -21,6 +21,7 @@ from genvsdisc.plan.shortcut import (
 )
 from genvsdisc.plan.sources import source_of
 from genvsdisc.plan.specs import (
+    REFERENCE,
     AggregateSpec,
     AttackSpec,
     BlindSpec,
@@ -141,6 +142,8 @@ class Graph:
             n_train=cell.n_train,
             seed=cell.seed,
             precision=self.settings.precision,
+            reference=cell.reference,
+            snapshots=cell.snapshots,
         )
         _, tokenizer = self.settings.tokenizer_for(cell.paradigm, cell.size)
         shape = f"{size.layers}x{size.width}"
@@ -154,6 +157,8 @@ class Graph:
             upstream["weights"] = Node.of(FetchSpec(hub_id=str(tokenizer)), shape)
         tokens = self.tokens(cell.dataset, tokenizer, cell.correlation)
         data = tokens.upstream["data"]
+        if cell.reference is not None:
+            suffix = f"-{REFERENCE}{cell.reference}{suffix}"
         name = f"{data.name}-{cell.paradigm}-{shape}-n{cell.n_train}-seed{cell.seed}{suffix}"
         return Node.of(spec, name, tokens=tokens, **upstream)
 
@@ -183,8 +188,19 @@ class Graph:
     def attack(self, cell: Cell) -> Node:
         logits = self.logits(cell)
         blind = self.blind(self.data(cell.dataset, cell.correlation), cell.n_train, cell.seed)
-        spec = AttackSpec(settings=self.settings.attack, mitigation=cell.mitigation)
-        return Node.of(spec, logits.name, logits=logits, blind=blind)
+        count = self.settings.beyond.references if cell.suite == "calibrated" else 0
+        spec = AttackSpec(
+            settings=self.settings.attack,
+            mitigation=cell.mitigation,
+            suite=cell.suite,
+            references=count,
+            epoch=cell.epoch,
+        )
+        references = {
+            f"{REFERENCE}{index}": self.logits(cell.model_copy(update={"reference": index}))
+            for index in range(count)
+        }
+        return Node.of(spec, logits.name, logits=logits, blind=blind, **references)
 
     def aggregate(self, axes: Axes, **varied: Any) -> Node:
         chosen = cells(axes, **varied)

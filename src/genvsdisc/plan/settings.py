@@ -26,7 +26,7 @@ from genvsdisc.plan.specs import (
     TrainingSize,
     word_or_count,
 )
-from genvsdisc.plan.studies import Studies, Theory
+from genvsdisc.plan.studies import Beyond, Studies, Theory
 
 SCALES = ("smoke", "quick", "paper")
 AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds")
@@ -131,6 +131,7 @@ class Settings(Frozen):
     tune: bool
     search: Search
     studies: Studies
+    beyond: Beyond
     theory: Theory
     shortcut: Shortcut
     rewriter: Rewriter

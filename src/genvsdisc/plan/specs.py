@@ -261,6 +261,8 @@ class TrainSpec(Spec):
     n_train: TrainingSize
     seed: Seed
     precision: Literal["fp32", "bf16"]
+    reference: int | None = None  # its number, among the reference models of the model without it
+    snapshots: tuple[int, ...] = ()  # epochs whose weights are kept and scored too
 
 
 class TuneSpec(Spec):
@@ -300,11 +302,18 @@ class Mitigation(Frozen):
     queries: int | None = None  # forward passes that the attacker may use
 
 
+Suite = Literal["paper", "channels", "calibrated"]
+REFERENCE = "reference"
+
+
 class AttackSpec(Spec):
     stage, version, runner = "attack", 1, "genvsdisc.privacy.stages:run_attack"
 
     settings: AttackSettings
     mitigation: Mitigation = Mitigation()
+    suite: Suite = "paper"
+    references: int = 0  # their logits are upstream, under REFERENCE and a number
+    epoch: int | None = None  # of the snapshot to attack
 
 
 class Cell(Frozen):
@@ -317,7 +326,11 @@ class Cell(Frozen):
     seed: Seed
     fixed_epochs: int | None = None  # with no early stopping
     correlation: float | None = None  # of style with label, in a styled copy of the data set
+    reference: int | None = None
+    snapshots: tuple[int, ...] = ()
     mitigation: Mitigation = Mitigation()
+    suite: Suite = "paper"
+    epoch: int | None = None
 
 
 class AggregateSpec(Spec):

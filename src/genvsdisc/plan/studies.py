@@ -17,6 +17,7 @@ from genvsdisc.plan.specs import (
     Seed,
     Share,
     Spec,
+    TrainingSize,
 )
 
 Positives = Annotated[tuple[Positive, ...], Listed]
@@ -82,6 +83,13 @@ class Studies(Frozen):
     queries: Positives
     divergence_bins: Annotated[int, Number, Field(ge=2)]
     latency: Latency
+
+
+class Beyond(Frozen):
+    epochs: Positives
+    exposure_rows: TrainingSize
+    references: Annotated[int, Number, Field(ge=4, multiple_of=2)]
+    calibrated_rows: TrainingSize
 
 
 class LdaSpec(Spec):

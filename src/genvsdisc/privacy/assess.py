@@ -8,9 +8,9 @@ from genvsdisc.privacy.attacks import Outputs, run_attacks
 from genvsdisc.utility import utility
 
 
-def assess(outputs: Outputs, settings: AttackSettings) -> dict[str, Any]:
-    """Ready for JSON. Utility is measured on the non-members."""
-    attacks = run_attacks(outputs, settings)
+def assess(outputs: Outputs, settings: AttackSettings, **options: Any) -> dict[str, Any]:
+    """Ready for JSON. Utility is measured on the non-members. `options` are `run_attacks`'s."""
+    attacks = run_attacks(outputs, settings, **options)
     held_out = ~outputs.member
     folds = min(settings.folds, outputs.member.sum(), held_out.sum())
     return {

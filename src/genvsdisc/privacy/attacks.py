@@ -1,7 +1,8 @@
 """The six attacks of the membership paper (section 4 and appendix B.2)."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.ensemble import GradientBoostingClassifier
@@ -31,6 +32,9 @@ class Outputs:
     prediction: Ints  # (N,)
     n_tokens: Ints | None = None  # (N,) if the logits are log-likelihoods summed over tokens
 
+    def take(self, rows: Ints | Bools) -> "Outputs":
+        return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})
+
 
 @dataclass(frozen=True)
 class Result:
@@ -41,6 +45,8 @@ class Result:
     auroc_by_class: list[float | None]
     shuffled_auroc: float  # the control: the same attack, with membership dealt at random
     shuffled_auroc_ci: tuple[float, float]
+    auroc_by_group: dict[str, float | None]
+    curve: list[float | None]  # the TPR at each of `roc.CURVE_FPRS`
 
 
 def attack_scores(
@@ -76,7 +82,15 @@ def _gbm(features: Floats, member: Bools, settings: AttackSettings) -> Floats:
     return cross_fit(fit_and_score, member, assign_folds(member, settings.folds), settings.max_rows)
 
 
-def run_attacks(outputs: Outputs, settings: AttackSettings) -> dict[str, Result]:
+def run_attacks(
+    outputs: Outputs,
+    settings: AttackSettings,
+    *,
+    others: Mapping[str, Floats] = {},
+    only_others: bool = False,
+    groups: Mapping[str, Bools] = {},
+) -> dict[str, Result]:
+    """`others` are the scores of further attacks, which have not seen who is a member."""
     member, label = outputs.member, outputs.label
     if min(member.sum(), (~member).sum()) < 2:
         raise UserError(
@@ -87,23 +101,30 @@ def run_attacks(outputs: Outputs, settings: AttackSettings) -> dict[str, Result]
     # Seeded by the model's answers, so that the controls of different models are independent.
     seed = zlib.crc32(np.ascontiguousarray(logits.round(2) + 0.0).tobytes())
     shuffled = np.random.default_rng(seed).permutation(member)
-    control = attack_scores(logits, label, shuffled, settings)
+    found, control = (
+        {**({} if only_others else attack_scores(logits, label, side, settings)), **others}
+        for side in (member, shuffled)
+    )
     folds = assign_folds(member, settings.folds)
-    classes = [label == k for k in range(logits.shape[1])]
+
+    def among(scores: Floats, rows: Bools) -> float | None:
+        return (
+            roc.auroc(scores[rows], member[rows]) if 0 < member[rows].sum() < rows.sum() else None
+        )
+
     return {
         name: Result(
             auroc=roc.auroc(scores, member),
             auroc_ci=roc.auroc_interval(scores, member, cross_fitted=name in LEARNED),
             tpr_at_fpr={str(fpr): roc.tpr_at_fpr(scores, member, fpr) for fpr in FPRS},
             attack_accuracy=roc.held_out_accuracy(scores, member, folds),
-            auroc_by_class=[
-                roc.auroc(scores[rows], member[rows]) if len(set(member[rows])) == 2 else None
-                for rows in classes
-            ],
+            auroc_by_class=[among(scores, label == k) for k in range(logits.shape[1])],
+            auroc_by_group={group: among(scores, rows) for group, rows in groups.items()},
+            curve=roc.tprs_at(scores, member, roc.CURVE_FPRS),
             shuffled_auroc=roc.auroc(control[name], shuffled),
             shuffled_auroc_ci=roc.auroc_interval(
                 control[name], shuffled, cross_fitted=name in LEARNED
             ),
         )
-        for name, scores in attack_scores(logits, label, member, settings).items()
+        for name, scores in found.items()
     }

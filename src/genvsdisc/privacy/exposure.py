@@ -27,9 +27,12 @@ def log_odds(logits: Floats) -> Floats:
     return odds
 
 
+def log_surprise(odds: Floats) -> Floats:
+    """log(-log p). -log p = log(1 + exp(-odds)), which is exp(-odds) to rounding above 36."""
+    return np.where(odds > 36, -odds, np.log(-log_expit(np.minimum(odds, 36))))
+
+
 def log_entropy(odds: Floats) -> Floats:
     """(N,): log H, with H = sum of p (-log p)."""
-    # -log p = log(1 + exp(-odds)), which is exp(-odds) to rounding once odds > 36.
-    log_surprise = np.where(odds > 36, -odds, np.log(-log_expit(np.minimum(odds, 36))))
-    result: Floats = logsumexp(log_expit(odds) + log_surprise, axis=1)
+    result: Floats = logsumexp(log_expit(odds) + log_surprise(odds), axis=1)
     return result

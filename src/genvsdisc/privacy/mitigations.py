@@ -28,7 +28,4 @@ def within_budget(outputs: Outputs, passes: int, passes_per_row: int) -> Outputs
     if each < 2:
         return None
     sides = (np.flatnonzero(side) for side in (outputs.member, ~outputs.member))
-    rows = np.sort(np.concatenate([rng.permutation(side)[:each] for side in sides]))
-    n_tokens = None if outputs.n_tokens is None else outputs.n_tokens[rows]
-    member, label = outputs.member[rows], outputs.label[rows]
-    return Outputs(member, label, outputs.logits[rows], outputs.prediction[rows], n_tokens)
+    return outputs.take(np.sort(np.concatenate([rng.permutation(side)[:each] for side in sides])))

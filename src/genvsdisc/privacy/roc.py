@@ -1,5 +1,7 @@
 """How well a score tells members from non-members. Higher means member; nothing is flipped."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtri
@@ -8,6 +10,8 @@ from sklearn.metrics import roc_curve
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
+
+CURVE_FPRS = np.geomspace(1e-3, 1, 31)
 
 
 def _placements(scores: Floats, member: Bools) -> tuple[Floats, Floats]:
@@ -46,9 +50,13 @@ def auroc_interval(
 
 def tpr_at_fpr(scores: Floats, member: Bools, fpr: float) -> float | None:
     """The best that some threshold achieves. None if one false positive would exceed `fpr`."""
-    outside = np.sort(scores[~member])[::-1]
-    allowed = int(fpr * len(outside) + 1e-9)
-    return float((scores[member] > outside[allowed]).mean()) if allowed else None
+    return tprs_at(scores, member, [fpr])[0]
+
+
+def tprs_at(scores: Floats, member: Bools, fprs: Iterable[float]) -> list[float | None]:
+    inside, outside = scores[member], np.append(np.sort(scores[~member])[::-1], -np.inf)
+    allowed = (int(fpr * (len(outside) - 1) + 1e-9) for fpr in fprs)
+    return [float((inside > outside[count]).mean()) if count else None for count in allowed]
 
 
 def held_out_accuracy(scores: Floats, member: Bools, folds: NDArray[np.int64]) -> float:

@@ -3,6 +3,7 @@ roles."""
 
 import json
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 from safetensors.torch import load_file
 
 from genvsdisc.data import attributes, tokens
+from genvsdisc.data.roles import member_ids
 from genvsdisc.data.rows import Row
 from genvsdisc.errors import UserError
 from genvsdisc.paradigms import build
@@ -18,6 +20,7 @@ from genvsdisc.paradigms.base import Scores
 from genvsdisc.plan.specs import ExtractSpec, TrainSpec
 from genvsdisc.plan.store import WEIGHTS, Task, stored_spec
 from genvsdisc.training import device as devices
+from genvsdisc.training.state import weights_of
 
 CHUNK = 1024  # rows scored at once, so that memory does not grow with the data
 
@@ -50,27 +53,33 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     device = devices.set_up(task.execution.device)
     devices.allow_tf32(False)
     model = build(trained.paradigm, trained.architecture, trained.recipe, corpus.vocabulary)
-    model.load_state_dict(load_file(folder / WEIGHTS))
     model.to(device).eval()
     model.batch_tokens = task.execution.batch_tokens
 
     # Members and non-members share batches, so not even rounding can tell them apart.
+    # A reference model scores the rows of its target.
     members = np.load(folder / "members.npy", allow_pickle=False)
-    ids = np.union1d(members, np.flatnonzero(corpus.roles == "nonmember"))
+    targets = member_ids(corpus.roles, trained.n_train, trained.seed)
+    ids = np.union1d(targets, np.flatnonzero(corpus.roles == "nonmember"))
     rows = corpus.rows(np.random.default_rng(0).permutation(ids))
     everyone = rows + corpus.role("population") + corpus.role("shifted")
-    parts: dict[str, list[pd.DataFrame]] = {}
-    for first in range(0, len(everyone), CHUNK):
-        chunk = everyone[first : first + CHUNK]
-        for scoring, scores in model.scores(chunk, spec).items():
-            parts.setdefault(scoring, []).append(_frame(chunk, scores))
-        task.report(first / len(everyone))
-    for scoring, frames in parts.items():
-        frame = pd.concat(frames, ignore_index=True)
-        frame.insert(1, "member", frame["id"].isin(members))
-        roles = pd.Series(corpus.roles[frame["id"]])
-        for name, part in frame.groupby(("." + roles).where(frame.index >= len(rows), "")):
-            part.sort_values("id").to_parquet(task.output / f"{scoring}{name}.parquet", index=False)
+    stored, epochs = load_file(folder / WEIGHTS), (None, *trained.snapshots)
+    for index, epoch in enumerate(epochs):
+        model.load_state_dict(weights_of(stored, epoch))
+        chosen, parts = rows if epoch else everyone, defaultdict(list)
+        for first in range(0, len(chosen), CHUNK):
+            chunk = chosen[first : first + CHUNK]
+            for scoring, scores in model.scores(chunk, spec).items():
+                parts[scoring + f".epoch{epoch}" * bool(epoch)].append(_frame(chunk, scores))
+            task.report((index + first / len(chosen)) / len(epochs))
+        for stem, frames in parts.items():
+            frame = pd.concat(frames, ignore_index=True)
+            frame.insert(1, "member", frame["id"].isin(members))
+            roles = "." + pd.Series(corpus.roles[frame["id"]])
+            for name, part in frame.groupby(roles.where(frame.index >= len(rows), "")):
+                part.sort_values("id").to_parquet(
+                    task.output / f"{stem}{name}.parquet", index=False
+                )
     attributes.hand_down(task.upstream["tokens"], task.output)
     task.spent.append(folder)
     for name in ("model.json", "timing.json"):  # so that later stages need no model

@@ -33,6 +33,7 @@ def fit(
     seed: int,
     *,
     bf16: bool = False,
+    snapshots: Sequence[int] = (),
     after_step: Callable[[int], None] = lambda total: None,
 ) -> None:
     """Train from wherever `state` stands. The result is `state.kept`."""
@@ -59,6 +60,8 @@ def fit(
             or progress.step == total
         ):
             _validate(state, validation, np.random.default_rng([seed, VALIDATION]), per_epoch)
+        if progress.step / per_epoch in snapshots:
+            state.snapshot(progress.step // per_epoch)
         progress.seconds += time.perf_counter() - started
         after_step(total)
 

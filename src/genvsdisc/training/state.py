@@ -27,12 +27,19 @@ class Progress:
     history: list[dict[str, float]] = field(default_factory=list)
 
 
+def weights_of(stored: dict[str, Tensor], epoch: int | None) -> dict[str, Tensor]:
+    """Those of a snapshot, or with no epoch the kept ones."""
+    parts = ((key.rpartition("@"), value) for key, value in stored.items())
+    return {name: value for (when, _, name), value in parts if when == str(epoch or "")}
+
+
 class State:
     def __init__(self, model: Paradigm) -> None:
         recipe = model.recipe
         self.model = model
         self.progress = Progress()
         self.kept: dict[str, Tensor] = {}  # the best weights so far
+        self.snapshots: dict[str, Tensor] = {}  # by <epoch>@<name>
         # What is validated and kept: a moving average of the weights, if the recipe has one.
         self.average = deepcopy(model).requires_grad_(False) if recipe.ema else model
         groups: list[dict[str, Any]] = [
@@ -46,9 +53,16 @@ class State:
             fused=True,
         )
 
+    def _copy(self, prefix: str = "") -> dict[str, Tensor]:
+        return {
+            k: v.to("cpu", copy=True) for k, v in self.average.state_dict(prefix=prefix).items()
+        }
+
     def keep(self) -> None:
-        self.kept = {k: v.to("cpu", copy=True) for k, v in self.average.state_dict().items()}
-        self.progress.kept_step = self.progress.step
+        self.kept, self.progress.kept_step = self._copy(), self.progress.step
+
+    def snapshot(self, epoch: int) -> None:
+        self.snapshots |= self._copy(f"{epoch}@")
 
     def save(self, path: Path) -> None:
         device = self.model.device
@@ -56,6 +70,7 @@ class State:
             "model": self.model.state_dict(),
             "average": {} if self.average is self.model else self.average.state_dict(),
             "kept": self.kept,
+            "snapshots": self.snapshots,
             "optimiser": {
                 f"{index}.{name}": value
                 for index, moments in self.optimiser.state_dict()["state"].items()
@@ -81,6 +96,7 @@ class State:
         except (FileNotFoundError, SafetensorError):
             return False
         self.progress, self.kept = progress, groups["kept"]
+        self.snapshots = groups.get("snapshots", {})
         self.model.load_state_dict(groups["model"])
         if groups["average"]:
             self.average.load_state_dict(groups["average"])

@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer
 
 from genvsdisc.data import tokens
-from genvsdisc.data.roles import member_ids
+from genvsdisc.data.roles import member_ids, reference_ids
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.paradigms import build
 from genvsdisc.paradigms.base import Paradigm
@@ -45,8 +45,15 @@ def _deferred_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
+def _seed(spec: TrainSpec) -> int:
+    """An attacker does not know the target's initial weights or the order of its batches."""
+    if spec.reference is None:
+        return spec.seed
+    return int(np.random.SeedSequence([spec.seed, spec.reference]).generate_state(1)[0])
+
+
 def _new_model(spec: TrainSpec, task: Task, vocabulary: Vocabulary) -> Paradigm:
-    torch.manual_seed(spec.seed)
+    torch.manual_seed(_seed(spec))
     model = build(spec.paradigm, spec.architecture, spec.recipe, vocabulary)
     if "weights" in task.upstream:
         tokenizer = Tokenizer.from_file(str(task.upstream["tokens"] / "tokenizer.json"))
@@ -65,6 +72,8 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
         return {"copy_of": twin.name}
     corpus = tokens.load(task.upstream["tokens"])
     ids = member_ids(corpus.roles, spec.n_train, spec.seed)
+    if spec.reference is not None:
+        ids = reference_ids(corpus.roles, ids, spec.seed, spec.reference)
     device = devices.set_up(task.execution.device)
     devices.allow_tf32(True)
     log.info("Training on %s", devices.describe(device))
@@ -95,7 +104,15 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
     with _deferred_signals() as signals:
         members, validation = corpus.rows(ids), corpus.role("validation")
         bf16 = spec.precision == "bf16"
-        fit(state, members, validation, spec.seed, bf16=bf16, after_step=after_step)
+        fit(
+            state,
+            members,
+            validation,
+            _seed(spec),
+            bf16=bf16,
+            snapshots=spec.snapshots,
+            after_step=after_step,
+        )
 
     progress = state.progress
     kept = next(entry for entry in progress.history if entry["step"] == progress.kept_step)
@@ -117,7 +134,7 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
     }
     timing = {"seconds": progress.seconds, "hardware": devices.hardware(device)}
     (task.output / "timing.json").write_text(json.dumps(timing))
-    save_file(state.kept, task.output / WEIGHTS)
+    save_file(state.kept | state.snapshots, task.output / WEIGHTS)
     np.save(task.output / "members.npy", ids)
     (task.output / "model.json").write_text(json.dumps(summary, indent=1))
     (task.output / "history.json").write_text(json.dumps(progress.history, indent=1))

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from genvsdisc.artefacts.cells import WEAK, mean
-from genvsdisc.artefacts.controls import MODEL
+from genvsdisc.artefacts.controls import model_keys
 
 COLLAPSED = "‡"
 
 
 def models_of(groups: pd.DataFrame) -> pd.DataFrame:
     """A row for each model and family of groups."""
-    return groups.drop_duplicates([c for c in (*MODEL, "correlation", "groups") if c in groups])
+    return groups.drop_duplicates([*model_keys(groups), "groups"])
 
 
 def cell(models: pd.DataFrame, values: tuple[str, ...]) -> str:

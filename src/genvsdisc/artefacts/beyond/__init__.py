@@ -1,0 +1,1 @@
+"""Studies that the papers lack."""

@@ -1,0 +1,88 @@
+"""LiRA and RMIA beside the paper's attacks: a table, and ROC curves on log-log axes."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from genvsdisc.artefacts import style
+from genvsdisc.artefacts.cells import MISSING, marked, mean, table_drawing
+from genvsdisc.artefacts.controls import control_notes
+from genvsdisc.artefacts.drawing import Drawing
+from genvsdisc.artefacts.table import Block, Table
+from genvsdisc.privacy.roc import CURVE_FPRS
+
+KINDS = {"lira_online": "LiRA, online", "lira_offline": "LiRA, offline", "rmia": "RMIA"}
+CHANNELS = {"conditional": ("p(y | x)", "--"), "joint": ("p(x, y)", "-")}
+CALIBRATED = {
+    f"{kind}_{channel}": f"{name}, on {score}"
+    for channel, (score, _) in CHANNELS.items()
+    for kind, name in KINDS.items()
+}
+PLAIN = {"modified_entropy": "Modified entropy", "marginal": "p(x)", "joint": "p(x, y)"}
+
+
+def _method(results: pd.DataFrame, references: int) -> str:
+    return (
+        f"Each target has {references} reference models of its own size, and every attacked row is "
+        f"in half of them. All attacks are judged on the same {results['n_nonmembers'].max():,} "
+        "non-members and as many members. Offline LiRA is one-sided."
+    )
+
+
+def table(results: pd.DataFrame, references: int) -> Drawing:
+    def cell(rows: pd.DataFrame) -> str:
+        both = f"{mean(rows['auroc'])} / {mean(rows['tpr_at_0.01'].astype(float))}"
+        return marked(both, rows) if len(rows) else MISSING
+
+    paradigms = results.groupby("paradigm", sort=False)
+    sections = {"The paper's": style.ATTACKS, "No reference model": PLAIN, "Calibrated": CALIBRATED}
+    blocks = [
+        Block(
+            heading,
+            [
+                [title, *(cell(own[own["attack"] == attack]) for _, own in paradigms)]
+                for attack, title in attacks.items()
+            ],
+        )
+        for heading, attacks in sections.items()
+    ]
+    header = ["Attack", *map(style.label, results["paradigm"].unique())]
+    content = Table(f"AUROC / TPR at 1% FPR. {style.scope(results)}.", header, blocks)
+    return table_drawing(content, results.drop(columns="curve"), _method(results, references))
+
+
+def figure(results: pd.DataFrame, references: int) -> Drawing:
+    looks = {
+        f"{kind}_{channel}": {"c": colour, "ls": line, "label": CALIBRATED[f"{kind}_{channel}"]}
+        for kind, colour in zip(KINDS, style.PALETTE, strict=False)
+        for channel, (_, line) in CHANNELS.items()
+    }
+    looks["gbm_logits"] = {"c": "k", "ls": "-", "label": style.ATTACKS["gbm_logits"]}
+    looks["log_loss"] = {"c": "k", "ls": "--", "label": style.ATTACKS["log_loss"]}
+    shown = results[results["attack"].isin(list(looks))]
+    data = shown[["dataset", "paradigm", "size", "n_train", "seed", "attack"]].assign(
+        fpr=[CURVE_FPRS] * len(shown), tpr=shown["curve"]
+    )
+    data = data.explode(["fpr", "tpr"]).astype({"fpr": float, "tpr": float}).dropna()
+    paradigms, least = data.groupby("paradigm", sort=False), data["fpr"].min()
+    drawn = Figure(figsize=(max(6.5, 0.5 + 2.1 * len(paradigms)), 3.1), layout="constrained")
+    panels = drawn.subplots(1, len(paradigms), sharey=True, squeeze=False)[0]
+    for axes, (paradigm, own) in zip(panels, paradigms, strict=True):
+        for attack, rows in own.groupby("attack"):
+            curve = rows.groupby("fpr")["tpr"].mean().replace(0, np.nan)
+            axes.loglog(curve.index, curve, lw=1, **looks[str(attack)])
+        axes.plot([least, 1], [least, 1], **style.REFERENCE)
+        axes.set(title=style.label(paradigm), xlabel="False-positive rate", ylim=(least / 2, 1.1))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
+    panels[0].set_ylabel("True-positive rate")
+    handles = [
+        Line2D([], [], lw=1, **look) for name, look in looks.items() if name in set(data["attack"])
+    ]
+    style.legend(drawn, handles, columns=4)
+    datasets = ", ".join(map(style.title, results["dataset"].unique()))
+    note = f"Mean over {style.seeds(results)}: {datasets}; {style.scope(results).lower()}."
+    notes = [note, _method(results, references), "Grey line: chance.", *control_notes(results)]
+    return Drawing(drawn, data, notes)
