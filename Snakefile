@@ -9,6 +9,7 @@ from snakemake.utils import min_version
 from genvsdisc.artefacts.registry import GROUPS, SUFFIXES
 from genvsdisc.driver.remote import RemoteRun
 from genvsdisc.driver.run import Run
+from genvsdisc.driver.targets import PAGES
 
 min_version("9.27")
 

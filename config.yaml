@@ -11,6 +11,11 @@ sizes: null # small, medium, large
 n_train: null # numbers of rows, or full
 seeds: null
 
+# Files of your own, to name under `datasets`. For example:
+#   own_datasets: {tickets: {path: tickets.csv, text: body, label: topic, groups: [region]}}
+own_datasets: {}
+show_text: false # true lets an audit quote its most exposed rows
+
 # For --profile slurm: the one place for your site's names. null is Slurm's default.
 cluster:
   account: null

@@ -19,6 +19,8 @@ SHORTCUT += [
     f"tables/shortcut/{name}"
     for name in ("table1", "table2", "table3", "table4", "rewrites", "grid")
 ]
+BEYOND = [f"figures/beyond/{name}" for name in ("exposure", "channels", "robustness")]
+BEYOND += ["tables/beyond/calibrated", "figures/beyond/roc"]
 
 
 def compile_latex(tables, folder):
@@ -33,9 +35,9 @@ def compile_latex(tables, folder):
 
 
 def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tmp_path):
-    assert "Left out" not in project.run("all")
+    assert "Left out" not in project.run("all", "calibrated")
     names = [f"figures/fig{n}" for n in range(1, 33)] + [f"tables/table{n}" for n in range(1, 23)]
-    assert list(ARTEFACTS) == [*names, "figures/tracing", "tables/grid", *SHORTCUT]
+    assert list(ARTEFACTS) == [*names, "figures/tracing", "tables/grid", *SHORTCUT, *BEYOND]
     for name, artefact in ARTEFACTS.items():
         assert all(map(project.read, artefact.files))
         assert len(pd.read_csv(io.BytesIO(project.read(f"{name}.csv"))))
@@ -69,7 +71,7 @@ def test_quick_scale_leaves_out_what_needs_other_data_and_says_how_to_get_it():
     ]
     left += ["tables/shortcut/table4", "tables/shortcut/grid"]
     assert list(targets.left_out) == left
-    assert len(built) + len(left) == len(GROUPS["all"])
+    assert len(built) + len(left) == len(GROUPS["all"]) + 1  # the report
     assert all("snakemake" in reason for reason in targets.left_out.values())
     notes = " ".join(targets.nodes["tables/table20"].spec.notes)
     assert "Rotten Tomatoes in place of AG News. 2048 rows in place of 4096." in notes

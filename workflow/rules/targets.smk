@@ -1,6 +1,6 @@
 # Groups of artefacts, such as all, membership and shortcut.
 
-for group in GROUPS:
+for group in (*GROUPS, *PAGES):
 
     rule:
         name:

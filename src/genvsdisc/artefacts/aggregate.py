@@ -92,6 +92,7 @@ def run_timing(spec: TimingSpec, task: Task) -> None:
 def _group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
     test, model = stored["test"], stored["model"]
     columns |= {name: test[name] for name in ("accuracy", "f1", "majority_accuracy")}
+    columns["n_test"] = test["rows"]
     columns |= {name: model[name] for name in ("n_members", "parameters", "val_f1", "kept_epoch")}
     for family, report in stored["families"].items():
         low, high = report["worst_group_accuracy_ci"] or (None, None)

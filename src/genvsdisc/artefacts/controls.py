@@ -31,11 +31,19 @@ def shuffled_interval(results: pd.DataFrame, risk: float = 0.05) -> tuple[float,
     return float(mean), float(mean - half), float(mean + half)
 
 
-def _biased_attacks(results: pd.DataFrame) -> list[str]:
-    """Each on its own, since pooling would dilute one attack's bias. They share the 5% risk."""
+def shuffled_failures(results: pd.DataFrame) -> list[str]:
+    """Each attack on its own too, since pooling would dilute one's bias. They share a 5% risk."""
     attacks = results.groupby("attack", sort=False)
-    intervals = {str(name): shuffled_interval(own, 0.05 / len(attacks)) for name, own in attacks}
-    return [name for name, (_, low, high) in intervals.items() if not low <= 0.5 <= high]
+    each = {str(name): shuffled_interval(own, 0.05 / len(attacks)) for name, own in attacks}
+    _, low, high = shuffled_interval(results)
+    pooled = ["the attacks pooled"] * (not low <= 0.5 <= high)
+    return [name for name, (_, low, high) in each.items() if not low <= 0.5 <= high] or pooled
+
+
+def blind_failures(results: pd.DataFrame) -> list[str]:
+    blind = results.drop_duplicates(["dataset", "n_train", "seed"])
+    by_dataset = blind.groupby("dataset")["blind_auroc"].mean()
+    return list(by_dataset.index[by_dataset > 0.5 + BLIND_TOLERANCE])
 
 
 def control_notes(results: pd.DataFrame) -> list[str]:
@@ -48,13 +56,12 @@ def control_notes(results: pd.DataFrame) -> list[str]:
         f"Controls: AUROC {mean:.3f} with shuffled membership (95% interval {low:.3f} to "
         f"{high:.3f}), and {spread} from the words alone, with no model."
     ]
-    if missed := _biased_attacks(results) or ["the attacks pooled"] * (not low <= 0.5 <= high):
+    if missed := shuffled_failures(results):
         notes.append(
             f"The shuffled control FAILS for {', '.join(missed)}: its interval misses 0.5, "
             "which chance alone does in under 1 run of 10."
         )
-    by_dataset = blind.groupby("dataset")["blind_auroc"].mean()
-    if shifted := list(by_dataset.index[by_dataset > 0.5 + BLIND_TOLERANCE]):
+    if shifted := blind_failures(results):
         notes.append(
             f"The blind control FAILS for {', '.join(shifted)}: members and non-members differ "
             "in their text, so not all of the AUROC is leakage."

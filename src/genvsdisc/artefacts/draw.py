@@ -1,5 +1,6 @@
 """The `draw` stage: an artefact in each of its formats, with its notes on its face."""
 
+import json
 import pkgutil
 import textwrap
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from matplotlib.figure import Figure
 from genvsdisc.artefacts import style
 from genvsdisc.artefacts.drawing import Drawing
 from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc.artefacts.spreadsheet import write_csv
+from genvsdisc.artefacts.table import Table
 from genvsdisc.plan.specs import DrawSpec
 from genvsdisc.plan.store import Task
 
@@ -36,7 +39,10 @@ def run(spec: DrawSpec, task: Task) -> None:
             stem.with_suffix(".tex").write_text(content.latex(notes), "utf-8")  # LaTeX numbers it
             summary = replace(content, caption=name + content.caption)
             stem.with_suffix(".md").write_text(summary.markdown(notes), "utf-8")
-    drawing.data.to_csv(stem.with_suffix(".csv"), index=False)
+    write_csv(drawing.data, stem.with_suffix(".csv"))
+    table = content if isinstance(content, Table) else summary
+    shown = {"table": table and table.cells(), "warnings": warnings, "notes": list(drawing.notes)}
+    (task.output / "content.json").write_text(json.dumps(shown))  # for the report
     text = summary.text() if summary else f"{spec.artefact}\n"
     text += "".join(f"  {warning}\n" for warning in drawing.warnings)
     (task.output / "summary.txt").write_text(text, "utf-8")

@@ -33,6 +33,11 @@ class Artefact:
         return [f"{self.name}.{suffix}" for suffix in SUFFIXES[self.name.partition("/")[0]]]
 
     def node(self, graph: Graph) -> Node:
+        if self.name not in graph.drawn:
+            graph.drawn[self.name] = self._node(graph)
+        return graph.drawn[self.name]
+
+    def _node(self, graph: Graph) -> Node:
         planned = self.plan(graph)
         spec = DrawSpec(
             artefact=self.name,

@@ -12,7 +12,7 @@ import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan import catalogue
 
 WARNING = "#9A3412"
 REFERENCE: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "zorder": 1}
@@ -56,7 +56,7 @@ PALETTE = ("#0077BB", "#EE7733", "#009988", "#CC3311", "#EE3377")  # for what is
 
 
 def title(dataset: object) -> str:
-    return CATALOGUE[str(dataset)].title
+    return catalogue.title(str(dataset))
 
 
 def label(paradigm: object) -> str:

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
+    **{character: f"{{{character}}}" for character in "[*"},  # a row's end would swallow them
+    **dict.fromkeys("\r\n", " "),
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
     "<": r"\textless{}",
@@ -42,7 +45,7 @@ def _latex(text: str) -> str:
 
 
 def _markdown(text: str) -> str:
-    escaped = re.sub(r"([\\`*_|<>\[\]])", r"\\\1", text)
+    escaped = re.sub(r"([\\`*_|&<>\[\]])", r"\\\1", " ".join(text.splitlines()))
     return f"**{escaped}**" if isinstance(text, Bold) else escaped
 
 
@@ -63,6 +66,14 @@ class Table:
         return [
             [text.ljust(width) for text, width in zip(row, widths, strict=True)] for row in rows
         ]
+
+    def cells(self) -> dict[str, Any]:
+        """Ready for JSON and for a template. A cell is its text, and whether it is bold."""
+        blocks = [
+            {"heading": b.heading, "rows": [[(c, isinstance(c, Bold)) for c in r] for r in b.rows]}
+            for b in self.blocks
+        ]
+        return vars(self) | {"blocks": blocks}
 
     def text(self) -> str:
         lines = ["  " + "   ".join(row).rstrip() for row in self._aligned(str, "{}:")]

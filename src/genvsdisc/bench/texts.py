@@ -8,7 +8,6 @@ import pandas as pd
 from genvsdisc.data import sources, tokens
 from genvsdisc.data.rows import FRAME_TOKENS, Row, Vocabulary
 from genvsdisc.errors import UserError
-from genvsdisc.plan.catalogue import CATALOGUE
 from genvsdisc.plan.cost import WORDS
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.settings import Settings
@@ -27,7 +26,7 @@ class Texts:
         def of(chosen: Settings, dataset: str, *notes: str) -> Texts:
             spec = Graph(chosen).data(dataset).spec
             assert isinstance(spec, DataSpec)
-            frame = sources.load(spec, chosen.data_dir)
+            frame = sources.load(spec, chosen.execution)
             return cls(settings, dataset, frame[frame["split"] == "train"], list(notes))
 
         try:
@@ -60,4 +59,4 @@ class Texts:
             Row(index, np.array(ids[: length - FRAME_TOKENS], dtype=np.int64), labels[index])
             for index, ids in zip(chosen, encoded, strict=True)
         ]
-        return rows, Vocabulary(words, CATALOGUE[self.dataset].classes, length)
+        return rows, Vocabulary(words, 1 + max(labels), length)

@@ -16,8 +16,7 @@ FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx; it may be gzipped"
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="genvsdisc",
-        description="What it costs a text classifier to model its inputs. "
-        "Figures and tables are built by snakemake: see the README.",
+        description="What it costs a text classifier to model its inputs.",
     )
     parser.add_argument("--version", action="version", version=f"genvsdisc {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -37,6 +36,43 @@ def _parser() -> argparse.ArgumentParser:
             )  # fmt: skip
         return added
 
+    run = commands.add_parser(
+        "run",
+        help="Build figures, tables or the report, in this folder",
+        usage="genvsdisc run [TARGET ...] [--config KEY=VALUE ...] [Snakemake's options]",
+        description="Runs the workflow with no checkout. A target is a file, such as "
+        "figures/fig2.pdf, or one of demo, all, membership, shortcut, theory, beyond, calibrated "
+        "and report. With none, it is all.",
+    )
+    run.set_defaults(handler="run:run")
+    audit = configured(
+        "audit",
+        "Train each kind of classifier on your own file, and report which to use",
+        "Models are kept in results/, so none is trained twice.",
+    )
+    for added in (audit, command("data", "Show how a file of labelled texts is read")):
+        added.add_argument("file", metavar="FILE", type=Path, help=FORMATS)
+        for role in ("text", "label"):
+            added.add_argument(f"--{role}", metavar="COLUMN", help="if its name is not obvious")
+        added.add_argument(
+            "--group",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help="an attribute; repeatable",
+        )
+    audit.add_argument(
+        "--out", metavar="DIR", type=Path, default=Path("audit"), help="default: audit"
+    )
+    audit.add_argument("--size", help="small, medium or large (default)")
+    audit.add_argument(
+        "--pretrained",
+        action="append",
+        metavar="MODEL",
+        help="the hub id or folder of a BERT or a GPT-2 to fine-tune; or one of each",
+    )
+    audit.add_argument("--profile", help="as for snakemake; slurm means a cluster, at paper scale")
+    audit.add_argument("--show-text", action="store_true", help="quote the most exposed rows")
     attack = command(
         "attack",
         "Run the membership attacks on any model's logits",
@@ -98,7 +134,10 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    argv = list(sys.argv[1:] if argv is None else argv)
+    for_snakemake = argv[:1] == ["run"] and not {"-h", "--help"} & set(argv)
+    args = _parser().parse_args(argv[:1] if for_snakemake else argv)
+    args.arguments = argv[1:]
     try:
         return int(pkgutil.resolve_name(f"{__name__}.{args.handler}")(args))
     except BrokenPipeError:  # as under `| head`

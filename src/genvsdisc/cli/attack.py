@@ -1,23 +1,24 @@
 """`genvsdisc attack FILE`."""
 
-import json
 from argparse import Namespace
 from typing import Any
 
 from genvsdisc.artefacts.table import Block, Table
-from genvsdisc.privacy.assess import assess
+from genvsdisc.cli.context import show
+from genvsdisc.data.reader import read_table
+from genvsdisc.privacy.assess import assess_anyones
 from genvsdisc.privacy.attacks import FPRS, PAPER_SETTINGS
-from genvsdisc.privacy.files import read_outputs
+from genvsdisc.privacy.files import EXPECTED, outputs_of
 
 
 def run(args: Namespace) -> int:
-    settings = PAPER_SETTINGS.model_copy(update={"likelihood": args.likelihood})
-    report = assess(read_outputs(args.file), settings)
-    print(json.dumps(report, indent=1, allow_nan=False) if args.json else _text(report))
+    table = read_table(args.file, EXPECTED)
+    report = assess_anyones(outputs_of(table), args.likelihood)
+    show(args, report, _lines(report), table.remarks)
     return 0
 
 
-def _text(report: dict[str, Any]) -> str:
+def _lines(report: dict[str, Any]) -> list[str]:
     rows = [
         [
             name,
@@ -46,4 +47,4 @@ def _text(report: dict[str, Any]) -> str:
         "Warning: the model predicts one class only.": utility["collapsed"],
         "Warning: the model has not beaten the majority class.": not utility["beats_majority"],
     }
-    return "\n".join([*lines, *(text for text, applies in remarks.items() if applies)])
+    return [*lines, *(text for text, applies in remarks.items() if applies)]

@@ -8,7 +8,7 @@ from genvsdisc.artefacts.table import Block, Table
 from genvsdisc.cli.context import layers_of, show
 from genvsdisc.driver.console import say
 from genvsdisc.plan import config
-from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan.catalogue import title
 from genvsdisc.plan.project import project_dir
 
 SUITE = "genvsdisc.bench.suite:run"  # by name, as the workers' runners are: it loads torch
@@ -40,7 +40,7 @@ def _table(report: dict[str, Any]) -> Table:
         for row in report["rows"]
     ]
     header = ["", "Authors", "Plain", "Ours", "vs authors", "vs plain", "Peak GB", "GFLOP/s"]
-    caption = f"{CATALOGUE[report['dataset']].title} texts a second, on {report['hardware']}."
+    caption = f"{title(report['dataset'])} texts a second, on {report['hardware']}."
     return Table(caption, header, [Block("", rows)])
 
 

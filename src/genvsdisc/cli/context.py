@@ -2,10 +2,12 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
 
+from genvsdisc.driver.console import say
 from genvsdisc.driver.invocation import is_cluster_profile
 from genvsdisc.driver.targets import Targets
 from genvsdisc.errors import UserError
@@ -51,5 +53,10 @@ def schedule_of(args: Namespace) -> Schedule:
     return schedule
 
 
-def show(args: Namespace, report: dict[str, Any], lines: list[str]) -> None:
+def show(
+    args: Namespace, report: dict[str, Any], lines: list[str], remarks: Sequence[str] = ()
+) -> None:
+    """Remarks on how a file was read go to stderr."""
+    for remark in remarks:
+        say(remark)
     print(json.dumps(report, indent=1) if args.json else "\n".join(lines))

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc.audit.needs import audit_node
 from genvsdisc.cli.context import layers_of, settings_of, show, store_of
 from genvsdisc.driver.console import size
 from genvsdisc.errors import UserError
@@ -17,6 +18,7 @@ from genvsdisc.plan.nodes import Node, walk
 from genvsdisc.plan.project import project_dir
 from genvsdisc.plan.settings import AXES, SCALES, Axes, Settings
 from genvsdisc.plan.store import MANIFEST, read_manifest
+from genvsdisc.report.needs import report_node
 
 
 def _configurations(args: Namespace) -> Iterator[Settings]:
@@ -47,6 +49,10 @@ def _roots(settings: Settings, unresolved: dict[str, str]) -> Iterator[Node]:
     for artefact in ARTEFACTS.values():
         with suppress(UserError):  # one that this scale lacks, or on a data set that is away
             yield artefact.node(graph)
+    yield report_node(graph, (), draw_more=False)
+    if settings.own_datasets:
+        with suppress(UserError):
+            yield audit_node(graph)
 
 
 def _bytes(path: Path) -> int:

@@ -2,14 +2,20 @@
 login node, since compute nodes often have no internet."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from genvsdisc.errors import UserError
+from genvsdisc.plan.folders import folder_id
 from genvsdisc.plan.specs import FetchSpec
 from genvsdisc.plan.store import Task
 
 
-def download(hub_id: str, name: str) -> Path:
+def download(hub_id: str, name: str, folders: Mapping[str, Path] = {}) -> Path:
+    if folder := folders.get(hub_id):
+        if folder_id(folder) != hub_id:
+            raise UserError(f"{folder} changed after this run was planned. Run the command again.")
+        return folder / name
     from huggingface_hub import hf_hub_download
 
     try:
@@ -25,4 +31,4 @@ def download(hub_id: str, name: str) -> Path:
 def fetch_weights(spec: FetchSpec, task: Task) -> None:
     """safetensors only: nothing is unpickled."""
     for name in ("config.json", "model.safetensors"):
-        shutil.copyfile(download(spec.hub_id, name), task.output / name)
+        shutil.copyfile(download(spec.hub_id, name, task.execution.folders), task.output / name)

@@ -5,6 +5,7 @@ from genvsdisc.errors import UserError
 MAX_BYTES = 2 * 1024**3  # of a file, unpacked
 MAX_ROWS = 10_000_000
 MAX_CLASSES = 1000
+MAX_CHARACTERS = 1_000_000  # in one text
 
 
 def require_bytes(origin: object, count: int) -> None:

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def run(spec: DataSpec, task: Task) -> dict[str, Any]:
-    rows = load(spec, task.execution.data_dir)
+    rows = load(spec, task.execution)
     rows["role"] = assign_roles(rows["text"].tolist(), rows["split"].tolist(), spec.roles)
     return write(rows, task.output)
 

@@ -37,6 +37,8 @@ def read_table(path: Path, expected: Sequence[str]) -> Table:
         table = READERS.get(suffix, _text(delimited.read))(str(path), content, expected)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UserError:
+        raise
     except (OSError, EOFError, ValueError, RecursionError, zlib.error) as error:
         _refuse(path, str(error))
     if table.frame.empty:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from genvsdisc.errors import UserError
 
 TRUTH = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
+MEMBERSHIP = {"member": 1, "nonmember": 0, "non-member": 0}
 NOT_A_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 
 
@@ -91,14 +92,14 @@ class Table:
         self.require(name, np.isfinite(values), "a finite number")
         return values
 
-    def integers(self, name: str, low: int, high: int) -> NDArray[np.int64]:
+    def integers(self, name: str, low: int, high: int, remedy: str = "") -> NDArray[np.int64]:
         values = self._parse(name, {})
         good = (values >= low) & (values <= high) & (values == np.round(values))
-        self.require(name, good, f"a whole number from {low} to {high}")
+        self.require(name, good, f"a whole number from {low} to {high}{remedy}")
         return values.astype(np.int64)
 
     def booleans(self, name: str) -> NDArray[np.bool_]:
-        values = self._parse(name, TRUTH)
+        values = self._parse(name, TRUTH | MEMBERSHIP)
         self.require(name, np.isin(values, (0, 1)), "1 or 0, true or false, or yes or no")
         return values.astype(bool)
 

@@ -1,6 +1,7 @@
 """The `tokenize` stage. Texts are cut here, once, so training and scoring see the same tokens."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,11 +30,11 @@ def fit_bpe(texts: list[str], size: int) -> Tokenizer:
     return tokenizer
 
 
-def tokenizer_of(name: str | int, texts: list[str]) -> Tokenizer:
+def tokenizer_of(name: str | int, texts: list[str], folders: Mapping[str, Path] = {}) -> Tokenizer:
     """A hub's, or one of that size fitted to `texts`. It neither cuts nor pads."""
     if isinstance(name, int):
         return fit_bpe(texts, name)
-    path = download(name, "tokenizer.json")
+    path = download(name, "tokenizer.json", folders)
     try:
         tokenizer = Tokenizer.from_file(str(path))
     except Exception as error:  # `tokenizers` raises bare exceptions
@@ -55,7 +56,7 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
             "A fitted tokenizer needs text that no model trains on or is tested on. "
             "Reserve some, as with roles='{tokenizer: 1000}'."
         )
-    tokenizer = tokenizer_of(spec.tokenizer, reserved)
+    tokenizer = tokenizer_of(spec.tokenizer, reserved, task.execution.folders)
     tokenizer.save(str(task.output / "tokenizer.json"))
 
     texts, limit = rows["text"].tolist(), spec.max_length - FRAME_TOKENS

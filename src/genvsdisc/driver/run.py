@@ -12,13 +12,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from genvsdisc.artefacts.registry import ARTEFACTS
 from genvsdisc.driver import announce, publish
 from genvsdisc.driver.console import duration, hush_snakemake, refusing, say
 from genvsdisc.driver.invocation import Invocation
 from genvsdisc.driver.progress import Progress
 from genvsdisc.driver.resources import resource_names, resources
-from genvsdisc.driver.targets import Targets
+from genvsdisc.driver.targets import FILES, PAGES, Targets
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
 from genvsdisc.plan.estimate import estimate
@@ -62,11 +61,11 @@ class Run:
     def files(self, *targets: str) -> list[str]:
         """Plans the targets, and gives the files that they stand for."""
         with refusing():
-            artefacts = self.targets.resolve(targets)
-            nodes = [self.targets.nodes[artefact.name] for artefact in artefacts]
+            names = self.targets.resolve(targets)
+            nodes = [self.targets.nodes[name] for name in names]
             if new := [node for node in nodes if node.key not in self.schedule.graph]:
                 self.schedule.add(new)
-        return [file for artefact in artefacts for file in artefact.files]
+        return [file for name in names for file in FILES[name]]
 
     def _announce(self, how: Invocation) -> None:
         left, machine = estimate(self.schedule), self.schedule.machine
@@ -77,11 +76,11 @@ class Run:
             self._show_results()
 
     def stored(self, name: str) -> Path:
-        self.files(ARTEFACTS[name].files[0])
+        self.files(FILES[name][0])
         return self.schedule.store.root / self.targets.nodes[name].folder
 
     def _inputs_to_publish(self, name: str) -> list[str]:
-        folder, files = self.stored(name), ARTEFACTS[name].files
+        folder, files = self.stored(name), FILES[name]
         job = self.schedule.job_of(self.targets.nodes[name])
         if job is None and publish.is_current(folder, files):
             return []
@@ -133,18 +132,22 @@ class Run:
         self._show_results()
 
     def _show_results(self) -> None:
-        names = shown = list(self.targets.nodes)
+        names = shown = [name for name in self.targets.nodes if name not in PAGES]
         if len(names) > SHOWN_SUMMARIES:
             shown = [name for name in HEADLINES if name in names]
-        for name in shown:
-            summary = self.stored(name) / "summary.txt"
-            if summary.exists():
-                say(f"\n{summary.read_text('utf-8')}  -> {', '.join(ARTEFACTS[name].files)}")
+        self._summarise(shown)
         if shown != names:
             say(f"\n{len(names)} figures and tables are in figures/ and tables/.")
         for name, reason in self.targets.left_out.items():
             say(f"Left out: {name}. {reason}")
         say(f"\nEvery model, logit and attack is kept in {self.schedule.store.root}/")
+        self._summarise([name for name in PAGES if name in self.targets.nodes])
+
+    def _summarise(self, names: list[str]) -> None:
+        for name in names:
+            summary = self.stored(name) / "summary.txt"
+            if summary.exists():
+                say(f"\n{summary.read_text('utf-8')}  -> {', '.join(FILES[name])}")
 
     def fail(self) -> None:
         if self.progress:

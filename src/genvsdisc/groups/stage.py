@@ -26,7 +26,9 @@ def run(spec: GroupsSpec, task: Task) -> None:
         label, prediction = (pd.Categorical(rows[n], classes) for n in ("label", "prediction"))
         return evaluate(label, prediction, groups)
 
-    known = pd.read_parquet(folder / attributes.FILE).loc[everyone["id"]]
+    known = pd.read_parquet(task.upstream.get("attributes", folder) / attributes.FILE).loc[
+        everyone["id"]
+    ]
     result = {
         "model": json.loads((folder / "model.json").read_text()),
         "test": report(test, {}),

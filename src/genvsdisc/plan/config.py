@@ -45,11 +45,21 @@ def read_file(path: Path) -> Layer:
 
 def load(project: Path, *overrides: Mapping[str, Any], cluster: bool = False) -> Settings:
     """The project's config.yaml, then the working folder's if it has its own, then `overrides`."""
-    files = [project / "config.yaml"]
-    own = Path("config.yaml")
-    if own.is_file() and own.resolve() != files[0].resolve():
-        files.append(own)
+    files = [project / "config.yaml", *own_files(project)]
     return resolve([*map(read_file, files), *overrides], cluster=cluster)
+
+
+def own_files(project: Path) -> list[Path]:
+    own = Path("config.yaml")
+    return [own] * (own.is_file() and own.resolve() != (project / own).resolve())
+
+
+def flattened(layers: Sequence[Layer]) -> str:
+    """One file of YAML with the effect of them all."""
+    merged: Layer = {}
+    for layer in layers:
+        merged = _merge(merged, _spread(layer))
+    return yaml.safe_dump(merged, sort_keys=False)
 
 
 def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Settings:

@@ -13,6 +13,7 @@ from genvsdisc.plan.specs import (
     AttackSpec,
     DataSpec,
     ExtractSpec,
+    FileSource,
     GeneratedSource,
     InstalledSource,
     TokensSpec,
@@ -57,12 +58,15 @@ class Workload:
         assert isinstance(spec, TrainSpec)
         assert isinstance(text, TokensSpec)
         assert isinstance(data, DataSpec)
-        entry, roles = CATALOGUE[data.dataset], data.roles
-        pool, length = entry.train_rows, float(entry.mean_tokens)
-        if isinstance(data.source, GeneratedSource):
-            pool, length = data.source.rows, GENERATED_TOKENS
+        source, roles = data.source, data.roles
+        if isinstance(source, FileSource):
+            pool, length = source.rows, float(source.mean_tokens)
+        elif isinstance(source, GeneratedSource):
+            pool, length = source.rows, GENERATED_TOKENS
+        else:
+            pool, length = (entry := CATALOGUE[data.dataset]).train_rows, entry.mean_tokens
         held_out, validation = (min(pool // 8, n) for n in (roles.nonmember, roles.validation))
-        if isinstance(data.source, GeneratedSource | InstalledSource):
+        if isinstance(source, GeneratedSource | InstalledSource | FileSource):
             pool -= held_out + validation + min(pool // 4, roles.population + roles.tokenizer)
         else:
             held_out = entry.test_rows

@@ -32,9 +32,9 @@ def _requests(node: Node, store: Store) -> int:
     assert isinstance(data.spec, DataSpec)
     if manifest := read_manifest(store.root / data.folder):
         rows: int = sum(n for role, n in manifest["details"]["rows"].items() if role != "duplicate")
-    else:
+    elif not (rows := getattr(data.spec.source, "rows", 0)):
         entry = CATALOGUE[data.spec.dataset]
-        rows = getattr(data.spec.source, "rows", entry.train_rows + 3 * entry.test_rows // 2)
+        rows = entry.train_rows + 3 * entry.test_rows // 2
     return len(STYLES) * rows
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from genvsdisc.errors import Unavailable, UserError
 from genvsdisc.plan.catalogue import CATALOGUE
 from genvsdisc.plan.files import sha256, slug
+from genvsdisc.plan.folders import model_id
 from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.settings import AXES, Axes, Settings
@@ -29,6 +30,7 @@ from genvsdisc.plan.specs import (
     DataSpec,
     ExtractSpec,
     FetchSpec,
+    FileSource,
     Recipe,
     Spec,
     TokensSpec,
@@ -80,6 +82,7 @@ class Graph:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.drawn: dict[str, Node] = {}  # by artefact
         shared = ("data", "rewrites", "tokens", "tuning", "logits", "blind", "attack", "aggregate")
         for name in shared:
             setattr(self, name, cache(getattr(self, name)))
@@ -101,14 +104,15 @@ class Graph:
         return Node.of(spec, f"{dataset}-{chosen.backend}", data=self.data(dataset, None))
 
     def data(self, dataset: str, correlation: float | None = None) -> Node:
-        classes = CATALOGUE[dataset].classes
+        source = source_of(dataset, self.settings)
+        classes = (source if isinstance(source, FileSource) else CATALOGUE[dataset]).classes
         if correlation:
             styled = StyledSpec(dataset=dataset, classes=classes, correlation=correlation)
             return Node.of(styled, f"{dataset}-style{correlation}", rewrites=self.rewrites(dataset))
         spec = DataSpec(
             dataset=dataset,
             classes=classes,
-            source=source_of(dataset, self.settings),
+            source=source,
             roles=self.settings.roles,
         )
         return Node.of(spec, dataset)
@@ -146,6 +150,7 @@ class Graph:
             snapshots=cell.snapshots,
         )
         _, tokenizer = self.settings.tokenizer_for(cell.paradigm, cell.size)
+        tokenizer = model_id(tokenizer) if isinstance(tokenizer, str) else tokenizer
         shape = f"{size.layers}x{size.width}"
         if size.pretrained:
             if not info.pretrainable:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from genvsdisc.plan import shortcut, specs, studies
+from genvsdisc.plan import report, shortcut, specs, studies
 from genvsdisc.plan.nodes import Node, fields
 from genvsdisc.plan.specs import Execution, Frozen, Spec
 
@@ -36,7 +36,8 @@ class Order(Frozen):
         )
 
     def thaw(self) -> Spec:
-        kind: type[Spec] = (vars(specs) | vars(studies) | vars(shortcut))[self.kind]
+        modules = (specs, studies, shortcut, report)
+        kind: type[Spec] = next(vars(m)[self.kind] for m in modules if self.kind in vars(m))
         return kind(**self.spec)
 
 

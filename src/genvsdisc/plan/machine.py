@@ -17,6 +17,12 @@ def processor() -> str:
     return found[1] if found else platform.machine()
 
 
+def job_threads() -> int:
+    """Snakemake sets OMP_NUM_THREADS for each job. Outside one, every core may be used."""
+    given = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(given)) if given.isdecimal() else os.cpu_count() or 1
+
+
 def torch_is_cpu_only() -> bool:
     return version("torch").endswith("+cpu")
 

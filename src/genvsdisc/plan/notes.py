@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan.catalogue import title
 from genvsdisc.plan.grid import Graph, select
 from genvsdisc.plan.nodes import digest
 from genvsdisc.plan.settings import AXES, Axes, Settings
@@ -21,6 +21,7 @@ SOURCES = {
     "generated": "Generated text stands in for the named data sets.",
     "installed": "Held-out rows are carved from the published training split.",
     "local": "Data from local files.",
+    "file": "The user's own data, with held-out rows carved from it.",
 }
 PROTOCOL = ("roles", "tokenizers", "max_length", "models", "training", "precision", "noise_draws")
 
@@ -47,7 +48,7 @@ def notes(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[str, ...
     if not trained:  # only the models' shapes matter
         return (*lines, *_subset(settings, axes, whole, ("paradigms", "sizes")))
     if wanted.datasets and not settings.subset.datasets and axes.datasets != wanted.datasets:
-        titles = (_commas(CATALOGUE[name].title for name in a.datasets) for a in (axes, wanted))
+        titles = (_commas(map(title, a.datasets)) for a in (axes, wanted))
         lines.append("{} in place of {}.".format(*titles))
     if wanted.n_train and not settings.subset.n_train and axes.n_train != wanted.n_train:
         lines.append(f"{_commas(axes.n_train)} rows in place of {_commas(wanted.n_train)}.")

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from genvsdisc.errors import suggest
 from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan.folders import model_id
 from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.shortcut import Correlation, Rewriter, Toys
 from genvsdisc.plan.specs import (
@@ -16,6 +17,7 @@ from genvsdisc.plan.specs import (
     Execution,
     Frozen,
     Listed,
+    OwnDataset,
     Positive,
     PositiveReal,
     Real,
@@ -30,6 +32,8 @@ from genvsdisc.plan.studies import Beyond, Studies, Theory
 
 SCALES = ("smoke", "quick", "paper")
 AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds")
+# The settings that decide no result.
+UNKEYED = (*Execution.model_fields, "threads", "prune", "confirm", "gflops", "cluster", "show_text")
 
 
 def _known(name: str, valid: Any, what: str) -> str:
@@ -46,14 +50,14 @@ def _path(value: Any) -> Any:
 
 Folder = Annotated[Path, BeforeValidator(_path)]
 SlurmName = Annotated[str, BeforeValidator(str), Field(pattern=r"^[\w.,-]+$")]
-DatasetName = Annotated[str, AfterValidator(lambda name: _known(name, CATALOGUE, "data set"))]
+OwnName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
 ParadigmName = Annotated[str, AfterValidator(lambda name: _known(name, PARADIGMS, "paradigm"))]
 
 
 class Axes(Frozen):
     """Values for some axes of the grid. An empty axis is one that is left open."""
 
-    datasets: Annotated[tuple[DatasetName, ...], Listed] = ()
+    datasets: Annotated[tuple[str, ...], Listed] = ()
     paradigms: Annotated[tuple[ParadigmName, ...], Listed] = ()
     sizes: Annotated[tuple[str, ...], Listed] = ()
     n_train: Annotated[tuple[TrainingSize, ...], Listed] = ()
@@ -119,7 +123,8 @@ class Settings(Frozen):
 
     source: Literal["generated", "installed", "hub"]
     generated_rows: Annotated[Positive, Field(ge=64)]
-    revisions: dict[DatasetName, str]
+    revisions: dict[str, str]
+    own_datasets: dict[OwnName, OwnDataset]
     roles: Roles
     tokenizers: Tokenizers
     max_length: Annotated[Positive, Field(ge=8)]
@@ -147,6 +152,7 @@ class Settings(Frozen):
     retrain: bool
     prune: bool
     confirm: bool
+    show_text: bool
     gflops: PositiveReal | None
     cluster: Cluster
 
@@ -157,6 +163,11 @@ class Settings(Frozen):
                 raise ValueError(f"grid.{axis} is missing.")
         for size in (*self.grid.sizes, *self.shortcut.grid.sizes, *self.subset.sizes):
             _known(size, self.models, "size")
+        if taken := sorted(self.own_datasets.keys() & CATALOGUE.keys()):
+            raise ValueError(f"own_datasets: '{taken[0]}' is a published data set. Rename yours.")
+        for axes in (self.grid, self.shortcut.grid, self.subset):
+            for dataset in (*axes.datasets, *self.revisions):
+                _known(dataset, [*CATALOGUE, *self.own_datasets], "data set")
         optional = {option for info in PARADIGMS.values() for option in info.options}
         for name, recipe in (*self.training.items(), *self.shortcut.training.items()):
             for option in sorted(optional):
@@ -186,6 +197,12 @@ class Settings(Frozen):
 
     def draws_for(self, paradigm: str) -> int | None:
         return self.noise_draws if "noise" in PARADIGMS[paradigm].options else None
+
+    @property
+    def folders(self) -> dict[str, Path]:
+        pairs = (self.tokenizers, *(s.pretrained for s in self.models.values() if s.pretrained))
+        names = {name for pair in pairs for _, name in pair if isinstance(name, str)}
+        return {model_id(name): Path(name).absolute() for name in names if Path(name).is_dir()}
 
     @property
     def untuned(self) -> dict[str, tuple[float, int]]:

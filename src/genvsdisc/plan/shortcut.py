@@ -89,7 +89,7 @@ class GroupsSpec(Spec):
 
 
 class GroupsAggregateSpec(Spec):
-    stage, version, runner = "aggregate", 1, "genvsdisc.artefacts.aggregate:run_groups"
+    stage, version, runner = "aggregate", 2, "genvsdisc.artefacts.aggregate:run_groups"
 
     cells: tuple[Cell, ...]
 

@@ -1,5 +1,6 @@
 """Where a data set comes from, and how it enters a key. Needs no network."""
 
+import pkgutil
 from pathlib import Path
 
 from genvsdisc.errors import UserError
@@ -13,10 +14,26 @@ from genvsdisc.plan.catalogue import (
 )
 from genvsdisc.plan.files import sha256
 from genvsdisc.plan.settings import Settings
-from genvsdisc.plan.specs import GeneratedSource, HubSource, InstalledSource, LocalSource, Source
+from genvsdisc.plan.specs import (
+    FileSource,
+    GeneratedSource,
+    HubSource,
+    InstalledSource,
+    LocalSource,
+    OwnDataset,
+    Source,
+)
+
+
+def described(own: OwnDataset) -> tuple[FileSource, str]:
+    """A user's file enters a key by its rows as read, so here alone planning loads the reader."""
+    found: tuple[FileSource, str] = pkgutil.resolve_name("genvsdisc.data.labelled:describe")(own)
+    return found
 
 
 def source_of(dataset: str, settings: Settings) -> Source:
+    if dataset in settings.own_datasets:
+        return described(settings.own_datasets[dataset])[0]
     installed = settings.source == "installed" and dataset in INSTALLED
     local = settings.data_dir
     if local is not None and not local.is_dir():

@@ -60,6 +60,9 @@ Tokenizer = Annotated[
 ]
 
 
+File = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
 def _plain_url(url: str) -> str:
     if not re.fullmatch(r"https?://[^\s@?]+", url):
         raise ValueError("give http(s)://HOST/PATH, with no key or password: it is kept in logs.")
@@ -100,11 +103,20 @@ class Spec(Frozen):
 class Access(Frozen):
     """How a rewriter is reached. API keys are read from the environment, by the worker."""
 
-    path: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] | None = None
+    path: File | None = None
     base_url: Annotated[str, AfterValidator(_plain_url)] | None = None
     concurrency: Positive = 1
     retries: Count = 0
     max_requests: Count = 0
+
+
+class OwnDataset(Frozen):
+    """A user's file of labelled texts. Columns that are not named are found by their own names."""
+
+    path: File
+    text: str | None = None
+    label: str | None = None
+    groups: Annotated[tuple[str, ...], BeforeValidator(lambda v: _listed(v) if v else ())] = ()
 
 
 class Execution(Frozen):
@@ -120,6 +132,8 @@ class Execution(Frozen):
     retrain: bool = False
     untuned: dict[str, tuple[float, int]] = {}  # each paradigm's own rate and batch size
     rewriter: Access = Access()
+    own_datasets: dict[str, OwnDataset] = {}
+    folders: dict[str, Path] = {}  # of pretrained models, by the ids that stand for them
 
 
 class HubSource(Frozen):
@@ -144,7 +158,15 @@ class GeneratedSource(Frozen):
     rows: Positive
 
 
-Source = HubSource | LocalSource | InstalledSource | GeneratedSource
+class FileSource(Frozen):
+    kind: Literal["file"]
+    digest: str  # of the rows as read; the rest follows from them
+    classes: Positive
+    rows: Positive
+    mean_tokens: Positive
+
+
+Source = HubSource | LocalSource | InstalledSource | GeneratedSource | FileSource
 
 
 class Roles(Frozen):
@@ -340,7 +362,7 @@ class AggregateSpec(Spec):
 
 
 class DrawSpec(Spec):
-    stage, version, runner = "draw", 1, "genvsdisc.artefacts.draw:run"
+    stage, version, runner = "draw", 2, "genvsdisc.artefacts.draw:run"
 
     artefact: str
     artefact_version: int

@@ -4,11 +4,13 @@ Scored on its own training rows, the GBM tells 128 members from pure noise almos
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logit
 
+from genvsdisc.plan.machine import job_threads
 from genvsdisc.privacy.roc import Bools, Floats
 
 Ints = NDArray[np.int64]
@@ -29,14 +31,18 @@ def cross_fit(
 ) -> Floats:
     """`fit_and_score(fitting rows, held-out rows)` gives log-odds of membership."""
     rng = np.random.default_rng(0)
-    scores = np.empty(len(member))
+    scores, parts = np.empty(len(member)), []
     for fold in np.unique(folds):
         held, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
         if len(rest) > max_rows:  # the rarer side keeps up to half of the sample
             rare, common = sorted((rest[member[rest]], rest[~member[rest]]), key=len)
             rare = rng.permutation(rare)[: max_rows // 2]
             rest = np.append(rare, rng.permutation(common)[: max_rows - len(rare)])
+        parts.append((rest, held))
+    with ThreadPoolExecutor(job_threads()) as pool:  # growing a tree frees the interpreter lock
+        found = pool.map(fit_and_score, *zip(*parts, strict=True))
+    for (rest, held), own in zip(parts, found, strict=True):
         # A fold with more members is scored by a model that saw fewer. Without the prior taken
         # out, and rounding for what is left of it, that alone would push AUROC below 0.5.
-        scores[held] = fit_and_score(rest, held) - logit(member[rest].mean())
+        scores[held] = own - logit(member[rest].mean())
     return scores.round(9)

@@ -5,27 +5,58 @@ from pathlib import Path
 
 import numpy as np
 
+from genvsdisc.data import limits
 from genvsdisc.data.reader import read_table
+from genvsdisc.data.rows import Ints
+from genvsdisc.data.tables import Table, column_name
 from genvsdisc.errors import UserError
 from genvsdisc.privacy.attacks import Outputs
 
+MEMBER = ("member", "is_member", "membership", "in_train", "in_training")
+LABEL = ("label", "y_true", "true_label", "target", "y")
+EXPECTED = (*MEMBER, *LABEL, "logit_0", "logit_1")
 
-def read_outputs(path: Path) -> Outputs:
-    table = read_table(path, ("member", "label", "logit_0", "logit_1"))
-    member = table.booleans("member")
-    found = [name for name in table.columns if re.fullmatch(r"logit_\d+", name)]
+
+def outputs_of(table: Table) -> Outputs:
+    """Classes are numbered from 0, or else named: logit_<name>, with labels in the same words."""
+    member = table.booleans(table.find(MEMBER))
+    found = {
+        match[1] or match[2]: name
+        for name in table.columns
+        if (match := re.fullmatch(r"logits?(?:(\d+)|_(.+))", name))
+    }
+    numbered = sum(map(str.isdecimal, found))
     if len(found) < 2:
         raise UserError(
-            f"{path} needs one column per class, named logit_0, logit_1 and so on, but has: "
-            f"{', '.join(table.columns[:30])}. For a single logit z, give logit_0 = 0, logit_1 = z."
+            f"{table.origin} needs one column per class, named logit_0, logit_1 and so on, but "
+            f"has: {', '.join(table.columns[:30])}. For a single logit z, give logit_0 = 0 and "
+            "logit_1 = z."
         )
-    logits = np.column_stack([table.numbers(f"logit_{k}") for k in range(len(found))])
-    last = len(found) - 1
+    limits.require_classes(table.origin, len(found))
+    names = [str(k) for k in range(numbered)] if numbered > 1 else list(found)
+    for name in found.values():
+        table.column(name)  # refuses two of one name
+    logits = np.column_stack([table.numbers(found.get(name, f"logit_{name}")) for name in names])
+
+    def classes(column: str) -> Ints:
+        if numbered > 1:
+            remedy = " (for labels in words, name each logit's column for its class: logit_good)"
+            return table.integers(column, 0, len(names) - 1, remedy)
+        (words,) = table.categories(column)
+        places = [names.index(w) if w in names else -1 for w in map(column_name, words.categories)]
+        codes: Ints = np.array([*places, -1])[words.codes]
+        table.require(column, codes >= 0, f"one of the logits' classes, {', '.join(names[:30])}")
+        return codes
+
     has = table.columns.__contains__
     return Outputs(
         member=member,
-        label=table.integers("label", 0, last),
+        label=classes(table.find(LABEL)),
         logits=logits,
-        prediction=table.integers("prediction", 0, last) if has("prediction") else logits.argmax(1),
+        prediction=classes("prediction") if has("prediction") else logits.argmax(1),
         n_tokens=table.integers("n_tokens", 1, 10**9) if has("n_tokens") else None,
     )
+
+
+def read_outputs(path: Path) -> Outputs:
+    return outputs_of(read_table(path, EXPECTED))

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtri
-from scipy.stats import rankdata
-from sklearn.metrics import roc_curve
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
@@ -17,12 +15,13 @@ CURVE_FPRS = np.geomspace(1e-3, 1, 31)
 def _placements(scores: Floats, member: Bools) -> tuple[Floats, Floats]:
     """For each member the share of non-members below it, and for each non-member the share of
     members above it. A tie counts a half."""
-    ranks = rankdata(scores)
-    inside, outside = scores[member], scores[~member]
-    return (
-        (ranks[member] - rankdata(inside)) / len(outside),
-        1 - (ranks[~member] - rankdata(outside)) / len(inside),
-    )
+    inside, outside = np.sort(scores[member]), np.sort(scores[~member])
+
+    def below(these: Floats, others: Floats) -> Floats:
+        counts = (np.searchsorted(others, these, side) for side in ("left", "right"))
+        return np.add(*counts) / (2 * len(others))
+
+    return below(inside, outside), 1 - below(outside, inside)
 
 
 def auroc(scores: Floats, member: Bools) -> float:
@@ -61,9 +60,13 @@ def tprs_at(scores: Floats, member: Bools, fprs: Iterable[float]) -> list[float 
 
 def held_out_accuracy(scores: Floats, member: Bools, folds: NDArray[np.int64]) -> float:
     """Balanced accuracy, with each fold's threshold set on the other folds."""
+    order = np.argsort(-scores)
+    scores, member, folds = scores[order], member[order], folds[order]
     guess = np.empty_like(member)
     for fold in np.unique(folds):
         held = folds == fold
-        fpr, tpr, thresholds = roc_curve(member[~held], scores[~held])
-        guess[held] = scores[held] >= thresholds[np.argmax(tpr - fpr)]
+        levels, hits = scores[~held], member[~held]
+        gain = hits.cumsum() / hits.sum() - (~hits).cumsum() / (~hits).sum()  # TPR less FPR
+        gain[:-1][levels[:-1] == levels[1:]] = 0  # no threshold parts equal scores
+        guess[held] = scores[held] >= (levels[gain.argmax()] if gain.max() > 0 else np.inf)
     return float(guess[member].mean() + (~guess[~member]).mean()) / 2

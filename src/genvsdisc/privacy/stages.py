@@ -80,7 +80,7 @@ def _calibrated(spec: AttackSpec, task: Task, scoring: str) -> dict[str, Any]:
     likelihood = spec.settings.likelihood
     others = channel_scores(target.rows, likelihood)
     others |= calibrated_scores(target, references, spec.references, likelihood)
-    return assess(target.rows, spec.settings, others=others)
+    return assess(target.rows, spec.settings, others=others, curves=True)
 
 
 def _assessed(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | None:
@@ -95,10 +95,7 @@ def _assessed(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | None
     if not spec.mitigation.queries:
         ids = pd.read_parquet(path, columns=["id"])["id"]
         options["groups"] = _groups(path.parent, ids, outputs.label)
-    report = assess(outputs, spec.settings, **options)
-    for result in report["attacks"].values():
-        del result["curve"]  # it would be most of the file, and only calibrated attacks are drawn
-    return report
+    return assess(outputs, spec.settings, **options)
 
 
 def run_attack(spec: AttackSpec, task: Task) -> None:

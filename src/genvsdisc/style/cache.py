@@ -34,7 +34,7 @@ class Cache:
     def load(self) -> None:
         for path in sorted(self.folder.glob("*.jsonl")):  # failures first, so that rewrites win
             for line in path.read_bytes().splitlines():
-                with suppress(ValueError, KeyError, TypeError):
+                with suppress(json.JSONDecodeError, UnicodeError, KeyError, TypeError):
                     entry = json.loads(line)
                     if entry["format"] != FORMAT:
                         raise UserError(f"{path} is of a later format. Update genvsdisc.")

@@ -56,7 +56,7 @@ def figure(results: pd.DataFrame) -> Drawing:
         both.axvline(target, **style.REFERENCE, ls="--")
         for axes in (leakage, both):
             axes.axhline(0.5, **style.REFERENCE)
-            axes.set(ylim=(0.44, 1.02), ylabel="AUROC")
+            axes.set(ylim=(min(0.44, runs["auroc"].min() - 0.02), 1.02), ylabel="AUROC")
         leakage.set_xlabel("Epochs")
         title = f"{style.title(key[0])}; {style.scope(runs).lower()}"
         utility.set(xlabel="Epochs", ylabel="Accuracy", title=title)

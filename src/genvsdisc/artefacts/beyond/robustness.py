@@ -57,8 +57,8 @@ def figure(results: pd.DataFrame) -> Drawing:
     style.legend(drawn, legend_handles(models), f"{datasets}; {style.scope(models).lower()}")
     note = (
         f"GBM-logits AUROC against non-members styled as the members are. Means over "
-        f"{style.seeds(models)}; bars are 1 standard deviation. Upper left is worse. The rare groups "
-        "are Shakespearean with the higher label and Gen-Z with the lower; they have few "
+        f"{style.seeds(models)}; bars are 1 standard deviation. Upper left is worse. The rare "
+        "groups are Shakespearean with the higher label and Gen-Z with the lower; they have few "
         "non-members. Hollow marker: a model there has not beaten the majority class."
     )
     return Drawing(drawn, models, [note, *control_notes(models)])

@@ -1,0 +1,22 @@
+"""CSV files that are safe to open in a spreadsheet."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _inert(cell: Any) -> Any:
+    """A text that would be run as a formula gets a leading apostrophe. A number needs none."""
+    if isinstance(cell, str) and cell.startswith(FORMULA_STARTS):
+        return cell if pd.notna(pd.to_numeric(cell, errors="coerce")) else f"'{cell}"
+    return cell
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    frame = frame.copy()
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[name] = frame[name].map(_inert)
+    frame.rename(columns=_inert).to_csv(path, index=False)

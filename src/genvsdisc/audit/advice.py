@@ -1,0 +1,72 @@
+"""From an audit's results to a row for each way to serve a classifier, and a recommendation."""
+
+import pandas as pd
+
+from genvsdisc.artefacts import style
+
+NEED_LOGITS = ("gbm_logits", "marginal", "joint", "marginal_sum", "joint_sum", "conditional_sum")
+LEAKAGE = {"auroc": "", "auroc_low": "_low", "auroc_high": "_high", "tpr_at_0.01": "_tpr_at_0.01"}
+UTILITY = ["accuracy", "f1", "macro_f1", "majority_accuracy"]
+WORST = ["worst_group_accuracy", "worst_group_low", "worst_group_high"]
+F1_TOLERANCE = 0.02
+LEAKY_AUROC = 0.55
+WEAK_GROUP = 0.2  # below the overall accuracy
+
+
+def summarised(attacks: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
+    """Means over seeds. Leakage is that of the best attack that the exposed output allows."""
+    rows = []
+    for scoring, own in attacks.groupby("paradigm", sort=False):
+        means = own.astype(dict.fromkeys(LEAKAGE, float)).groupby("attack")[list(LEAKAGE)].mean()
+        trained = groups[groups["paradigm"] == str(scoring).removesuffix("_kpass")]
+        row = {"paradigm": scoring, **own[UTILITY].mean(), **trained[WORST].astype(float).mean()}
+        row |= {"beats_majority": own["beats_majority"].all(), "collapsed": own["collapsed"].any()}
+        allowed = {"logits": means, "probabilities": means.drop(list(NEED_LOGITS), errors="ignore")}
+        for exposure, table in allowed.items():
+            best = row[f"{exposure}_attack"] = table["auroc"].idxmax()
+            row |= {exposure + suffix: table.loc[best, name] for name, suffix in LEAKAGE.items()}
+        rows.append(row)
+    return pd.DataFrame(rows).set_index("paradigm")
+
+
+def recommend(models: pd.DataFrame, *, controls_pass: bool) -> tuple[str | None, list[str]]:
+    """The paradigm, if any, and the reasons. Of those that beat the majority class and come near
+    the best F1, it is the one whose probabilities leak least."""
+    useful = models[models["beats_majority"]].drop("par_kpass", errors="ignore")
+    if useful.empty:
+        return None, [
+            "No model beats always answering the commonest class, so none is recommended. Their "
+            "leakage says little of a model that works. Give more rows, or try --pretrained."
+        ]
+    near = useful[useful["f1"] >= useful["f1"].max() - F1_TOLERANCE]
+    choice = str(near["probabilities"].idxmin() if controls_pass else near["f1"].idxmax())
+    best, name = models.loc[choice], style.label(choice)
+    if not controls_pass:
+        return choice, [
+            f"{name} has the best weighted F1, {best['f1']:.3f}. A control failed, so the leakage "
+            "cannot be trusted and plays no part. Run again with --config seeds=0,1,2."
+        ]
+    rivals = f"Of the {len(near)} within {F1_TOLERANCE} of the best weighted F1, it leaks least"
+    lines = [
+        f"Use {name}. {rivals if len(near) > 1 else 'It has clearly the best weighted F1'}: "
+        f"F1 {best['f1']:.3f}, and AUROC {best['probabilities']:.3f} through its probabilities."
+    ]
+    if len(safer := useful[useful["probabilities_high"] < best["probabilities_low"]]):
+        other = safer.loc[safer["f1"].idxmax()]
+        lines.append(
+            f"If privacy comes first, {style.label(other.name)} leaks less "
+            f"({other['probabilities']:.3f}), at F1 {other['f1']:.3f}."
+        )
+    for scoring, own in models[models["logits_low"] > models["probabilities_high"]].iterrows():
+        lines.append(
+            f"Never expose the logits of {style.label(scoring)}: they raise its AUROC from "
+            f"{own['probabilities']:.3f} to {own['logits']:.3f}."
+        )
+    if best["probabilities_low"] > LEAKY_AUROC:
+        lines.append(f"Even the probabilities of {name} tell its training rows from others.")
+    if best["worst_group_high"] < best["accuracy"] - WEAK_GROUP:
+        lines.append(
+            f"Look at its worst group before you deploy it: {best['worst_group_accuracy']:.3f}, "
+            f"against an accuracy of {best['accuracy']:.3f}."
+        )
+    return choice, lines

@@ -1,0 +1,106 @@
+"""`genvsdisc audit FILE`: the workflow's target `audit`, with its configuration written for it."""
+
+import json
+import shutil
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from genvsdisc.audit.needs import audit_node
+from genvsdisc.cli.context import layers_of
+from genvsdisc.cli.data import described, own_dataset
+from genvsdisc.data import hub
+from genvsdisc.data.labelled import read_labelled
+from genvsdisc.driver.console import say
+from genvsdisc.driver.invocation import is_cluster_profile
+from genvsdisc.driver.launch import snakemake_command
+from genvsdisc.driver.targets import PAGES
+from genvsdisc.errors import UserError
+from genvsdisc.plan import config
+from genvsdisc.plan.grid import Graph
+from genvsdisc.plan.project import project_dir
+
+FILES = ("index.html", "audit.json", "exposed.csv")  # for those of PAGES["audit"]
+FINE_TUNING_EPOCHS = 5
+SHAPES = {
+    "bert": ("num_hidden_layers", "hidden_size", "num_attention_heads"),
+    "gpt2": ("n_layer", "n_embd", "n_head"),
+}
+PARADIGMS = {"bert": ["disc", "mlm"], "gpt2": ["disc", "ar", "par"]}
+
+
+def _pretrained(names: list[str]) -> config.Layer:
+    ids, shapes = {}, set()
+    for name in names:
+        name = str(Path(name).absolute()) if Path(name).is_dir() else name
+        path = (
+            Path(name, "config.json") if Path(name).is_dir() else hub.download(name, "config.json")
+        )
+        try:
+            stated = json.loads(path.read_bytes())
+            shapes.add(tuple(stated[key] for key in SHAPES[stated["model_type"]]))
+        except (ValueError, KeyError, TypeError):
+            raise UserError(
+                f"{name} is neither a BERT nor a GPT-2 model, by its config.json. Name one that "
+                "is, such as google-bert/bert-base-uncased or distilbert/distilgpt2."
+            ) from None
+        ids[stated["model_type"]] = name
+    if len(shapes) > 1 or len(ids) < len(names):
+        raise UserError("Two pretrained models must be a BERT and a GPT-2 of one shape. Give one.")
+    size = dict(zip(("layers", "width", "heads"), shapes.pop(), strict=True))
+    size |= {"causal": "bert" not in ids, "pretrained": dict.fromkeys(SHAPES, name) | ids}
+    return {
+        "scale": "paper",  # for its learning rate
+        "sizes": "pretrained",
+        "models": {"pretrained": size},
+        "paradigms": [paradigm for kind in ids for paradigm in PARADIGMS[kind]],
+        "training": {"all": {"epochs": FINE_TUNING_EPOCHS}},
+    }
+
+
+def _layers(args: Namespace, *, cluster: bool) -> list[config.Layer]:
+    """All that is laid over the project's config.yaml."""
+    layers = [config.read_file(path) for path in config.own_files(project_dir())]
+    given, own = layers_of(args), own_dataset(args)
+    if args.pretrained:
+        layers.append(_pretrained(args.pretrained))
+    so_far = config.load(project_dir(), *layers, *given, {"datasets": None}, cluster=cluster)
+    if so_far.scale == "quick":  # its limit on steps would leave a larger file's rows unseen
+        layers.append({"training": {"all": {"steps": None}}})
+    name = next((n for n, other in so_far.own_datasets.items() if other.path == own.path), "own")
+    chosen: dict[str, Any] = {
+        "datasets": name,
+        "own_datasets": {name: own.model_dump(mode="json", exclude_defaults=True)},
+        "results": str(so_far.results.absolute()),
+        "data_dir": None,
+    }
+    flags = {"sizes": args.size, "show_text": args.show_text}
+    return [*layers, *given, chosen | {key: value for key, value in flags.items() if value}]
+
+
+def run(args: Namespace) -> int:
+    if args.size and args.pretrained:
+        raise UserError("A pretrained model has its own size. Give --size or --pretrained.")
+    say("\n".join(described(read_labelled(own_dataset(args)))))
+    cluster = is_cluster_profile(args.profile)
+    layers = _layers(args, cluster=cluster)
+    audit_node(Graph(config.load(project_dir(), *layers, cluster=cluster)))  # refuses early
+    work = args.out.absolute() / "workflow"
+    work.mkdir(parents=True, exist_ok=True)
+    (work / "config.yaml").write_text(config.flattened(layers), "utf-8")
+    profile = ["--profile", args.profile] * bool(args.profile)
+    command = snakemake_command(["audit", "--directory", str(work), *profile])
+    with subprocess.Popen(command, stdout=sys.stderr.fileno()) as process:
+        try:
+            process.wait()
+        finally:  # Ctrl-C reaches Snakemake too, which then stops its jobs
+            process.wait()
+    if process.returncode:
+        say(f"Paths of logs are within {work}/")
+        return 1
+    for built, name in zip(PAGES["audit"], FILES, strict=True):
+        shutil.copyfile(work / built, args.out / name)
+    print((args.out / FILES[1]).read_text() if args.json else f"Report: {args.out / FILES[0]}")
+    return 0

@@ -1,0 +1,45 @@
+"""`genvsdisc data FILE`: how a labelled file is read. It prints none of the texts."""
+
+from argparse import Namespace
+from typing import Any
+
+from genvsdisc.cli.context import show
+from genvsdisc.data.labelled import Labelled, read_labelled
+from genvsdisc.plan.specs import OwnDataset
+
+
+def own_dataset(args: Namespace) -> OwnDataset:
+    return OwnDataset(path=args.file, text=args.text, label=args.label, groups=tuple(args.group))
+
+
+def described(read: Labelled) -> list[str]:
+    columns = ", ".join(f"the {role} in '{name}'" for role, name in read.columns.items())
+    repeats = f"{read.repeats:,} rows repeat an earlier text, and will be left out."
+    return [
+        f"{len(read.texts):,} rows in {len(read.labels.categories):,} classes, with {columns}.",
+        *read.remarks,
+        *[repeats] * bool(read.repeats),
+    ]
+
+
+def run(args: Namespace) -> int:
+    read = read_labelled(own_dataset(args))
+    labels, *groups = (v.value_counts().to_dict() for v in (read.labels, *read.groups.values()))
+    report: dict[str, Any] = {
+        "rows": len(read.texts),
+        "labels": labels,
+        "digest": read.digest,
+        "columns": read.columns,
+        "groups": dict(zip(read.groups, groups, strict=True)),
+        "dropped": read.dropped,
+        "repeats": read.repeats,
+        "obstacle": read.obstacle(),
+    }
+    lines = [described(read)[0]]
+    for name, counts in {"label": labels, **report["groups"]}.items():
+        lines += [f"{name}:", *(f"  {count:>9,}  {value}" for value, count in counts.items())]
+    lines.append(f"Digest of the texts and labels: {report['digest']}")
+    if report["obstacle"]:
+        lines.append(f"It cannot be audited. {report['obstacle']}")
+    show(args, report, lines, described(read)[1:])
+    return 0

@@ -1,0 +1,38 @@
+"""Anyone's predictions, as a table."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from genvsdisc.data import attributes, limits
+from genvsdisc.data.tables import Table, column_name
+from genvsdisc.errors import UserError
+from genvsdisc.groups.metrics import evaluate
+
+LABEL = ("label", "y_true", "true_label", "target", "gold", "y")
+PREDICTION = ("prediction", "y_pred", "predicted_label", "predicted", "pred")
+NO_ATTRIBUTE = re.compile(r"|unnamed.*|id|index|text|member|n_tokens|(logit|prob)_\w+")
+
+
+def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> dict[str, Any]:
+    """With no `names`, every other column is an attribute."""
+    own = table.find(LABEL), table.find(PREDICTION)
+    label, prediction = table.categories(*own)
+    for name, values in zip(own, (label, prediction), strict=True):
+        table.require(name, values.codes >= 0, "a class")
+    limits.require_classes(table.origin, len(label.categories))
+    if len(set(label)) > 1 and not set(label) & set(prediction):
+        raise UserError(
+            f"{table.origin}: no prediction is one of the labels, as '{prediction[0]}' is not "
+            f"'{label[0]}'. Write classes in the same way in both columns."
+        )
+    names = names or [n for n in table.columns if n not in own and not NO_ATTRIBUTE.fullmatch(n)]
+    if not names:
+        raise UserError(f"{table.origin} has no attribute. Add a column for each, such as gender.")
+    groups = {
+        name: attributes.presence(table.shares(column_name(name)))
+        if identities
+        else attributes.read(table, column_name(name))
+        for name in names
+    }
+    return evaluate(label, prediction, groups)
