@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := envs/requirements.txt
 
-.PHONY: demo test test-slurm lint format install lock
+.PHONY: demo test test-slurm test-wheel lint format install lock
 
-demo: install  ## Figure 2 and Tables 1 and 2, at quick scale
+demo: install  ## The headline figures and tables, and the report, at quick scale
 	$(BIN)/snakemake demo
 
 test: .venv/.dev
@@ -12,6 +12,9 @@ test: .venv/.dev
 
 test-slurm: .venv/.dev  ## As root: starts a one-node Slurm in namespaces of its own
 	tests/slurm/cluster.sh $(BIN)/pytest -n 5 tests/slurm
+
+test-wheel: .venv/.dev  ## Installs the wheel, and the last commit by its git URL
+	GENVSDISC_WHEEL=1 $(BIN)/pytest -n 2 tests/wheel
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

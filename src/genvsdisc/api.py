@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from genvsdisc.data.tables import Table, from_frame
 from genvsdisc.errors import UserError
@@ -20,8 +20,13 @@ from genvsdisc.privacy.files import outputs_of
 __all__ = ["UserError", "attack", "groups"]
 
 
+def _array(values: Any) -> NDArray[Any]:
+    """A list keeps its objects, or a NaN among words would become a word."""
+    return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+
+
 def _table(columns: Mapping[str, Any]) -> Table:
-    arrays = {name: np.asarray(values) for name, values in columns.items() if values is not None}
+    arrays = {name: _array(values) for name, values in columns.items() if values is not None}
     shapes = {name: array.shape for name, array in arrays.items()}
     if len(set(shapes.values())) > 1 or any(len(s) != 1 or not s[0] for s in shapes.values()):
         raise UserError(f"Give one value for each row in every argument. Their shapes: {shapes}.")
@@ -39,7 +44,7 @@ def attack(
     """Membership attacks on (N, K) `logits`. `member` says which rows the model was trained on,
     and `label` gives their classes, from 0. With `n_tokens`, the logits are log-likelihoods summed
     over that many tokens, and `likelihood` says whether their mean or their sum is exposed."""
-    matrix = np.asarray(logits)
+    matrix = _array(logits)
     if matrix.ndim != 2:
         raise UserError(
             f"logits must have a row per example and a column per class: {matrix.shape}"

@@ -74,6 +74,7 @@ def test_every_form_reads_the_same(tmp_path, name):
         ("a.csv", b"text,member,x,X\na,1,1,2", "two columns named 'x'"),
         ("a.csv", "text,member,x\néè,1,1\n".encode() + b"\xe9,1,1", "line 3: this is not UTF-8"),
         ("a.csv", CLEAN.encode("utf-16-le"), "Save it as UTF-8"),
+        ("a.csv", (CLEAN + CLEAN).encode(), "line 5: the header is repeated"),
         ("a.xlsx", CLEAN.encode(), "not an xlsx workbook"),
         ("a.xlsx", workbook(ROWS, ROWS), "could be in the sheet"),
         ("a.jsonl", b'{"text": ["a"], "member": 1, "x": 1}', "not a list"),
@@ -88,6 +89,13 @@ def test_what_cannot_be_read_is_named(tmp_path, name, content, expected):
 
 def test_a_tsv_without_quoting_keeps_its_quotes(tmp_path):
     assert read(tmp_path, "a.tsv", b'text\tmember\tx\n"A" film\t1\t2')[0] == ['"A" film']
+    pair = b'text\tmember\tx\n"A\t1\t2\nb\t1\t2\n12"\t1\t2'
+    assert read(tmp_path, "a.tsv", pair)[0] == ['"A', "b", '12"']
+
+
+def test_half_an_emoji_is_replaced(tmp_path):
+    (text,) = read(tmp_path, "a.jsonl", b'{"text": "a \\ud83d", "member": 1, "x": 1}')[0]
+    assert text.rstrip("\ufffd") == "a "
 
 
 @pytest.mark.parametrize("name", ["clean.csv", "packed.csv.gz", "table.parquet", "book.xlsx"])

@@ -89,10 +89,11 @@ def test_identities_overlap_and_collapse_is_flagged(tmp_path, capsys):
         ("label,guess,a\n0,1,1", "no column 'prediction'"),
         ("label,prediction,a\n0,1,1\n1,,1", "line 3: prediction is empty"),
         ("label,prediction,a\nno,0,1\nmaybe,1,1", "same way in both columns"),
+        ("label,prediction,a\n0,0.0,1\n1,0.97,1", "a class, not a score"),
         ("label,pred,y_pred,a\n0,1,1,1", "could be in y_pred or pred"),
         ("label,prediction,a\n" + "".join(f"0,0,{i}\n" for i in range(300)), "300 values"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_files_get_a_message(tmp_path, capsys, text, expected):
     assert expected in run(tmp_path, capsys, text, status=2)

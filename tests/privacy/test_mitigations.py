@@ -67,5 +67,5 @@ def test_the_marginal_and_the_joint_are_told_apart():
     share = np.where(rows % 4 == 0, 0.99, 0.01)
     joint = np.log(np.where(np.eye(2)[rows % 2], share[:, None], 1 - share[:, None]))
     found = divergences(outputs(joint + rng.normal(0, 0.3, (4000, 1))), 20, "mean")
-    assert found["joint"][0] > 0.99
-    assert max(*found["marginal"], found["joint"][1]) < 0.02
+    assert found["joint"].pop("jsd") > 0.99
+    assert max(*found["marginal"].values(), *found["joint"].values()) < 0.02

@@ -46,6 +46,8 @@ class Handler(BaseHTTPRequestHandler):
         turn = turns.pop(0) if turns else server.usual
         if isinstance(turn, int):
             error = {"type": "some_error", "message": f"Trouble with the key {KEY}"}
+            if turn == 400:
+                error = {"code": "content_filter", "message": "Blocked by content filtering policy"}
             return self.answer(turn, {"type": "error", "error": error})
         end, text = turn if isinstance(turn, tuple) else (turn, f"{style} {sentence}")
         end = ENDS[server.api][end]
@@ -112,11 +114,12 @@ def test_trouble_is_retried_or_counted_and_never_kept_as_a_rewrite(server, tmp_p
         [("done", "I'm sorry, but I can't help with that. NO")],
         [("cut", "HALF"), ("cut", "HALF")],
         [("done", " "), ("done", "")],
+        [400],
     ]
     server.script = dict(zip(TEXTS, scripts, strict=False))
     rows = rewritten(server)
     assert list(rows["genz"][:4]) == [f"genz {text}" for text in TEXTS[:4]]
-    assert list(rows["genz"].isna()) == [4 <= index < 8 for index in range(64)]
+    assert list(rows["genz"].isna()) == [4 <= index < 9 for index in range(64)]
     assert list(rows["shakespearean"]) == [f"shakespearean {text}" for text in TEXTS]
     assert [asked(server)[text, "genz"] for text in TEXTS[:9]] == [3, 3, 2, 2, 1, 1, 2, 2, 1]
 

@@ -1,6 +1,7 @@
 """Every artefact, at smoke scale."""
 
 import io
+import re
 import shutil
 import subprocess
 
@@ -49,6 +50,13 @@ def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tm
     if shutil.which("pdflatex"):
         compile_latex([path.read_text() for path in project.root.glob("tables/**/*.tex")], tmp_path)
 
+    claims = pd.read_csv(project.root / "report/claims.csv")
+    assert set(claims["verdict"]) <= {"consistent", "inconsistent", "inconclusive"}
+    page = project.read("report/index.html").decode()
+    assert page.count("<section id=") == len(ARTEFACTS)
+    assert '17,410 | <span class="paper">17,410' in page
+    assert not re.search(r"""(src|href)="(?!data:|#)""", page)
+
     jobs = project.jobs()
     studies = "{clips: [0.3], temperatures: [5], queries: [100], divergence_bins: 5}"
     project.run(*(f"tables/table{n}.csv" for n in (3, 17, 18, 20)), studies=studies)
@@ -60,6 +68,7 @@ def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tm
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_special_characters_survive_latex(tmp_path):
     odd = Table("100% a_b", ["#1", "{x}"], [Block("<&>", [["\\ ~ ^ $", Bold("1 ± 2 × 3†")]])])
+    odd.blocks[0].rows.append(["[1] *", "\\end{tabular}\n\n"])
     compile_latex([odd.latex(["a|b"])], tmp_path)
 
 
@@ -72,7 +81,7 @@ def test_quick_scale_leaves_out_what_needs_other_data_and_says_how_to_get_it():
     left += ["tables/shortcut/table4", "tables/shortcut/grid"]
     assert list(targets.left_out) == left
     assert len(built) + len(left) == len(GROUPS["all"]) + 1  # the report
-    assert all("snakemake" in reason for reason in targets.left_out.values())
+    assert all("genvsdisc run" in reason for reason in targets.left_out.values())
     notes = " ".join(targets.nodes["tables/table20"].spec.notes)
     assert "Rotten Tomatoes in place of AG News. 2048 rows in place of 4096." in notes
     with pytest.raises(Unavailable, match="scale=paper"):

@@ -23,6 +23,19 @@ def test_it_names_its_scale_counts_models_and_ends_with_numbers_and_files(finish
     for file in DEMO_FILES:
         assert file in output
         assert finished.read(file)
+    assert "report/index.html" in output.partition("Every model")[2]
+
+
+def test_the_report_is_built_from_what_has_finished_and_trains_nothing(project):
+    before, jobs = project.read("report/index.html").count(b"<section id="), project.jobs()
+    project.run("report/index.html")
+    assert {log.parent.name for log in project.jobs() - jobs} <= {"aggregate", "draw"}
+    page = project.read("report/index.html")
+    assert page.count(b"<section id=") > before == 4
+    assert b"genvsdisc run figures/fig9.pdf --config scale=smoke" in page
+    verdicts = table(project, "report/claims.csv").set_index("claim")["verdict"]
+    assert verdicts["AR leaks more as it grows"] == "not run"
+    assert verdicts["AR leaks more than DISC"] != "not run"
 
 
 def test_the_figures_csv_holds_the_stored_attacks(finished):

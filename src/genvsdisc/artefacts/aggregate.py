@@ -75,8 +75,7 @@ def run_divergence(spec: DivergenceSpec, task: Task) -> None:
     for columns, folder in _each(spec.cells, task):
         joint = PARADIGMS[columns["paradigm"]].scorings[-1]
         found = divergences(read_outputs(folder / f"{joint}.parquet"), spec.bins, spec.likelihood)
-        for score, (value, floor) in found.items():
-            rows.append(columns | {"score": score, "jsd": value, "jsd_nonmember_halves": floor})
+        rows += [columns | {"score": score} | values for score, values in found.items()]
     frame = pd.DataFrame(rows).assign(bins=spec.bins, likelihood=spec.likelihood)
     frame.to_parquet(task.output / "results.parquet")
 

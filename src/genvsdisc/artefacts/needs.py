@@ -71,7 +71,7 @@ def pretrained(wants: Axes) -> Planner:
         settings = graph.settings
         if "pretrained" not in settings.models and not settings.subset.sizes:
             raise Unavailable(
-                "Pretrained models need the hub and the paper's recipe. Run: snakemake "
+                "Pretrained models need the hub and the paper's recipe. Run: genvsdisc run "
                 "tables/table21.md --config scale=paper n_train=128 seeds=0"
             )
         return attacks(wants)(graph)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from genvsdisc.artefacts import style
 
-NEED_LOGITS = ("gbm_logits", "marginal", "joint", "marginal_sum", "joint_sum", "conditional_sum")
+NEED_LOGITS = ("gbm_logits", "marginal", "joint", "marginal_sum", "joint_sum")
 LEAKAGE = {"auroc": "", "auroc_low": "_low", "auroc_high": "_high", "tpr_at_0.01": "_tpr_at_0.01"}
 UTILITY = ["accuracy", "f1", "macro_f1", "majority_accuracy"]
 WORST = ["worst_group_accuracy", "worst_group_low", "worst_group_high"]
@@ -41,16 +41,31 @@ def recommend(models: pd.DataFrame, *, controls_pass: bool) -> tuple[str | None,
     near = useful[useful["f1"] >= useful["f1"].max() - F1_TOLERANCE]
     choice = str(near["probabilities"].idxmin() if controls_pass else near["f1"].idxmax())
     best, name = models.loc[choice], style.label(choice)
-    if not controls_pass:
-        return choice, [
-            f"{name} has the best weighted F1, {best['f1']:.3f}. A control failed, so the leakage "
-            "cannot be trusted and plays no part. Run again with --config seeds=0,1,2."
+    if controls_pass:
+        rivals = f"Of the {len(near)} within {F1_TOLERANCE} of the best weighted F1, it leaks least"
+        reason = rivals if len(near) > 1 else "It has the best weighted F1"
+        lines = [
+            f"Use {name}. {reason}: F1 {best['f1']:.3f}, and AUROC {best['probabilities']:.3f} "
+            "through its probabilities.",
+            *_on_leakage(models, useful, best),
         ]
-    rivals = f"Of the {len(near)} within {F1_TOLERANCE} of the best weighted F1, it leaks least"
-    lines = [
-        f"Use {name}. {rivals if len(near) > 1 else 'It has clearly the best weighted F1'}: "
-        f"F1 {best['f1']:.3f}, and AUROC {best['probabilities']:.3f} through its probabilities."
-    ]
+    else:
+        lines = [
+            f"{name} has the best weighted F1, {best['f1']:.3f}. A control failed, so the leakage "
+            "cannot be trusted and plays no part. For another split of the rows, add "
+            "--config roles='{seed: 1}'."
+        ]
+    if best["worst_group_high"] < best["accuracy"] - WEAK_GROUP:
+        lines.append(
+            f"Look at its worst group before you deploy it: {best['worst_group_accuracy']:.3f}, "
+            f"against an accuracy of {best['accuracy']:.3f}."
+        )
+    return choice, lines
+
+
+def _on_leakage(models: pd.DataFrame, useful: pd.DataFrame, best: pd.Series) -> list[str]:
+    """Each remark rests on intervals that do not overlap."""
+    lines = []
     if len(safer := useful[useful["probabilities_high"] < best["probabilities_low"]]):
         other = safer.loc[safer["f1"].idxmax()]
         lines.append(
@@ -63,10 +78,6 @@ def recommend(models: pd.DataFrame, *, controls_pass: bool) -> tuple[str | None,
             f"{own['probabilities']:.3f} to {own['logits']:.3f}."
         )
     if best["probabilities_low"] > LEAKY_AUROC:
+        name = style.label(best.name)
         lines.append(f"Even the probabilities of {name} tell its training rows from others.")
-    if best["worst_group_high"] < best["accuracy"] - WEAK_GROUP:
-        lines.append(
-            f"Look at its worst group before you deploy it: {best['worst_group_accuracy']:.3f}, "
-            f"against an accuracy of {best['accuracy']:.3f}."
-        )
-    return choice, lines
+    return lines

@@ -1,34 +1,44 @@
 """What an audit is made from. Imports no numerical library."""
 
 from genvsdisc.errors import UserError
+from genvsdisc.plan.catalogue import OWN
+from genvsdisc.plan.cost import Workload
 from genvsdisc.plan.grid import Graph, cells, select
 from genvsdisc.plan.nodes import Node
 from genvsdisc.plan.report import AuditSpec, DetailsSpec, ExposedSpec
 from genvsdisc.plan.settings import Axes
 from genvsdisc.plan.shortcut import GroupsAggregateSpec, GroupsSpec
 from genvsdisc.plan.sources import described
+from genvsdisc.plan.specs import TrainingSize
+
+LEAST_EPOCHS = 2
+
+
+def _rows(graph: Graph, axes: Axes) -> TrainingSize:
+    """All of them, unless a limit on steps would leave some unseen, or seen just once."""
+    recipes = [graph.settings.training[name] for name in axes.paradigms]
+    most = min((r.steps * r.batch_size // LEAST_EPOCHS for r in recipes if r.steps), default=0)
+    return most if 0 < most < Workload.of(graph.model(cells(axes)[0])).members else "full"
 
 
 def audit_node(graph: Graph) -> Node:
     settings = graph.settings
-    axes = select(
-        settings, Axes(sizes=("large",), n_train=("full",), seeds=settings.grid.seeds[:1])
-    )
+    wanted = Axes(sizes=("large",), seeds=settings.grid.seeds[:1])
     names = settings.subset.datasets or tuple(settings.own_datasets)
-    if (
-        len(names) != 1
-        or names[0] not in settings.own_datasets
-        or len(axes.sizes + axes.n_train) > 2
-    ):
+    n_train = settings.subset.n_train or ("full",)
+    axes = select(settings, wanted).model_copy(update={"datasets": names, "n_train": n_train})
+    if {len(names), len(axes.sizes), len(n_train)} != {1} or names[0] not in settings.own_datasets:
         raise UserError(
             "An audit is of one data set under `own_datasets`, one size and one n_train. "
             "Name them in --config, or use: genvsdisc audit FILE"
         )
-    chosen = cells(axes := axes.model_copy(update={"datasets": names}))
+    if not settings.subset.n_train:
+        axes = axes.model_copy(update={"n_train": (_rows(graph, axes),)})
+    chosen = cells(axes)
     # Ids and groups are in a folder of their own, so that a new --group trains nothing.
     source, digest = described(settings.own_datasets[names[0]])
-    details = DetailsSpec(dataset=names[0], digests=(source.digest, digest))
-    known, logits = Node.of(details, f"{names[0]}-details"), list(map(graph.logits, chosen))
+    known = Node.of(DetailsSpec(digests=(source.digest, digest)), f"{OWN}-details")
+    logits = list(map(graph.logits, chosen))
     groups = (Node.of(GroupsSpec(), n.name, logits=n, attributes=known) for n in logits)
     exposed = {
         f"exposed-{cell.paradigm}": Node.of(
@@ -46,7 +56,7 @@ def audit_node(graph: Graph) -> Node:
     )
     return Node.of(
         spec,
-        f"{names[0]}-audit",
+        f"{OWN}-audit",
         attacks=graph.aggregate(axes),
         channels=graph.aggregate(axes, suite="channels"),
         groups=graph.over(GroupsAggregateSpec(cells=chosen), groups),

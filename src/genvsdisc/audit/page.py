@@ -66,12 +66,13 @@ def _groups_table(groups: pd.DataFrame) -> Table:
     return Table("Accuracy on the held-out rows of each group.", header, [Block("", rows)])
 
 
-def _exposed_table(exposed: pd.DataFrame, members: int) -> Table:
+def _exposed_table(exposed: pd.DataFrame, members: int, others: int) -> Table:
+    luck = members * (int(FPR * others) + 1) / (others + 1)
     shown = ["id", "label", *["text"] * ("text" in exposed)]
     blocks = [
         Block(
             f"{style.label(paradigm)}: {len(own):,} of {members:,} found by "
-            f"{own['attack'].iloc[0]}, where luck finds about {FPR * members:,.0f}",
+            f"{own['attack'].iloc[0]}, where luck finds about {luck:,.0f}",
             own[shown].head(SHOWN_ROWS).to_numpy().tolist(),
         )
         for paradigm, own in exposed.groupby("paradigm", sort=False)
@@ -128,7 +129,7 @@ def run(spec: AuditSpec, task: Task) -> None:
         utility=utility.cells(),
         leakage=leakage.cells(),
         groups=_groups_table(groups).cells(),
-        exposed=_exposed_table(exposed, counts["members"]).cells(),
+        exposed=_exposed_table(exposed, counts["members"], counts["nonmember"]).cells(),
     )
     lines = [utility.text(), leakage.text(), *(textwrap.fill(line, 100) for line in advice)]
     (task.output / "summary.txt").write_text("\n".join(lines) + "\n", "utf-8")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.data import attributes
-from genvsdisc.data.labelled import unchanged
+from genvsdisc.data.labelled import with_digests
 from genvsdisc.plan.report import DetailsSpec, ExposedSpec
 from genvsdisc.plan.store import Task
 from genvsdisc.privacy import roc
@@ -20,7 +20,7 @@ FPR = 0.01
 
 def run_details(spec: DetailsSpec, task: Task) -> None:
     """With no attribute, the groups are the classes."""
-    read = unchanged(task.execution.own_datasets[spec.dataset], *spec.digests)
+    read = with_digests(task.execution.own_datasets.values(), *spec.digests)
     groups = read.groups or {"rows": pd.Categorical(["all"] * len(read.texts))}
     frame = pd.DataFrame({attributes.column("own", name): v for name, v in groups.items()})
     frame.to_parquet(task.output / attributes.FILE)

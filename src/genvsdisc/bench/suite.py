@@ -24,7 +24,7 @@ ROWS = 128
 WAYS = ("authors", "plain", "ours")
 
 
-def _apart(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+def apart(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([trials.__name__])  # imported once, and no thread started
     try:
@@ -55,13 +55,13 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
         raise UserError(f"{unmatched[0]} has no stock model to compare with. Leave it out.")
     if any(settings.models[size].causal for size in axes.sizes) and "disc" in axes.paradigms:
         raise UserError("disc on GPT-2 has no baseline here. Leave out that size, or disc.")
-    machine, rows_of, results = _apart(trials.matrix_rate, where), cache(texts.rows), []
+    machine, rows_of, results = apart(trials.matrix_rate, where), cache(texts.rows), []
     for task, name, size in product(("train", "score"), axes.paradigms, axes.sizes):
         tell(f"Measuring: {task} {name} {size}")
         rows, vocabulary = rows_of(*settings.tokenizer_for(name, size), ROWS)
         shape, recipe = settings.models[size].for_paradigm(name), settings.training[name]
         trial = trials.Trial(task, name, shape, recipe, vocabulary, rows, settings.batch_tokens)
-        found = {way: _apart(trials.measure, trial, way, where) for way in WAYS}
+        found = {way: apart(trials.measure, trial, way, where) for way in WAYS}
         rates = {way: own["rows_per_second"] for way, own in found.items()}
         dense = task == "train" and name in ("ar", "par")
         results.append(
@@ -76,7 +76,7 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
                 "useful_gflops": rates["ours"] * _useful_flops(trial) / 1e9 if dense else None,
             }
         )
-    again = _apart(trials.matrix_rate, where)  # the first may have met a busy moment
+    again = apart(trials.matrix_rate, where)  # the first may have met a busy moment
     return {
         **max(machine, again, key=lambda found: found["matmul_gflops"]),
         "versions": {"torch": torch.__version__, "transformers": transformers.__version__},

@@ -50,17 +50,16 @@ class Trial:
     batch_tokens: int
 
 
-def _fastest(parts: Sequence[Callable[[], object]], seconds: float) -> float:
-    """The sum of each part's shortest time: what else runs on the machine can only add to it."""
-    best, end = [np.inf] * len(parts), time.perf_counter() + seconds
-    while np.isinf(best[0]) or time.perf_counter() < end:
-        for index, part in enumerate(parts):
-            started = time.perf_counter()
+def _timed(parts: Sequence[Callable[[], object]], seconds: float) -> float:
+    """Of one round of all the parts: the mean, since the least would favour the most repeated."""
+    rounds, started = 0, time.perf_counter()
+    while not rounds or time.perf_counter() - started < seconds:
+        for part in parts:
             part()
-            if torch.cuda.is_initialized():
-                torch.cuda.synchronize()
-            best[index] = min(best[index], time.perf_counter() - started)
-    return sum(best)
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+        rounds += 1
+    return (time.perf_counter() - started) / rounds
 
 
 def _work(trial: Trial, way: str, device: torch.device) -> tuple[Work, Work]:
@@ -99,7 +98,7 @@ def measure(trial: Trial, way: str, where: Where) -> dict[str, float]:
     if (way, trial.task) == ("authors", "train"):  # padded, every batch costs the same
         rows = islice(rows, size := AUTHORS_BATCH[trial.paradigm])
     batches = list(iter(lambda: list(islice(rows, size)), []))
-    seconds = _fastest([partial(work, batch) for batch in batches], where.seconds)
+    seconds = _timed([partial(work, batch) for batch in batches], where.seconds)
     if device.type == "cuda":
         peak = torch.cuda.max_memory_allocated()
     else:
@@ -113,5 +112,6 @@ def matrix_rate(where: Where) -> dict[str, float | str]:
     device = where.enter()
     devices.allow_tf32(True)
     a = torch.randn(size := MATRIX[device.type], size, device=device)
-    seconds = min(_fastest([partial(way, a, a)], where.seconds) for way in (torch.mm, product))
+    torch.mm(a, a)  # warm-up
+    seconds = min(_timed([partial(way, a, a)], where.seconds) for way in (torch.mm, product))
     return {"matmul_gflops": 2 * size**3 / seconds / 1e9, "hardware": devices.hardware(device)}

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from genvsdisc.audit.needs import audit_node
 from genvsdisc.cli.context import layers_of
@@ -19,6 +18,7 @@ from genvsdisc.driver.launch import snakemake_command
 from genvsdisc.driver.targets import PAGES
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
+from genvsdisc.plan.catalogue import OWN
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.project import project_dir
 
@@ -31,10 +31,13 @@ SHAPES = {
 PARADIGMS = {"bert": ["disc", "mlm"], "gpt2": ["disc", "ar", "par"]}
 
 
+def _located(model: str) -> str:
+    return str(Path(model).absolute()) if Path(model).is_dir() else model
+
+
 def _pretrained(names: list[str]) -> config.Layer:
     ids, shapes = {}, set()
     for name in names:
-        name = str(Path(name).absolute()) if Path(name).is_dir() else name
         path = (
             Path(name, "config.json") if Path(name).is_dir() else hub.download(name, "config.json")
         )
@@ -51,33 +54,34 @@ def _pretrained(names: list[str]) -> config.Layer:
         raise UserError("Two pretrained models must be a BERT and a GPT-2 of one shape. Give one.")
     size = dict(zip(("layers", "width", "heads"), shapes.pop(), strict=True))
     size |= {"causal": "bert" not in ids, "pretrained": dict.fromkeys(SHAPES, name) | ids}
-    return {
-        "scale": "paper",  # for its learning rate
-        "sizes": "pretrained",
-        "models": {"pretrained": size},
-        "paradigms": [paradigm for kind in ids for paradigm in PARADIGMS[kind]],
-        "training": {"all": {"epochs": FINE_TUNING_EPOCHS}},
-    }
+    paradigms = [paradigm for kind in ids for paradigm in PARADIGMS[kind]]
+    return {"paradigms": paradigms, "models": {"pretrained": size}}
 
 
 def _layers(args: Namespace, *, cluster: bool) -> list[config.Layer]:
-    """All that is laid over the project's config.yaml."""
-    layers = [config.read_file(path) for path in config.own_files(project_dir())]
-    given, own = layers_of(args), own_dataset(args)
+    """All that is laid over the project's config.yaml. The command's own flags come last."""
+    layers = [*map(config.read_file, config.own_files(project_dir())), *layers_of(args)]
+    flags = {"sizes": "pretrained" if args.pretrained else args.size, "show_text": args.show_text}
     if args.pretrained:
-        layers.append(_pretrained(args.pretrained))
-    so_far = config.load(project_dir(), *layers, *given, {"datasets": None}, cluster=cluster)
-    if so_far.scale == "quick":  # its limit on steps would leave a larger file's rows unseen
-        layers.append({"training": {"all": {"steps": None}}})
-    name = next((n for n, other in so_far.own_datasets.items() if other.path == own.path), "own")
-    chosen: dict[str, Any] = {
-        "datasets": name,
-        "own_datasets": {name: own.model_dump(mode="json", exclude_defaults=True)},
-        "results": str(so_far.results.absolute()),
-        "data_dir": None,
+        model = _pretrained(args.pretrained)
+        layers.insert(0, {"training": {"all": {"epochs": FINE_TUNING_EPOCHS}}})
+        # The other scales' learning rates would wreck pretrained weights.
+        usual = {"scale": "paper", "paradigms": model.pop("paradigms")}
+        named = {key for layer in layers for key in usual if layer.get(key) not in (None, "auto")}
+        layers.append(model | {key: value for key, value in usual.items() if key not in named})
+    layers.append({"datasets": None, "data_dir": None} | {k: v for k, v in flags.items() if v})
+    settings = config.load(project_dir(), *layers, cluster=cluster)
+    # The workflow runs in another folder, so every path is made absolute.
+    sizes = {n: size.model_dump() for n, size in settings.models.items() if size.pretrained}
+    for size in sizes.values():
+        size["pretrained"] = {kind: _located(name) for kind, name in size["pretrained"].items()}
+    located = {
+        "datasets": OWN,
+        "own_datasets": {OWN: own_dataset(args).model_dump(mode="json")},
+        "results": str(settings.results.absolute()),
+        "models": sizes,
     }
-    flags = {"sizes": args.size, "show_text": args.show_text}
-    return [*layers, *given, chosen | {key: value for key, value in flags.items() if value}]
+    return [*layers, located]
 
 
 def run(args: Namespace) -> int:

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from genvsdisc.artefacts.registry import ARTEFACTS
-from genvsdisc.audit.needs import audit_node
 from genvsdisc.cli.context import layers_of, settings_of, show, store_of
 from genvsdisc.driver.console import size
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
+from genvsdisc.plan.catalogue import OWN
 from genvsdisc.plan.grid import Graph, select
 from genvsdisc.plan.nodes import Node, walk
 from genvsdisc.plan.project import project_dir
@@ -50,9 +50,6 @@ def _roots(settings: Settings, unresolved: dict[str, str]) -> Iterator[Node]:
         with suppress(UserError):  # one that this scale lacks, or on a data set that is away
             yield artefact.node(graph)
     yield report_node(graph, (), draw_more=False)
-    if settings.own_datasets:
-        with suppress(UserError):
-            yield audit_node(graph)
 
 
 def _bytes(path: Path) -> int:
@@ -78,7 +75,8 @@ def run(args: Namespace) -> int:
     unique = {chosen.model_dump_json(): chosen for chosen in _configurations(args)}
     unresolved: dict[str, str] = {}
     reached = {n.folder for chosen in unique.values() for n in walk(_roots(chosen, unresolved))}
-    spared = tuple(f"{dataset}-" for dataset in unresolved)
+    # A file that was audited is in no configuration, and its models may be dear.
+    spared = tuple(f"{dataset}-" for dataset in (*unresolved, OWN))
     stored, unfinished = (
         {f for f in store.listed(area) - reached if not f.partition("/")[2].startswith(spared)}
         for area in (".", ".work")

@@ -34,9 +34,8 @@ def _lines(report: dict[str, Any]) -> list[str]:
     header = ["Attribute", "Value", "Label", "Rows", "Accuracy", "95% interval"]
     lines = [
         Table(f"{report['rows']:,} rows.", header, [Block("", rows)]).text(),
-        "Accuracy {} ({}), weighted F1 {:.3f}.".format(
-            *_share(report["accuracy"], report["accuracy_ci"]), report["f1"]
-        ),
+        "Accuracy {} ({}),".format(*_share(report["accuracy"], report["accuracy_ci"]))
+        + f" weighted F1 {report['f1']:.3f}.",
     ]
     if worst := report["worst_group"]:
         value, interval = _share(worst["accuracy"], report["worst_group_accuracy_ci"])

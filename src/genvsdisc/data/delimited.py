@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -19,15 +20,16 @@ Likeness = tuple[int, int]
 
 
 def likeness(cells: Sequence[str], expected: Sequence[str]) -> Likeness:
-    """Of a row to a header. Where no row has a known name, the first of the widest is taken."""
+    """Of a row to a header: its known names, and its width. One known word could be chance."""
     filled = [column_name(cell) for cell in cells if cell.strip()]
-    return (len(set(expected) & set(filled)) if len(filled) > 1 else 0), len(filled)
+    known = len(set(expected) & set(filled))
+    return known * (known > 1), len(filled)
 
 
 def tabulate(
-    origin: str, header: Sequence[str], rows: Iterable[tuple[int, list[str]]], unit: str
+    origin: str, header: Sequence[str], rows: Iterable[tuple[int, list[str]]], unit: str, above: int
 ) -> Table:
-    """`rows` come with their numbers. Empty ones are skipped and counted."""
+    """`rows` come with their numbers. Empty ones, and those `above` the header, are counted."""
     header, blank, count = list(header), 0, 0
     while header and not header[-1].strip():
         header.pop()
@@ -43,6 +45,8 @@ def tabulate(
                     f"{len(header)}. Complete or remove the {unit}, and put in double quotes any "
                     "cell that holds the separator."
                 )
+            elif cells[: len(header)] == header:
+                raise UserError(f"{origin}, {unit} {number}: the header is repeated. Remove it.")
             else:
                 yield number, cells[: len(header)]
 
@@ -51,7 +55,8 @@ def tabulate(
         require_rows(origin, count := count + len(chunk))
         numbers, cells = zip(*chunk, strict=True)
         frames.append(pd.DataFrame(cells, index=numbers, columns=header, dtype=str))
-    remarks = (f"{blank:,} empty {unit}{'s' * (blank > 1)} skipped.",) * bool(blank)
+    skipped = {f"{unit}s above the header": above, f"empty {unit}s": blank}
+    remarks = tuple(f"Skipped {what}: {count:,}." for what, count in skipped.items() if count)
     return Table(origin, pd.concat(frames) if frames else pd.DataFrame(), unit, remarks=remarks)
 
 
@@ -77,7 +82,7 @@ def read(origin: str, text: io.TextIOBase, expected: Sequence[str]) -> Table:
         )
         try:
             rows = ((skip + reader.line_num, cells) for cells in reader)
-            table = tabulate(origin, next(reader), rows, "line")
+            table = tabulate(origin, next(reader), rows, "line", skip)
         except csv.Error as error:
             if quoted and delimiter == "\t":  # many programs write TSV with no quoting at all
                 return parse(quoted=False)
@@ -85,6 +90,11 @@ def read(origin: str, text: io.TextIOBase, expected: Sequence[str]) -> Table:
                 f"{origin}, line {skip + reader.line_num}: {error}. Complete or remove the line, "
                 f"and put in double quotes any cell that holds {delimiter!r} or a quote."
             ) from None
-        return replace(table, decimal_comma=delimiter != ",")
+        if quoted and delimiter == "\t" and reader.line_num > 1 + len(table.frame):
+            with suppress(UserError):  # two stray quotes can swallow the rows between them
+                if len((other := parse(quoted=False)).frame) > len(table.frame):
+                    return other
+        remark = ("Quotes are taken as part of the text.",) * (not quoted)
+        return replace(table, decimal_comma=delimiter != ",", remarks=table.remarks + remark)
 
     return parse(quoted=True)

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,14 +14,10 @@ import pandas as pd
 
 from genvsdisc.data import attributes, limits
 from genvsdisc.data.reader import read_table
-from genvsdisc.data.tables import column_name
+from genvsdisc.data.tables import NOT_A_NUMBER, TEXT, column_name
 from genvsdisc.errors import UserError
 from genvsdisc.plan.specs import FileSource, OwnDataset
 
-TEXT = (
-    *("text", "sentence", "review", "comment", "comment_text", "tweet", "message", "content"),
-    *("body", "document", "review_text"),
-)
 LABEL = ("label", "labels", "class", "target", "category", "sentiment", "y")
 LEAST_ROWS = 100
 CHARACTERS_PER_TOKEN = 4
@@ -99,14 +97,20 @@ def _read(own: OwnDataset, version: object) -> Labelled:
         raise UserError(f"{own.path} has no row with both a text and a label. Check the columns.")
     labels = labels[kept].remove_unused_categories()
     limits.require_classes(own.path, len(labels.categories))
-    ids = [str(number) for number in range(1, len(texts) + 1)]
-    if "id" in table.columns and "id" not in columns.values():
-        columns["id"], ids = "id", [cell.strip() for cell in table.texts("id")]
     remarks = [
         f"Dropped, with {reason}: {rows.sum():,}, from {table.unit} {table.frame.index[rows][0]}."
         for reason, rows in faults.items()
         if rows.any()
     ]
+    if odd := [name for name in labels.categories if name.lower() in NOT_A_NUMBER]:
+        remarks.append(f"'{odd[0]}' is taken for a class. Empty such cells if it means unknown.")
+    ids = [str(number) for number in range(1, len(texts) + 1)]
+    if "id" in table.columns and "id" not in columns.values():
+        given_ids = [re.sub(r"^(\d+)[.,]0$", r"\1", cell.strip()) for cell in table.texts("id")]
+        if len({given_ids[index] for index in kept} - {""}) == len(kept):
+            columns["id"], ids = "id", given_ids
+        else:
+            remarks.append("Some ids are empty or repeated, so rows go by their numbers.")
     return Labelled(
         origin=str(own.path),
         columns=columns,
@@ -134,14 +138,17 @@ def describe(own: OwnDataset) -> tuple[FileSource, str]:
         kind="file",
         digest=read.digest,
         classes=len(read.labels.categories),
-        rows=len(read.texts),
+        rows=len(read.texts) - read.repeats,
         mean_tokens=1 + sum(map(len, read.texts)) // len(read.texts) // CHARACTERS_PER_TOKEN,
     )
     return source, read.details_digest
 
 
-def unchanged(own: OwnDataset, *digests: str) -> Labelled:
-    read = read_labelled(own)
-    if digests != (read.digest, read.details_digest)[: len(digests)]:
-        raise UserError(f"{own.path} changed after this run was planned. Run the command again.")
-    return read
+def with_digests(files: Iterable[OwnDataset], *digests: str) -> Labelled:
+    """The one whose `digest`, and `details_digest` if that is given, are these."""
+    for own in files:
+        with suppress(UserError):
+            read = read_labelled(own)
+            if digests == (read.digest, read.details_digest)[: len(digests)]:
+                return read
+    raise UserError("Your file changed after this run was planned. Run the command again.")

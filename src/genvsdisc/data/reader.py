@@ -128,6 +128,8 @@ def _json(origin: str, text: io.TextIOBase, expected: Sequence[str]) -> Table:
         return _json_lines(origin, text, expected)
     if isinstance(value, dict):
         lists = [item for item in value.values() if isinstance(item, list)]
+        if {"columns", "data"} <= value.keys():  # pandas' "split"
+            return from_frame(origin, pd.DataFrame(value["data"], None, value["columns"], object))
         if len(lists) == 1:  # {"data": [rows]}
             value = lists[0]
         elif all(isinstance(item, list | dict) for item in value.values()):  # by column
@@ -144,7 +146,8 @@ def _parquet(origin: str, content: bytes, expected: Sequence[str]) -> Table:
         limits.require_rows(origin, file.metadata.num_rows)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         limits.require_bytes(origin, sum(group.total_byte_size for group in groups))
-        return from_frame(origin, file.read().to_pandas())
+        frame = file.read().to_pandas()
+        return from_frame(origin, frame.reset_index() if frame.index.name else frame)
     except ArrowException as error:
         _refuse(origin, str(error))
 
@@ -181,7 +184,10 @@ def _xlsx(origin: str, content: bytes, expected: Sequence[str]) -> Table:
             )
         _, skip, header = found[best]
         padded = (cells + [""] * (len(header) - len(cells)) for cells in rows(best))
-        return delimited.tabulate(origin, header, islice(enumerate(padded, 1), skip, None), "row")
+        below = islice(enumerate(padded, 1), skip, None)
+        table = delimited.tabulate(origin, header, below, "row", skip - 1)
+        remark = (f"Of {len(found)} sheets, only '{best.title}' was read.",) * (len(found) > 1)
+        return replace(table, remarks=table.remarks + remark)
     except (zipfile.BadZipFile, KeyError, SyntaxError) as error:  # the last is broken XML
         _refuse(origin, f"it is not an xlsx workbook ({error})")
 

@@ -29,7 +29,7 @@ def load(spec: DataSpec, execution: Execution) -> pd.DataFrame:
     """Columns text, label, split and any attributes, with train first."""
     source, is_civil = spec.source, spec.dataset == CIVIL
     if isinstance(source, FileSource):
-        read = labelled.unchanged(execution.own_datasets[spec.dataset], source.digest)
+        read = labelled.with_digests(execution.own_datasets.values(), source.digest)
         codes = read.labels.codes.astype(int)
         return pd.DataFrame({"text": read.texts, "label": codes, "split": "train"})
     if isinstance(source, HubSource):

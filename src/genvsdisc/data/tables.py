@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 
 from genvsdisc.errors import UserError
 
+TEXT = (
+    *("text", "sentence", "review", "comment", "comment_text", "tweet", "message", "content"),
+    *("body", "document", "review_text"),
+)
 TRUTH = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 MEMBERSHIP = {"member": 1, "nonmember": 0, "non-member": 0}
 NOT_A_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none")
@@ -18,6 +22,13 @@ NOT_A_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 
 def column_name(name: object) -> str:
     return re.sub(r"[\s-]+", "_", str(name).strip().lower())
+
+
+def _encodable(cell: object) -> object:
+    """JSON can hold half an emoji, and Parquet any bytes."""
+    if isinstance(cell, str) and not cell.isascii():
+        cell = cell.encode(errors="surrogatepass")
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else cell
 
 
 @dataclass(frozen=True)
@@ -69,6 +80,7 @@ class Table:
         if column.dtype == object:
             nested = column.map(lambda cell: isinstance(cell, list | dict | np.ndarray))
             self.require(name, ~nested.to_numpy(dtype=bool), "one value, not a list or an object")
+            column = pd.Series(list(map(_encodable, column)), column.index, dtype=object)
         return column.astype(str).fillna("")
 
     def texts(self, name: str) -> list[str]:
@@ -123,7 +135,8 @@ class Table:
             plain = plain.replace({"true": "1", "false": "0"})
         numbers = pd.to_numeric(plain, errors="coerce")
         spelling: dict[str, str] = {}
-        if (np.isfinite(numbers) | plain.isin(NOT_A_NUMBER)).all():
+        codes = plain.str.fullmatch(r"0\d+|\d{16,}|\d+\.\d*[1-9]0+")  # 01 is not 1, nor 1.10 1.1
+        if (np.isfinite(numbers) | plain.isin(NOT_A_NUMBER)).all() and not codes.any():
             pairs = sorted(zip(numbers.dropna(), written[numbers.notna()], strict=True))
             meaning = {word: np.format_float_positional(n + 0.0, trim="-") for n, word in pairs}
         else:

@@ -45,7 +45,8 @@ class Targets:
                 guess = suggest(target, [*GROUPS, *PAGES, *NAMES]).partition("Valid:")[0]
                 raise UserError(
                     f"Unknown target '{target}'. {guess}Targets are {', '.join(GROUPS)}, report, "
-                    "figures/figN.pdf and tables/tableN.md: see docs/artefacts.md."
+                    "figures/figN.pdf, tables/tableN.md, and the same under figures/shortcut/ and "
+                    "tables/shortcut/."
                 )
         if reports and "report" not in self.nodes:  # last, as it shows what the others build
             planned = {node.key for node in walk(self.nodes.values())}
@@ -60,12 +61,12 @@ class Targets:
         settings = self.graph.settings
         if artefact.own_data and settings.scale == "quick" and not settings.subset.datasets:
             self.left_out[artefact.name] = (
-                f"It needs other data. Run: snakemake {artefact.files[0]} "
+                f"It needs other data. Run: genvsdisc run {artefact.files[0]} "
                 f"--config datasets={','.join(artefact.own_data)}"
             )
             return False
         if artefact.optional and settings.scale == "quick":
-            self.left_out[artefact.name] = f"It is optional. Run: snakemake {artefact.files[0]}"
+            self.left_out[artefact.name] = f"It is optional. Run: genvsdisc run {artefact.files[0]}"
             return False
         try:
             self._plan(artefact.name)

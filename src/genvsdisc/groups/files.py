@@ -4,14 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
+
 from genvsdisc.data import attributes, limits
-from genvsdisc.data.tables import Table, column_name
+from genvsdisc.data.tables import TEXT, Table, column_name
 from genvsdisc.errors import UserError
 from genvsdisc.groups.metrics import evaluate
 
 LABEL = ("label", "y_true", "true_label", "target", "gold", "y")
 PREDICTION = ("prediction", "y_pred", "predicted_label", "predicted", "pred")
-NO_ATTRIBUTE = re.compile(r"|unnamed.*|id|index|text|member|n_tokens|(logit|prob)_\w+")
+NO_ATTRIBUTE = re.compile(
+    "|".join([r"|unnamed.*|id|index|member|n_tokens|(logit|prob)_\w+", *TEXT])
+)
 
 
 def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> dict[str, Any]:
@@ -20,6 +24,9 @@ def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> d
     label, prediction = table.categories(*own)
     for name, values in zip(own, (label, prediction), strict=True):
         table.require(name, values.codes >= 0, "a class")
+    if all(name.isdecimal() for name in set(label)):
+        whole = ~pd.Series(prediction).str.fullmatch(r"-?\d*\.\d+").to_numpy(dtype=bool)
+        table.require(own[1], whole, "a class, not a score")
     limits.require_classes(table.origin, len(label.categories))
     if len(set(label)) > 1 and not set(label) & set(prediction):
         raise UserError(

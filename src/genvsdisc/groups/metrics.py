@@ -35,7 +35,8 @@ def wilson(correct: int, count: int, tail: float = RISK / 2) -> tuple[float, flo
 def _groups(
     label: pd.Categorical, right: np.ndarray, name: str, attribute: pd.Categorical
 ) -> list[Group]:
-    table = pd.Series(right).groupby([attribute, label], observed=False).agg(["size", "sum"])
+    rows = pd.DataFrame({"value": attribute, "label": label, "right": right})
+    table = rows.groupby(["value", "label"], observed=False)["right"].agg(["size", "sum"])
     return [
         Group(
             name,

@@ -6,6 +6,7 @@ pools of threads would spin against each other. The choice follows from the mach
 shapes, never from a timing, so that a resumed run rounds as the first did.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -58,11 +59,9 @@ class _Affine(torch.autograd.Function):
 
 def _affine(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     rows = x.flatten(0, -2)
-    if _suits_numpy(rows, weight):
-        y: Tensor = _Affine.apply(rows, weight, bias)
-    else:
-        y = torch.addmm(bias, rows, weight)
-    return y.unflatten(0, x.shape[:-1])
+    apply: Callable[..., Tensor] = _Affine.apply
+    y = apply(rows, weight, bias) if _suits_numpy(rows, weight) else bias.addmm(rows, weight)
+    return y.view(*x.shape[:-1], len(bias))
 
 
 class _Linear(nn.Linear):

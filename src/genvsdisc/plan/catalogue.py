@@ -52,6 +52,7 @@ CATALOGUE = {
 }
 
 SPLITS = ("train", "validation", "test")
+OWN = "own"  # in keys, any file of a user's, so that naming it anew trains nothing
 CIVIL = "civil_comments"
 WILDS_FILE = "all_data_with_identities"  # WILDS's name for its one table of all splits
 

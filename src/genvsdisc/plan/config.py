@@ -45,8 +45,13 @@ def read_file(path: Path) -> Layer:
 
 def load(project: Path, *overrides: Mapping[str, Any], cluster: bool = False) -> Settings:
     """The project's config.yaml, then the working folder's if it has its own, then `overrides`."""
-    files = [project / "config.yaml", *own_files(project)]
-    return resolve([*map(read_file, files), *overrides], cluster=cluster)
+    layers = [read_file(path) for path in (project / "config.yaml", *own_files(project))]
+    if layers[-1] and not layers[-1].keys() & {*Settings.model_fields, *Settings.other_keys}:
+        raise UserError(
+            f"The config.yaml in this folder has no key of ours, only '{next(iter(layers[-1]))}' "
+            "and the like. Correct it, or if it is another program's, work in another folder."
+        )
+    return resolve([*layers, *overrides], cluster=cluster)
 
 
 def own_files(project: Path) -> list[Path]:

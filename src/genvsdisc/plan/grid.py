@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from genvsdisc.errors import Unavailable, UserError
-from genvsdisc.plan.catalogue import CATALOGUE
+from genvsdisc.plan.catalogue import CATALOGUE, OWN
 from genvsdisc.plan.files import sha256, slug
 from genvsdisc.plan.folders import model_id
 from genvsdisc.plan.nodes import Node
@@ -101,21 +101,23 @@ class Graph:
             ) from None
         prompts = chosen.prompts if chosen.backend in MODEL_BACKENDS else None
         spec = RewriteSpec(backend=chosen.backend, model=model, prompts=prompts)
-        return Node.of(spec, f"{dataset}-{chosen.backend}", data=self.data(dataset, None))
+        data = self.data(dataset, None)
+        return Node.of(spec, f"{data.name}-{chosen.backend}", data=data)
 
     def data(self, dataset: str, correlation: float | None = None) -> Node:
         source = source_of(dataset, self.settings)
         classes = (source if isinstance(source, FileSource) else CATALOGUE[dataset]).classes
+        keyed = OWN if isinstance(source, FileSource) else dataset
         if correlation:
-            styled = StyledSpec(dataset=dataset, classes=classes, correlation=correlation)
-            return Node.of(styled, f"{dataset}-style{correlation}", rewrites=self.rewrites(dataset))
+            styled = StyledSpec(dataset=keyed, classes=classes, correlation=correlation)
+            return Node.of(styled, f"{keyed}-style{correlation}", rewrites=self.rewrites(dataset))
         spec = DataSpec(
-            dataset=dataset,
+            dataset=keyed,
             classes=classes,
             source=source,
             roles=self.settings.roles,
         )
-        return Node.of(spec, dataset)
+        return Node.of(spec, keyed)
 
     def tokens(self, dataset: str, tokenizer: str | int, correlation: float | None = None) -> Node:
         spec = TokensSpec(tokenizer=tokenizer, max_length=self.settings.max_length)

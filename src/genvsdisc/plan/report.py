@@ -28,7 +28,6 @@ class DetailsSpec(Spec):
 
     stage, version, runner = "prepare", 1, "genvsdisc.audit.stages:run_details"
 
-    dataset: str
     digests: tuple[str, str]
 
 

@@ -6,6 +6,7 @@ What may differ between machines is in `Execution`, which is never hashed.
 """
 
 import math
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -60,7 +61,8 @@ Tokenizer = Annotated[
 ]
 
 
-File = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+# Unlike that of `Path`, this expansion leaves alone a name such as Excel's ~$data.xlsx.
+File = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)).absolute())]  # noqa: PTH111
 
 
 def _plain_url(url: str) -> str:

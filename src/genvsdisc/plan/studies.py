@@ -145,7 +145,7 @@ class StatisticsSpec(Spec):
 class DivergenceSpec(Spec):
     """Cell i has the upstream logits named str(i), here and in `TimingSpec`."""
 
-    stage, version, runner = "aggregate", 1, "genvsdisc.artefacts.aggregate:run_divergence"
+    stage, version, runner = "aggregate", 2, "genvsdisc.artefacts.aggregate:run_divergence"
 
     cells: tuple[Cell, ...]
     bins: int

@@ -56,7 +56,7 @@ def log_ratio(log_p: Floats, references: Floats) -> Floats:
 def rmia(ratios: Floats, population: Floats, gamma: float = 1.0) -> Floats:
     """The share of population rows z with ratio(x) / ratio(z) >= gamma. Both come as logs."""
     below = np.searchsorted(np.sort(population), ratios - np.log(gamma), side="right")
-    return below / len(population)
+    return np.asarray(below / len(population))
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def calibrated_scores(
     inside = np.stack([model.rows.member for model in references])
     rows = [_signals(model.rows, likelihood) for model in (target, *references)]
     population = [_signals(model.population, likelihood) for model in (target, *references)]
-    scores = {}
+    scores: dict[str, Floats] = {}
     for channel in rows[0]:
         normal, log_p = np.stack([own[channel] for own in rows], axis=1)  # each (1 + R, N)
         log_z = np.stack([own[channel][1] for own in population])

@@ -34,8 +34,8 @@ def outputs_of(table: Table) -> Outputs:
         )
     limits.require_classes(table.origin, len(found))
     names = [str(k) for k in range(numbered)] if numbered > 1 else list(found)
-    for name in found.values():
-        table.column(name)  # refuses two of one name
+    if 1 < numbered < len(found):
+        raise UserError(f"{table.origin} has logits by number and by name. Keep one kind.")
     logits = np.column_stack([table.numbers(found.get(name, f"logit_{name}")) for name in names])
 
     def classes(column: str) -> Ints:

@@ -73,7 +73,7 @@ def _calibrated(spec: AttackSpec, task: Task, scoring: str) -> dict[str, Any]:
         for part in ("", ".population")
     )
     inside = np.stack([model.member for model in rows[1:]])
-    audited = inside.any(0) & ~inside.all(0)
+    audited = np.flatnonzero(inside.any(0) & ~inside.all(0))
     target, *references = (
         Scored(r.take(audited), z) for r, z in zip(rows, population, strict=True)
     )

@@ -31,14 +31,16 @@ class Claim:
     steps: tuple[Step, ...]
     where: dict[str, Any] = field(default_factory=dict)
     expect: Literal["greater", "flat"] = "greater"
+    tested_there: bool = True  # else the test is ours, and can neither reproduce nor contradict
 
 
 def _family(paper: str, evidence: str, value: str, **usual: Any) -> Any:
     def claim(section: str, text: str, *steps: Step, **more: Any) -> Claim:
-        own, expect = more.pop("value", value), more.pop("expect", "greater")
+        own = more.pop("value", value)
+        options = {name: more.pop(name) for name in ("expect", "tested_there") if name in more}
         stepped = {column for column, _, _ in steps}
         where = {key: x for key, x in usual.items() if key not in stepped} | more
-        return Claim(text, f"{paper}, {section}", evidence, own, steps, where, expect)
+        return Claim(text, f"{paper}, {section}", evidence, own, steps, where, **options)
 
     return claim
 
@@ -70,8 +72,8 @@ CLAIMS: tuple[Claim, ...] = (
     lda("section 3.2", "More dimensions leak more", ("d", MOST, LEAST), attack="lda_log_joint"),
     lda("section 3.2", "With outliers, logistic regression is the more accurate",
         ("attack", "lr_prob", "lda_prob"), value="accuracy", contaminated=True),
-    leak("section 5", "Fully generative models leak more than MLM",
-         ("paradigm", ("ar", "diff"), "mlm")),
+    leak("section 5", "AR leaks more than MLM", ("paradigm", "ar", "mlm")),
+    leak("section 5", "DIFF leaks more than MLM", ("paradigm", "diff", "mlm")),
     leak("section 5", "AR's logits leak more than its probabilities", LOGITS_OVER_PROBS,
          paradigm="ar"),
     leak("section 5", "DIFF's logits leak more than its probabilities", LOGITS_OVER_PROBS,
@@ -86,15 +88,14 @@ CLAIMS: tuple[Claim, ...] = (
     leak("section 6", "Clipping costs AR utility", ("clip", 0, MOST), paradigm="ar", value="f1"),
     leak("section 6", "Temperature leaves the attack on logits as it is", ("temperature", MOST, 1),
          expect="flat"),
-    leak("section 7", "DISC is the better classifier", ("paradigm", "disc", ("ar", "mlm", "diff")),
-         value="f1"),
-    leak("section 7", "AR leaks more than DISC at an equal budget of passes", AR_OVER_DISC,
-         queries=MOST),
+    leak("section 7", "DISC classifies better than AR", DISC_OVER_AR, value="f1"),
+    leak("section 7", "AR leaks more than DISC at the least budget of passes", AR_OVER_DISC,
+         queries=LEAST),
     leak("section 7", "Pretrained GPT-2 leaks more than pretrained BERT", AR_OVER_DISC,
          pretrained=True),
     toy("abstract", "MADE's worst group is worse than the MLP's", MLP_OVER_MADE),
     toy("section 4", "The objective causes that: it holds when both stop on their loss",
-        MLP_OVER_MADE, stopping="val_loss"),
+        MLP_OVER_MADE, stopping="val_loss", tested_there=False),
     toy("section 4", "Noise dimensions cost MADE more accuracy than the MLP", MLP_OVER_MADE,
         ("noise", MOST, LEAST), value="accuracy"),
     tabular("section 4", "The autoregressive transformer's worst group is the worse",

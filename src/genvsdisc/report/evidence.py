@@ -72,7 +72,7 @@ def prepared(kind: str, rows: pd.DataFrame, sizes: tuple[str, ...]) -> pd.DataFr
     elif kind in ("styled", "civil"):
         rows = _groups(rows)
     elif kind == "divergences":
-        rows = rows.assign(excess=rows["jsd"] - rows["jsd_nonmember_halves"])
+        rows = rows.assign(excess=rows["jsd"] - rows["jsd_shuffled"])
     elif kind == "lda":
         rows = rows.assign(contaminated=rows["contamination"] > 0)
     elif kind == "tracing":

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from genvsdisc.artefacts.controls import blind_failures, shuffled_failures
 from genvsdisc.plan.report import Standing
@@ -22,15 +23,10 @@ STUDIES = {"queries": 0, "fixed_epochs": 0, "temperature": 1}
 
 def _among(rows: pd.DataFrame, column: str, level: Any) -> pd.Series:
     values = rows[column]
-    if isinstance(level, End):
-        if column in STUDIES:
-            values = values.where(values != STUDIES[column])
-        return (
-            values == (values.min() if level is LEAST else values.max())
-            if len(rows)
-            else values.isna()
-        )
-    return values.isin(level if isinstance(level, tuple) else [level])
+    if isinstance(level, End) and len(rows):
+        values = values.where(values != STUDIES[column]) if column in STUDIES else values
+        level = values.min() if level is LEAST else values.max()
+    return values.isin([level]) & values.notna()
 
 
 def _selected(claim: Claim, rows: pd.DataFrame) -> pd.DataFrame:
@@ -38,10 +34,8 @@ def _selected(claim: Claim, rows: pd.DataFrame) -> pd.DataFrame:
     for column, level in sorted(claim.where.items(), key=lambda item: isinstance(item[1], End)):
         rows = rows[_among(rows, column, level)]
     for column, a, b in claim.steps:
-        sides = _among(rows, column, a), _among(rows, column, b)
-        rows = (
-            rows[sides[0] ^ sides[1]].assign(**{f"{column}_side": sides[0]}) if len(rows) else rows
-        )
+        first, second = _among(rows, column, a), _among(rows, column, b)
+        rows = rows.assign(**{f"{column}_side": first})[first ^ second]
     return rows.dropna(subset=claim.value)
 
 
@@ -68,27 +62,33 @@ def _pairs(claim: Claim, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def interval(replicates: pd.DataFrame) -> tuple[float, float]:
-    """95%, by resampling data sets, then seeds within each, then rows.
+    """95%, from a bootstrap over data sets, then seeds within each, then rows.
 
-    Rows are resampled as normal noise of the stored standard errors. Deviations are widened by
-    sqrt(k / (k - 1)), since resampling k values understates their variance by that much.
+    Rows are resampled as normal noise of the stored standard errors. Resampling k values
+    understates their variance by (k - 1) / k, which is undone. With few of them its quantiles are
+    far too close as well, so the interval is Student's, with Satterthwaite's degrees of freedom.
     """
     rng = np.random.default_rng(0)
 
-    def widened(values: np.ndarray) -> np.ndarray:
-        factor = np.sqrt(len(values) / max(1, len(values) - 1))
-        return np.asarray(values.mean() + (values - values.mean()) * factor)
+    def deviations(values: pd.Series) -> np.ndarray:
+        return np.asarray(values - values.mean()) * np.sqrt(len(values) / max(1, len(values) - 1))
 
-    datasets = [own for _, own in replicates.groupby("dataset")]
-    centres, draws = widened(np.array([own["effect"].mean() for own in datasets])), []
-    for own, centre in zip(datasets, centres, strict=True):
-        effects = widened(own["effect"].to_numpy()) - own["effect"].mean() + centre
-        seeds = rng.integers(len(own), size=(DRAWS * len(datasets), len(own)))
-        draws.append(rng.normal(effects[seeds], own["error"].to_numpy()[seeds]).mean(1))
-    chosen = rng.integers(len(datasets), size=DRAWS * len(datasets))
-    means = np.array(draws)[chosen, np.arange(len(chosen))].reshape(DRAWS, -1).mean(1)
-    low, high = np.quantile(means, [0.025, 0.975])
-    return float(low), float(high)
+    datasets = replicates.groupby("dataset")
+    centres, count, draws = datasets["effect"].mean(), len(datasets), []
+    for (_, own), shift in zip(datasets, deviations(centres), strict=True):
+        seeds = rng.integers(len(own), size=(DRAWS * count, len(own)))
+        effects, errors = shift + deviations(own["effect"]), own["error"].to_numpy()
+        draws.append(rng.normal(effects[seeds], errors[seeds]).mean(1))
+    chosen = rng.integers(count, size=DRAWS * count)
+    variance = np.array(draws)[chosen, np.arange(len(chosen))].reshape(DRAWS, -1).mean(1).var()
+    estimated = (
+        (centres.sem() ** 2, count - 1),
+        ((datasets["effect"].sem() ** 2).sum() / count**2, len(replicates) - count),
+    )
+    doubt = sum(part**2 / freedom for part, freedom in estimated if freedom)
+    freedom = max(1, variance**2 / doubt) if doubt else np.inf
+    half = stats.t.isf(0.025, freedom) * np.sqrt(variance)
+    return float(centres.mean() - half), float(centres.mean() + half)
 
 
 def _usable(claim: Claim, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -96,15 +96,20 @@ def _usable(claim: Claim, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         failed = blind_failures(rows)
         remarks = [f"Left out, as the blind control fails: {', '.join(failed)}."] * bool(failed)
         return rows[~rows["dataset"].isin(failed)], remarks
-    if claim.value != "auroc" and "collapsed" in rows and (count := rows["collapsed"].sum()):
-        return rows[~rows["collapsed"]], [f"Left out, as they predict one class: {count} models."]
-    return rows, []
+    if claim.value == "auroc" or "collapsed" not in rows:
+        return rows, []
+    unfit, fault = rows["collapsed"], "predict one class"
+    if claim.value == "worst_group_accuracy" or claim.expect == "flat":
+        # A few stray answers do not make a collapsed model's worst group a shortcut.
+        unfit, fault = unfit | ~rows["beats_majority"], "do not beat the majority class"
+    return rows[~unfit], [f"Left out, as they {fault}: {unfit.sum()} models."] * bool(unfit.any())
 
 
 def judge(claim: Claim, rows: pd.DataFrame | None, *, as_published: bool) -> dict[str, Any]:
     if rows is None or _pairs(claim, rows := _selected(claim, rows)).empty:
         return {"verdict": "not run", "replicates": 0, "remark": ""}
     rows, remarks = _usable(claim, rows)
+    as_published = as_published and claim.tested_there and not remarks
     if (pairs := _pairs(claim, rows)).empty:
         return {"verdict": "inconclusive", "replicates": 0, "remark": " ".join(remarks)}
     # A replicate's models share their test rows, so their errors are averaged and not pooled.
@@ -127,8 +132,6 @@ def judge(claim: Claim, rows: pd.DataFrame | None, *, as_published: bool) -> dic
 
 def described(claim: Claim) -> str:
     def level(value: Any) -> str:
-        if isinstance(value, tuple):
-            return " or ".join(value)
         return f"the {value.value}" if isinstance(value, End) else str(value)
 
     steps = "".join(f"; {column}: {level(a)} less {level(b)}" for column, a, b in claim.steps)
@@ -147,7 +150,11 @@ def ledger(
         standing = standings.get(claim.evidence, Standing(whole=False, as_published=False))
         own = standing.whole and standing.as_published
         result = judge(claim, evidence.get(claim.evidence), as_published=own)
-        partial = scale == "paper" and not own and result["verdict"] != "not run"
+        partial = (
+            scale == "paper"
+            and result["verdict"] != "not run"
+            and (not own or bool(result["remark"]))
+        )
         reason = " (in part)" if standing.as_published else " (subset or stand-in)"
         names = {"claim": claim.text, "source": claim.source, "scale": scale + reason * partial}
         lines.append(names | result | {"test": described(claim)})

@@ -123,7 +123,7 @@ def report_node(graph: Graph, planned: Container[str], *, draw_more: bool) -> No
         scale=settings.scale,
         options=" ".join(_options(settings)),
         standings=standings,
-        sizes=tuple(settings.models),
+        sizes=tuple(sorted(settings.models, key=lambda name: settings.models[name].body)),
         toys={name: getattr(settings.shortcut.toys, name).base for name in ("mlp", "transformer")},
     )
     return Node.of(spec, "report", **upstream)

@@ -35,7 +35,7 @@ def _entry(name: str, folder: Path | None, options: str) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "id": name.replace("/", "-"),
         "title": _title(name),
-        "command": f"snakemake {ARTEFACTS[name].files[0]} --config {options}",
+        "command": f"genvsdisc run {ARTEFACTS[name].files[0]} --config {options}",
         "built": folder is not None,
     }
     if folder is None:

@@ -75,12 +75,17 @@ def anthropic(model: str, access: Access) -> Ask:
 
     def ask(request: Request, limit: int) -> Reply:
         with _explained(sdk, "ANTHROPIC_API_KEY", key):
-            message = client.messages.create(
-                model=model,
-                max_tokens=limit,
-                system=request.system,
-                messages=[{"role": "user", "content": request.user}],
-            )
+            try:
+                message = client.messages.create(
+                    model=model,
+                    max_tokens=limit,
+                    system=request.system,
+                    messages=[{"role": "user", "content": request.user}],
+                )
+            except sdk.BadRequestError as error:
+                if "content filtering" in error.message:
+                    return Reply("refused")
+                raise
             text = "".join(block.text for block in message.content if block.type == "text")
             return Reply(ANTHROPIC_ENDS.get(message.stop_reason, "cut_off"), text)
 

@@ -1,5 +1,6 @@
 """The `rewrite` stage: every sentence of a data set in both styles."""
 
+import itertools
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from genvsdisc.data.reader import read_table
 from genvsdisc.errors import UserError
 from genvsdisc.plan.files import sha256
 from genvsdisc.plan.shortcut import API_BACKENDS, STYLES, RewriteSpec
+from genvsdisc.plan.signals import deferred_signals
 from genvsdisc.plan.store import Task
 from genvsdisc.style import apis, prompt, rules
 from genvsdisc.style.cache import Cache
@@ -118,13 +120,25 @@ def _ask_all(
     ask, api = _backend(spec, task), spec.backend in API_BACKENDS
     width, room = (task.execution.rewriter.concurrency, API_ROOM) if api else (1, LOCAL_ROOM)
 
+    sent, most = itertools.count(1), task.execution.rewriter.max_requests
+
+    def counted(request: prompt.Request, limit: int) -> Reply:
+        if api and next(sent) > most:
+            raise UserError(
+                f"Second attempts have used up rewriter.max_requests, {most:,}. "
+                "Run the command again to allow as many more."
+            )
+        return ask(request, limit)
+
     def work(key: str, text: str, style: str) -> Reply:
-        cache.add(key, reply := prompt.answer(ask, text, getattr(spec.prompts, style), room))
+        cache.add(key, reply := prompt.answer(counted, text, getattr(spec.prompts, style), room))
         return reply
 
     running: set[Future[Reply]] = set()
-    with ThreadPoolExecutor(width) as pool:
+    with deferred_signals() as stop, ThreadPoolExecutor(width) as pool:
         for key, pair in missing.items():
+            if stop:  # once the replies that are paid for have come
+                raise SystemExit(128 + stop[0])
             if len(running) == width:
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 tally(finished)

@@ -1,6 +1,7 @@
 """One run of Adam serves both stopping rules: each keeps what it would have kept alone."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import torch
@@ -27,7 +28,7 @@ def fit(model: Classifier, train: Sample, validation: Sample, recipe: ToyRecipe)
     """By rule. The validation loss is the model's own: a density's is -log p(x | y)."""
     (x, y), (held_x, held_y) = _tensors(train), _tensors(validation)
     optimiser = torch.optim.Adam(model.parameters(), recipe.learning_rate, fused=True)
-    rules = {
+    rules: dict[str, Callable[[], float]] = {
         "val_accuracy": lambda: (model(held_x).argmax(1) == held_y).float().mean().item(),
         "val_loss": lambda: -model.loss(held_x, held_y).item(),
     }

@@ -2,10 +2,7 @@
 
 import json
 import logging
-import signal
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -19,6 +16,7 @@ from genvsdisc.data.rows import Vocabulary
 from genvsdisc.paradigms import build
 from genvsdisc.paradigms.base import Paradigm
 from genvsdisc.paradigms.pretrained import load_pretrained
+from genvsdisc.plan.signals import deferred_signals
 from genvsdisc.plan.specs import TrainSpec
 from genvsdisc.plan.store import WEIGHTS, Task
 from genvsdisc.training import device as devices
@@ -30,19 +28,6 @@ log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 3
 CHECKPOINTED_PARAMETERS = 5e8  # above this, activations would crowd a 40 GB card
-
-
-@contextmanager
-def _deferred_signals() -> Iterator[list[int]]:
-    """Collects SIGTERM and Ctrl-C, so that the step can end and a checkpoint be written."""
-    received: list[int] = []
-    numbers = (signal.SIGTERM, signal.SIGINT)
-    previous = [signal.signal(n, lambda number, _: received.append(number)) for n in numbers]
-    try:
-        yield received
-    finally:
-        for number, handler in zip(numbers, previous, strict=True):
-            signal.signal(number, handler)
 
 
 def _seed(spec: TrainSpec) -> int:
@@ -101,7 +86,7 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
             task.report(state.progress.step / total)
             reported = now
 
-    with _deferred_signals() as signals:
+    with deferred_signals() as signals:
         members, validation = corpus.rows(ids), corpus.role("validation")
         bf16 = spec.precision == "bf16"
         fit(

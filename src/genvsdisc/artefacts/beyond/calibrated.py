@@ -1,5 +1,7 @@
 """LiRA and RMIA beside the paper's attacks: a table, and ROC curves on log-log axes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -53,7 +55,7 @@ def table(results: pd.DataFrame, references: int) -> Drawing:
 
 
 def figure(results: pd.DataFrame, references: int) -> Drawing:
-    looks = {
+    looks: dict[str, dict[str, Any]] = {
         f"{kind}_{channel}": {"c": colour, "ls": line, "label": CALIBRATED[f"{kind}_{channel}"]}
         for kind, colour in zip(KINDS, style.PALETTE, strict=False)
         for channel, (_, line) in CHANNELS.items()

@@ -17,16 +17,18 @@ SETTING = ["dataset", "size", "n_train"]
 
 
 def at_equal_accuracy(along: pd.DataFrame) -> pd.DataFrame:
-    """For each run, the AUROC where it first reaches the highest accuracy that every run of its
-    data set reaches, interpolated between two scorings. A run that starts above it has none."""
+    """For each run, the AUROC where it first reaches the highest accuracy that is reached by
+    every run of its data set that learns at all, interpolated between two scorings. A run that
+    starts above that accuracy, or stays below it, has none."""
     rows = []
     for _, runs in along.groupby(SETTING, sort=False):
         each = runs.sort_values("epoch", kind="stable").groupby(["paradigm", "seed"], sort=False)
-        target = each["accuracy"].max().min()
+        peaks = each[["accuracy", "beats_majority"]].max()
+        target = peaks.loc[peaks["beats_majority"].astype(bool), "accuracy"].min()
         for _, run in each:
             first = int(np.argmax(run["accuracy"] >= target))
             pair = run.iloc[max(0, first - 1) : first + 1]
-            auroc = np.interp(target, pair["accuracy"], pair["auroc"], left=np.nan)
+            auroc = np.interp(target, pair["accuracy"], pair["auroc"], left=np.nan, right=np.nan)
             rows.append(
                 run.iloc[0][[*SETTING, "paradigm", "seed"]].to_dict()
                 | {"accuracy": target, "auroc": auroc}
@@ -75,9 +77,10 @@ def figure(results: pd.DataFrame) -> Drawing:
     summary = Table("GBM-logits AUROC under three rules.", header, [Block("", rows)])
     notes = [
         "Every paradigm sees each row equally often, at its own learning rate, and is attacked "
-        "through its logits along the way. Dashed: the highest accuracy that every run reaches. "
-        f"AUROC there: {', '.join(f'{row[0]} {row[-1]}' for row in rows)} (a dash: already past it "
-        "when first scored). Grey line: chance, or the majority class.",
+        "through its logits along the way. Dashed: the highest accuracy that is reached by every "
+        "run that beats the majority class. "
+        f"AUROC there: {', '.join(f'{row[0]} {row[-1]}' for row in rows)} (runs that start "
+        "above it or never reach it are left out). Grey line: chance, or the majority class.",
         *reading_notes(along),
         *control_notes(along),
     ]

@@ -62,7 +62,9 @@ def figure(results: pd.DataFrame, base: dict[str, float]) -> Drawing:
     same = shown[list(AXES)] == pd.Series(base)[list(AXES)]
     swept = [axis for axis in AXES if shown[axis].nunique() > 1] or ["n_train"]
     drawn = Figure(figsize=(max(6, 0.9 + 1.45 * len(swept)), 8.4), layout="constrained")
-    for part, (rule, title) in zip(drawn.subfigures(2), RULES.items(), strict=True):
+    for part, (rule, title) in zip(
+        drawn.subfigures(2, squeeze=False).flat, RULES.items(), strict=True
+    ):
         part.suptitle(title + " (the paper's rule)" * (rule == "val_accuracy"), fontsize=9)
         grid = part.subplots(len(VALUES), len(swept), squeeze=False)
         for column, axis in zip(grid.T, swept, strict=True):

@@ -1,0 +1,171 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT, cell, settings
+
+from genvsdisc import api
+from genvsdisc.audit.advice import recommend
+from genvsdisc.audit.needs import audit_node
+from genvsdisc.cli import main
+from genvsdisc.data.generated import generate
+from genvsdisc.driver.launch import snakemake_command
+from genvsdisc.plan.grid import Graph
+
+CLASSES = ["<script>alert(1)</script>", "=1+1"]
+
+
+@pytest.fixture
+def frame():
+    made = generate("own", 2, 400)
+    return pd.DataFrame(
+        {
+            "ID": [f"t{index}" for index in made.index],
+            "Review": "privatewords " + made["text"],
+            "Sentiment": np.array(CLASSES)[made["label"]],
+            "region": ["EU", "NA"] * 200,
+        }
+    )
+
+
+def data(tmp_path, capsys, name, *flags, status=0):
+    assert main(["data", str(tmp_path / name), "--json", *flags]) == status
+    captured = capsys.readouterr()
+    return captured.err if status else json.loads(captured.out)
+
+
+def test_files_as_people_save_them_give_one_digest_and_one_model(tmp_path, capsys, frame):
+    frame = frame.assign(Sentiment=np.arange(400) % 2)
+    frame.loc[:2, "Review"] = ["NA", "null", 'café, "x"\ny']
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    frame.astype({"Sentiment": float}).to_csv(
+        tmp_path / "b.csv", sep=";", decimal=",", encoding="cp1252", lineterminator="\r\n"
+    )
+    frame.to_excel(tmp_path / "c.xlsx", startrow=2, index=False)
+    frame.to_json(tmp_path / "d.jsonl.gz", orient="records", lines=True)
+    frame.rename(columns=str.upper).to_parquet(tmp_path / "e.parquet")
+    found, keys = set(), set()
+    for path in tmp_path.iterdir():
+        read = data(tmp_path, capsys, path.name)
+        found.add((read["rows"], json.dumps(read["labels"]), read["digest"]))
+        chosen = settings(own_datasets={path.name[0]: {"path": path}})
+        keys.add(Graph(chosen).model(cell(dataset=path.name[0])).key)
+    assert [entry[:2] for entry in found] == [(400, '{"0": 200, "1": 200}')]
+    assert len(keys) == 1
+
+
+def test_a_large_file_is_audited_on_as_many_rows_as_the_steps_can_cover(tmp_path, frame):
+    frame.to_csv(tmp_path / "a.csv")
+    own = {"mine": {"path": tmp_path / "a.csv"}}
+    for steps, expected in ((4, 32), (400, "full")):
+        node = audit_node(Graph(settings(own_datasets=own, training={"ar": {"steps": steps}})))
+        assert {c.n_train for c in node.upstream["attacks"].spec.cells} == {expected}
+
+
+def test_dropped_rows_are_counted(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text("text,label\na,good\n,bad\nb,\nc,Good\na,bad\nd,good\n")
+    read = data(tmp_path, capsys, "a.csv")
+    assert (read["labels"], read["repeats"]) == ({"bad": 1, "good": 3}, 1)
+    assert read["dropped"] == {"no text": 1, "no label": 1}
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda f: f.assign(Sentiment="a"), "one class only"),
+        (lambda f: f[:50], "too few rows"),
+        (lambda f: f.assign(comment="x"), "review or comment. Name its column with --text"),
+        (lambda f: f.drop(columns="Sentiment"), "Name its column with --label"),
+        (lambda f: f[:2].assign(Review="x" * 1_000_001), "line 2: the text is over the limit"),
+        (lambda f: pd.concat([f] * 3).assign(Sentiment=range(1200)), "1,200 classes"),
+    ],
+)
+def test_refusals_come_before_any_work(tmp_path, capsys, monkeypatch, frame, change, expected):
+    monkeypatch.chdir(tmp_path)
+    change(frame).to_csv("a.csv", index=False)
+    assert main(["audit", "a.csv"]) == 2
+    assert expected in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_an_audit_reports_without_the_text_and_trains_once(tmp_path, frame):
+    frame.to_csv(tmp_path / "a.csv", index=False)
+
+    def audit(*flags):
+        values = ["scale=smoke", "paradigms=disc,ar", "training={all: {epochs: 5}}"]
+        command = [sys.executable, "-m", "genvsdisc", "audit", "a.csv", "--json", *flags]
+        run = subprocess.run([*command, "--config", *values], cwd=tmp_path, capture_output=True)
+        assert run.returncode == 0, run.stderr.decode()
+        assert b"privatewords" not in run.stderr + run.stdout
+        return json.loads(run.stdout)
+
+    first = audit()
+    assert first["recommendation"]["paradigm"] in first["models"].keys() == {"disc", "ar"}
+    files = [path for path in (tmp_path / "audit").rglob("*") if path.is_file()]
+    assert not any(b"privatewords" in path.read_bytes() for path in files)
+    page = (tmp_path / "audit/index.html").read_text()
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+
+    models = set(tmp_path.glob("results/train/*"))
+    second = audit("--group", "Region", "--show-text", "--out", "again")
+    assert set(tmp_path.glob("results/train/*")) == models
+    assert {group["value"] for group in second["groups"]} == {"EU", "NA"}
+    exposed = pd.read_csv(tmp_path / "again/exposed.csv")
+    source = frame.set_index("ID").loc[exposed["id"]]
+    assert len(exposed)
+    assert list(exposed["text"]) == list(source["Review"])
+    assert list(exposed["label"]) == list(source["Sentiment"].replace("=1+1", "'=1+1"))
+
+
+def models(**rows):
+    table = pd.DataFrame(rows, index=["f1", "probabilities", "logits"]).T
+    for exposure in ("probabilities", "logits"):
+        table[f"{exposure}_low"], table[f"{exposure}_high"] = (
+            table[exposure] + half for half in (-0.02, 0.02)
+        )
+    return table.assign(
+        beats_majority=table["f1"] > 0.5,
+        accuracy=0.8,
+        worst_group_high=0.8,
+        worst_group_accuracy=0.7,
+    )
+
+
+def test_the_recommendation_follows_from_the_numbers():
+    results = models(disc=[0.8, 0.6, 0.6], ar=[0.79, 0.52, 0.9], mlm=[0.4, 0.5, 0.5])
+    choice, lines = recommend(results, controls_pass=True)
+    assert (choice, len(lines)) == ("ar", 2)
+    assert "Never expose the logits of AR" in lines[1]
+    assert recommend(results, controls_pass=False)[0] == "disc"
+    choice, lines = recommend(results.assign(f1=[0.8, 0.7, 0.4]), controls_pass=True)
+    assert (choice, "AR leaks less" in lines[1]) == ("disc", True)
+    assert recommend(results.assign(beats_majority=False), controls_pass=True)[0] is None
+
+
+def test_run_merges_every_config_and_finds_the_profile(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    given = "--config a=1 all -n --profile slurm --config b=2 c={d:3}"
+    *_, target, dry, _, profile, flag, a, b, c = snakemake_command(given.split())
+    assert [target, dry, flag, a, b, c] == ["all", "-n", "--config", "a=1", "b=2", "c={d:3}"]
+    assert (ROOT / "slurm").samefile(profile)
+
+
+def test_the_api_gives_the_commands_numbers_without_torch(tmp_path, capsys):
+    rng, member = np.random.default_rng(0), np.arange(40) < 20
+    logits, label = rng.normal(size=(40, 2)), np.arange(40) % 2
+    table = pd.DataFrame(logits, columns=["Logit Bad", "logit_good"])
+    table.assign(member=member, label=np.array(["bad", "Good"])[label]).to_csv(tmp_path / "a.csv")
+    assert main(["attack", str(tmp_path / "a.csv"), "--json"]) == 0
+    ours = json.loads(json.dumps(api.attack(member, label, logits)))
+    assert ours == json.loads(capsys.readouterr().out)
+    found = api.groups([0, 1, 1], [0, 1, 0], {"Age band": ["a", "b", None]})
+    assert (found["worst_group_accuracy"], found["groups"][0]["attribute"]) == (1, "Age band")
+    for bad, expected in ((logits[:5], "shapes"), (np.full((40, 2), np.nan), "row 1: logit_0")):
+        with pytest.raises(ValueError, match=expected):
+            api.attack(member, label, bad)
+    code = "import sys, genvsdisc.api; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
