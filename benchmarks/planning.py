@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc import worker
-from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc.driver.targets import FILES, Targets
 from genvsdisc.plan import config
 from genvsdisc.plan.cost import Workload
 from genvsdisc.plan.grid import Graph, cells, select
@@ -89,10 +89,11 @@ def fill_store(graph: Graph) -> None:
 def mark_drawn(graph: Graph) -> None:
     """Empty files for the other artefacts, since a run with nothing to do reads no number."""
     store = Store(graph.settings.results)
-    for artefact in ARTEFACTS.values():
-        if not store.has(folder := artefact.node(graph).folder):
+    for name in (targets := Targets(graph)).resolve(["all"]):
+        if not store.has(folder := targets.nodes[name].folder):
             with store.writing(folder) as output:
-                for file in map(Path, artefact.files):
+                for file in map(Path, FILES[name]):
+                    file.parent.mkdir(parents=True, exist_ok=True)
                     file.touch()
                     (output / file.name).touch()
                 store.commit(folder, output, {})

@@ -4,12 +4,15 @@ import logging
 import pkgutil
 import platform
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 from genvsdisc.errors import UserError
+from genvsdisc.plan.collector import uncollected
 from genvsdisc.plan.jobs import JobFile, Order
 from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.specs import TrainSpec
@@ -62,7 +65,7 @@ def _build(order: Order, job: JobFile, store: Store) -> None:
     )
     if spec.version != order.version or old_model:
         raise UserError("genvsdisc was updated after this run began. Run the command again.")
-    runner = pkgutil.resolve_name(spec.runner)
+    runner = _imported(spec.runner)
     upstream = {role: store.open(folder) for role, folder in order.upstream.items()}
     started = time.monotonic()
     with store.writing(order.folder) as output:
@@ -84,6 +87,13 @@ def _build(order: Order, job: JobFile, store: Store) -> None:
     if not job.execution.keep_weights:
         for model in task.spent:
             store.drop_weights(str(model.relative_to(store.root)))
+
+
+@cache
+def _imported(runner: str) -> Callable[..., Any]:
+    with uncollected():
+        function: Callable[..., Any] = pkgutil.resolve_name(runner)
+    return function
 
 
 @cache

@@ -20,6 +20,7 @@ from genvsdisc.driver.resources import resource_names, resources
 from genvsdisc.driver.targets import FILES, PAGES, Targets
 from genvsdisc.errors import UserError
 from genvsdisc.plan import config
+from genvsdisc.plan.collector import uncollected
 from genvsdisc.plan.estimate import estimate
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.jobs import Job, JobFile, Needs, Order
@@ -42,7 +43,7 @@ class Run:
         how = Invocation.current()
         if how.quiet:
             hush_snakemake()
-        with refusing():
+        with refusing(), uncollected():
             settings = config.load(project, overrides, cluster=how.cluster)
             say(announce.scale_line(settings.scale))
             self.targets = Targets(Graph(settings))

@@ -193,7 +193,7 @@ class Graph:
         return Node.of(BlindSpec(n_train=n_train, seed=seed), name, data=data)
 
     def attack(self, cell: Cell) -> Node:
-        logits = self.logits(cell)
+        logits = self.logits(trained := cell.as_trained())
         blind = self.blind(self.data(cell.dataset, cell.correlation), cell.n_train, cell.seed)
         count = self.settings.beyond.references if cell.suite == "calibrated" else 0
         spec = AttackSpec(
@@ -204,7 +204,7 @@ class Graph:
             epoch=cell.epoch,
         )
         references = {
-            f"{REFERENCE}{index}": self.logits(cell.model_copy(update={"reference": index}))
+            f"{REFERENCE}{index}": self.logits(trained.model_copy(update={"reference": index}))
             for index in range(count)
         }
         return Node.of(spec, logits.name, logits=logits, blind=blind, **references)

@@ -15,7 +15,8 @@ from genvsdisc.plan.store import Store
 SOLITARY_STAGES = ("prepare", "rewrite", "tokenize", "fetch", "tune")  # each job builds one folder
 LAST_STAGES = ("aggregate", "draw")
 # Importing torch and transformers takes 5 s, and a queue longer, so cheap nodes share a job.
-JOB_SECONDS = {"local": 60, "cluster": 600}
+LEAST_JOB_SECONDS, MOST_JOB_SECONDS = 60, 600
+JOBS_PER_CORE = 3  # of one depth, on a local machine, so that its cores end together
 WAIT = "wait"
 LONGEST = 10**7  # seconds, for priorities
 
@@ -85,11 +86,14 @@ class Schedule:
         return dropped
 
     def _batches(self, nodes: list[Node]) -> list[list[Node]]:
-        """Longest first, and each batch closed before it would pass JOB_SECONDS."""
-        limit = JOB_SECONDS["cluster" if self.machine.cluster else "local"]
+        """Longest first, and each batch closed before it would pass the limit."""
+        timed, limit = [(self.pace.seconds(node), node) for node in nodes], float(MOST_JOB_SECONDS)
+        if not self.machine.cluster:
+            share = sum(time for time, _ in timed) / (JOBS_PER_CORE * self.machine.cores)
+            limit = min(limit, max(LEAST_JOB_SECONDS, share))
         batches: list[list[Node]] = []
         unfilled: dict[object, tuple[list[Node], float]] = {}
-        for time, node in sorted(((self.pace.seconds(n), n) for n in nodes), key=lambda p: -p[0]):
+        for time, node in sorted(timed, key=lambda p: -p[0]):
             kind = self._batch_key(node)
             batch, total = unfilled.get(kind, ([], 0.0))
             if not batch or total + time > limit:

@@ -81,11 +81,10 @@ class Frozen(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, values: Any) -> Any:
+        known = cls.model_fields
         for key in values if isinstance(values, dict) else ():
-            if key not in cls.model_fields:
-                valid = [
-                    k for k in (*cls.other_keys, *cls.model_fields) if k not in cls.hidden_keys
-                ]
+            if key not in known:
+                valid = [k for k in (*cls.other_keys, *known) if k not in cls.hidden_keys]
                 raise ValueError(f"unknown key '{key}'. {suggest(key, valid)}")
         return values
 
@@ -355,6 +354,13 @@ class Cell(Frozen):
     mitigation: Mitigation = Mitigation()
     suite: Suite = "paper"
     epoch: int | None = None
+
+    def as_trained(self) -> "Cell":
+        """Without what concerns its attack alone."""
+        return self.model_copy(update=_UNVARIED_ATTACK)
+
+
+_UNVARIED_ATTACK = {n: Cell.model_fields[n].default for n in ("mitigation", "suite", "epoch")}
 
 
 class AggregateSpec(Spec):

@@ -20,11 +20,16 @@ def run(spec: TuneSpec, task: Task) -> None:
         trials.append({"model": folder.name} | {k: summary[k] for k in (*SEARCHED, "val_f1")})
     best = max(trials, key=lambda trial: trial["val_f1"])
     (task.output / "choice.json").write_text(json.dumps({"best": best, "trials": trials}, indent=1))
-    # The best becomes a tuned model, and the configured one is a model of the untuned grid.
-    configured = task.execution.untuned[stored_spec(folders[0])["paradigm"]]
     for folder, trial in zip(folders, trials, strict=True):
-        if trial is not best and tuple(trial[name] for name in SEARCHED) != configured:
-            task.spent.append(folder)
+        if trial is not best:
+            _spend(folder, task)
+
+
+def _spend(model: Path, task: Task) -> None:
+    """Unless it has the configured recipe: it is then a model of the untuned grid too."""
+    spec = stored_spec(model)
+    if tuple(spec["recipe"][name] for name in SEARCHED) != task.execution.untuned[spec["paradigm"]]:
+        task.spent.append(model)
 
 
 def tuned(spec: TrainSpec, task: Task) -> tuple[TrainSpec, Path | None]:
@@ -55,6 +60,4 @@ def adopt(twin: Path, task: Task) -> None:
     for path in twin.iterdir():
         if path.name not in (MANIFEST, DROPPED):
             shutil.copyfile(path, task.output / path.name)
-    spec = stored_spec(twin)
-    if tuple(spec["recipe"][name] for name in SEARCHED) != task.execution.untuned[spec["paradigm"]]:
-        task.spent.append(twin)
+    _spend(twin, task)
