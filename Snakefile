@@ -18,6 +18,11 @@ if workflow.is_main_process:
     RUN = Run(Path(workflow.basedir), config, workflow.resource_settings.cores)
 else:
     RUN = RemoteRun()
+# With a limit on the rate of jobs, Snakemake starts a timer that never ends for each finished one,
+# and soon fills a core. Its default limit, 100 a second, is never reached here.
+limit = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
+if limit and limit.max_jobs / limit.timespan >= 100:
+    workflow.scheduling_settings.max_jobs_per_timespan = None
 if RUN.too_long_to_list:
     workflow.output_settings.quiet = {Quietness.RULES, Quietness.PROGRESS}
 
