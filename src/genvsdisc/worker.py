@@ -3,13 +3,13 @@
 import logging
 import pkgutil
 import platform
+import sys
 import time
-from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
 
 from genvsdisc.errors import UserError
 from genvsdisc.plan.collector import uncollected
@@ -65,7 +65,8 @@ def _build(order: Order, job: JobFile, store: Store) -> None:
     )
     if spec.version != order.version or old_model:
         raise UserError("genvsdisc was updated after this run began. Run the command again.")
-    runner = _imported(spec.runner)
+    with nullcontext() if spec.runner.partition(":")[0] in sys.modules else uncollected():
+        runner = pkgutil.resolve_name(spec.runner)
     upstream = {role: store.open(folder) for role, folder in order.upstream.items()}
     started = time.monotonic()
     with store.writing(order.folder) as output:
@@ -87,13 +88,6 @@ def _build(order: Order, job: JobFile, store: Store) -> None:
     if not job.execution.keep_weights:
         for model in task.spent:
             store.drop_weights(str(model.relative_to(store.root)))
-
-
-@cache
-def _imported(runner: str) -> Callable[..., Any]:
-    with uncollected():
-        function: Callable[..., Any] = pkgutil.resolve_name(runner)
-    return function
 
 
 @cache

@@ -76,7 +76,7 @@ def test_files_that_change_after_planning_are_not_stored_under_the_old_key(files
     spec = Graph(settings(data_dir=files.parent)).data("emotion").spec
     (files / "test.jsonl").unlink()
     with pytest.raises(UserError, match="changed after this run was planned"):
-        sources.load(spec, files.parent)
+        sources.load(spec, settings(data_dir=files.parent).execution)
 
 
 def test_table7_counts_every_published_row_with_its_uncut_length(files, tmp_path):

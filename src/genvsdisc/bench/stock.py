@@ -22,7 +22,12 @@ KINDS: dict[str, Any] = {
     "par": GPT2LMHeadModel,
     "mlm": BertForMaskedLM,
 }
-HEADS = {"encoder.transform.": "cls.predictions.transform.", "encoder.bias": "cls.predictions.bias"}
+# The heads' names, there and here.
+HEADS = {
+    "classifier.": "classifier.",
+    "cls.predictions.transform.": "encoder.transform.",
+    "cls.predictions.bias": "encoder.bias",
+}
 
 
 def stock_copy(kind: Any, model: Paradigm, attention: str = "sdpa") -> Any:
@@ -32,10 +37,11 @@ def stock_copy(kind: Any, model: Paradigm, attention: str = "sdpa") -> Any:
     config.update({"activation_function": "gelu_new", "num_labels": model.vocabulary.classes})
     stock = kind(config)
     stock.base_model.load_state_dict(model.backbone.state_dict())
-    for name, weight in model.state_dict().items():
-        for ours, theirs in (HEADS | {"classifier.": "classifier."}).items():
-            if name.startswith(ours):
-                stock.get_parameter(name.replace(ours, theirs)).data.copy_(weight)
+    ours = model.state_dict()
+    for name, parameter in stock.named_parameters():
+        for prefix, own in HEADS.items():
+            if name.startswith(prefix):
+                parameter.data.copy_(ours[name.replace(prefix, own)])
     return stock.train(model.training)
 
 

@@ -18,6 +18,7 @@ from genvsdisc.paradigms.products import product
 CPU_TOKENS, CPU_TILE = 1024, 2**20  # tokens in a chunk of a large vocabulary; logits in a tile
 GPU_TILE = 2**26
 LOG2_E = 1 / math.log(2)
+TAME_BITS = 64  # float32 reaches 127
 
 # (logsumexp z, vocabulary size) -> (f, f')
 Normaliser = Callable[[Tensor, int], tuple[Tensor, Tensor]]
@@ -55,12 +56,15 @@ def _softmax(
     """logsumexp z, (C,), and c, (tiles, C, 1). On tile j, softmax(z) is c[j] kept[j]."""
     # In bits, since exp2 is twice as fast as exp.
     states, peaks, sums = states * LOG2_E, [], []
+    # By Cauchy-Schwarz, most models' logits are too small to need their peak taken off.
+    reach = states.norm(dim=1).max() * words.norm(dim=1).max()
+    tame = states.is_cpu and reach + (0 if bias is None else LOG2_E * bias.abs().max()) < TAME_BITS
     for block in blocks:
         z = product(states, words[block].T).float()
         if bias is not None:
             z.add_(bias[block], alpha=LOG2_E)
-        peaks.append(z.amax(1, keepdim=True))
-        sums.append(z.sub_(peaks[-1]).exp2_().sum(1, keepdim=True))
+        peaks.append(z.new_zeros(len(z), 1) if tame else z.amax(1, keepdim=True))
+        sums.append((z if tame else z.sub_(peaks[-1])).exp2_().sum(1, keepdim=True))
         if kept is not None:
             kept.append(z)
     peak = (stacked := torch.stack(peaks)).amax(0)
