@@ -71,7 +71,7 @@ def interval(replicates: pd.DataFrame) -> tuple[float, float]:
     rng = np.random.default_rng(0)
 
     def deviations(values: pd.Series) -> np.ndarray:
-        return np.asarray(values - values.mean()) * np.sqrt(len(values) / max(1, len(values) - 1))
+        return np.asarray((values - values.mean()) * np.sqrt(len(values) / max(1, len(values) - 1)))
 
     datasets = replicates.groupby("dataset")
     centres, count, draws = datasets["effect"].mean(), len(datasets), []
@@ -102,14 +102,15 @@ def _usable(claim: Claim, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if claim.value == "worst_group_accuracy" or claim.expect == "flat":
         # A few stray answers do not make a collapsed model's worst group a shortcut.
         unfit, fault = unfit | ~rows["beats_majority"], "do not beat the majority class"
-    return rows[~unfit], [f"Left out, as they {fault}: {unfit.sum()} models."] * bool(unfit.any())
+    return rows[~unfit], [f"Models left out, as they {fault}: {unfit.sum()}."] * bool(unfit.any())
 
 
 def judge(claim: Claim, rows: pd.DataFrame | None, *, as_published: bool) -> dict[str, Any]:
     if rows is None or _pairs(claim, rows := _selected(claim, rows)).empty:
         return {"verdict": "not run", "replicates": 0, "remark": ""}
+    datasets = rows["dataset"].nunique()
     rows, remarks = _usable(claim, rows)
-    as_published = as_published and claim.tested_there and not remarks
+    as_published = as_published and claim.tested_there and rows["dataset"].nunique() == datasets
     if (pairs := _pairs(claim, rows)).empty:
         return {"verdict": "inconclusive", "replicates": 0, "remark": " ".join(remarks)}
     # A replicate's models share their test rows, so their errors are averaged and not pooled.
