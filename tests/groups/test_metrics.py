@@ -63,7 +63,9 @@ def run(tmp_path, capsys, text, *flags, status=0):
 
 
 def test_words_unknowns_and_empty_groups(tmp_path, capsys):
-    text = "id,Label,pred,region\n1,good,Good,NA\n2,bad,good,NA\n3,bad,bad,NA\n4,good,good,EU\n"
+    text = (
+        "id,Label,pred,region\n1,good,\uff27ood,NA\n2,bad,good,NA\n3,bad,bad,NA\n4,good,good,EU\n"
+    )
     found = run(tmp_path, capsys, text + "5,good,bad,\n", "--json")
     groups = [(g["value"], g["label"], g["count"], g["accuracy"]) for g in found["groups"]]
     assert groups == [

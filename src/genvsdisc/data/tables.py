@@ -1,6 +1,7 @@
 """A user's table, and its columns as text, numbers or categories."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ NOT_A_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 
 def column_name(name: object) -> str:
     return re.sub(r"[\s-]+", "_", str(name).strip().lower())
+
+
+def _folded(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold()
 
 
 def _encodable(cell: object) -> object:
@@ -140,7 +145,7 @@ class Table:
             pairs = sorted(zip(numbers.dropna(), written[numbers.notna()], strict=True))
             meaning = {word: np.format_float_positional(n + 0.0, trim="-") for n, word in pairs}
         else:
-            meaning = {w: spelling.setdefault(w.casefold(), w) for w in written if w}
+            meaning = {w: spelling.setdefault(_folded(w), w) for w in written if w}
             meaning = dict(sorted(meaning.items(), key=lambda pair: pair[0].casefold()))
         values = list(dict.fromkeys(meaning.values()))
         return [pd.Categorical(column.map(meaning), values) for column in columns]
