@@ -74,6 +74,28 @@ def random_model(name, vocabulary=VOCABULARY, **recipe):
     return model
 
 
+def saved_models(folder):
+    """A tiny random BERT and GPT-2, each in a folder as the hub would give it."""
+    import torch
+    from transformers import BertConfig, BertForPreTraining, GPT2Config, GPT2LMHeadModel
+
+    from genvsdisc.data.tokens import fit_bpe
+
+    tokenizer = fit_bpe(["ba be bi"], 256)
+    tokenizer.add_special_tokens(["[CLS]", "[SEP]", "[MASK]", "<|endoftext|>"])
+    shape = {"vocab_size": 260, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
+    models = {
+        "bert": BertForPreTraining(BertConfig(intermediate_size=32, **shape)),
+        "gpt2": GPT2LMHeadModel(GPT2Config(bos_token_id=259, eos_token_id=259, **shape)),
+    }
+    for name, model in models.items():
+        for parameter in model.parameters():
+            torch.nn.init.normal_(parameter)
+        model.save_pretrained(folder / name)
+        tokenizer.save(str(folder / name / "tokenizer.json"))
+    return models
+
+
 def random_rows(lengths=(5, 0, 17, 1, 9, 29, 8), seed=0):
     rng = np.random.default_rng(seed)
     return [

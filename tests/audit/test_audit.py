@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, cell, settings
+from helpers import ROOT, cell, saved_models, settings
 
 from genvsdisc import api
 from genvsdisc.audit.advice import recommend
@@ -119,6 +119,18 @@ def test_an_audit_reports_without_the_text_and_trains_once(tmp_path, frame):
     assert len(exposed)
     assert list(exposed["text"]) == list(source["Review"])
     assert list(exposed["label"]) == list(source["Sentiment"].replace("=1+1", "'=1+1"))
+
+
+def test_an_audit_fine_tunes_a_folder(tmp_path, frame):
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    saved_models(tmp_path)
+    command = [sys.executable, "-m", "genvsdisc", "audit", "a.csv", "--pretrained", "gpt2"]
+    run = subprocess.run([*command, "--config", "scale=smoke"], cwd=tmp_path, capture_output=True)
+    assert run.returncode == 0, run.stderr.decode()
+    numbers = json.loads((tmp_path / "audit/audit.json").read_text())
+    assert list(numbers["models"]) == ["disc", "ar", "par", "par_kpass"]
+    trained = [json.loads(p.read_text()) for p in tmp_path.glob("results/train/*/manifest.json")]
+    assert [m["upstream"]["weights"][:13] for m in trained] == ["fetch/folder-"] * 3
 
 
 def models(**rows):

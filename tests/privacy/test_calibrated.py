@@ -21,7 +21,7 @@ def test_offline_lira_is_one_sided():
     references = np.tile(norm.ppf(np.linspace(0, 1, 1002)[1:-1])[:, None], 2)
     references /= references.std(0, ddof=1)
     found = calibrated.lira_offline_one_sided(np.array([3, -3]), references, references > 9)
-    assert found == pytest.approx([0.99865, 0.00135], abs=1e-6)
+    assert norm.cdf(found) == pytest.approx([0.99865, 0.00135], abs=1e-6)
 
 
 def test_rmia_counts_the_population_rows_that_are_outdone():

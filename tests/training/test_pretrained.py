@@ -2,12 +2,9 @@
 
 import numpy as np
 import pytest
-import torch
-from helpers import build, cell, settings
-from safetensors.torch import load_file
-from transformers import BertConfig, BertForPreTraining, GPT2Config, GPT2LMHeadModel
+from helpers import build, cell, saved_models, settings
+from safetensors.torch import load_file, save_file
 
-from genvsdisc.data.tokens import fit_bpe
 from genvsdisc.errors import UserError
 from genvsdisc.plan.grid import Graph
 
@@ -16,20 +13,8 @@ SIZE = {"layers": 1, "width": 8, "heads": 2, "pretrained": {"bert": "x/bert", "g
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    tokenizer = fit_bpe(["ba be bi"], 256)
-    tokenizer.add_special_tokens(["[CLS]", "[SEP]", "[MASK]", "<|endoftext|>"])
-    shape = {"vocab_size": 260, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
-    models = {
-        "bert": BertForPreTraining(BertConfig(intermediate_size=32, **shape)),
-        "gpt2": GPT2LMHeadModel(GPT2Config(bos_token_id=259, eos_token_id=259, **shape)),
-    }
-    for name, model in models.items():
-        for parameter in model.parameters():
-            torch.nn.init.normal_(parameter)
-        model.save_pretrained(tmp_path / "x" / name)
-        tokenizer.save(str(tmp_path / "x" / name / "tokenizer.json"))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda id, name: tmp_path / id / name)
-    return models
+    return saved_models(tmp_path / "x")
 
 
 @pytest.mark.parametrize("paradigm", ["disc", "mlm", "ar"])
@@ -63,3 +48,17 @@ def test_a_size_that_misstates_its_model_or_has_none_is_refused(hub, tmp_path):
         build(Graph(chosen).model(cell(size="tuned")), chosen)
     with pytest.raises(UserError, match="no pretrained model for diff"):
         Graph(chosen).model(cell(paradigm="diff", size="tuned"))
+
+
+def test_a_checkpoint_may_lack_its_heads_but_no_other_weight(hub, tmp_path):
+    path = tmp_path / "x/bert/model.safetensors"
+
+    def train_without(*parts):
+        weights = {k: v for k, v in load_file(path).items() if not any(p in k for p in parts)}
+        save_file(weights, path, {"format": "pt"})
+        chosen = settings(results=tmp_path / parts[0], models={"tuned": SIZE})
+        return build(Graph(chosen).model(cell(paradigm="mlm", size="tuned")), chosen)
+
+    assert train_without("cls", "pooler").exists()
+    with pytest.raises(UserError, match="lacks 2 of the model's weights"):
+        train_without("query")

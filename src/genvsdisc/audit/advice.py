@@ -3,6 +3,7 @@
 import pandas as pd
 
 from genvsdisc.artefacts import style
+from genvsdisc.plan.paradigms import PARADIGMS, SCORINGS
 
 NEED_LOGITS = ("gbm_logits", "marginal", "joint", "marginal_sum", "joint_sum")
 LEAKAGE = {"auroc": "", "auroc_low": "_low", "auroc_high": "_high", "tpr_at_0.01": "_tpr_at_0.01"}
@@ -18,7 +19,7 @@ def summarised(attacks: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for scoring, own in attacks.groupby("paradigm", sort=False):
         means = own.astype(dict.fromkeys(LEAKAGE, float)).groupby("attack")[list(LEAKAGE)].mean()
-        trained = groups[groups["paradigm"] == str(scoring).removesuffix("_kpass")]
+        trained = groups[groups["paradigm"] == SCORINGS[str(scoring)]]
         row = {"paradigm": scoring, **own[UTILITY].mean(), **trained[WORST].astype(float).mean()}
         row |= {"beats_majority": own["beats_majority"].all(), "collapsed": own["collapsed"].any()}
         allowed = {"logits": means, "probabilities": means.drop(list(NEED_LOGITS), errors="ignore")}
@@ -32,7 +33,7 @@ def summarised(attacks: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
 def recommend(models: pd.DataFrame, *, controls_pass: bool) -> tuple[str | None, list[str]]:
     """The paradigm, if any, and the reasons. Of those that beat the majority class and come near
     the best F1, it is the one whose probabilities leak least."""
-    useful = models[models["beats_majority"]].drop("par_kpass", errors="ignore")
+    useful = models[models["beats_majority"] & models.index.isin(list(PARADIGMS))]
     if useful.empty:
         return None, [
             "No model beats always answering the commonest class, so none is recommended. Their "

@@ -5,6 +5,7 @@ from genvsdisc.plan.catalogue import OWN
 from genvsdisc.plan.cost import Workload
 from genvsdisc.plan.grid import Graph, cells, select
 from genvsdisc.plan.nodes import Node
+from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.report import AuditSpec, DetailsSpec, ExposedSpec
 from genvsdisc.plan.settings import Axes
 from genvsdisc.plan.shortcut import GroupsAggregateSpec, GroupsSpec
@@ -41,11 +42,12 @@ def audit_node(graph: Graph) -> Node:
     logits = list(map(graph.logits, chosen))
     groups = (Node.of(GroupsSpec(), n.name, logits=n, attributes=known) for n in logits)
     exposed = {
-        f"exposed-{cell.paradigm}": Node.of(
-            ExposedSpec(settings=settings.attack, paradigm=cell.paradigm), node.name, logits=node
+        f"exposed-{scoring}": Node.of(
+            ExposedSpec(settings=settings.attack, scoring=scoring), node.name, logits=node
         )
         for cell, node in zip(chosen, logits, strict=True)
         if cell.seed == axes.seeds[0]
+        for scoring in PARADIGMS[cell.paradigm].scorings
     }
     size = settings.models[axes.sizes[0]]
     spec = AuditSpec(

@@ -12,6 +12,7 @@ from genvsdisc.artefacts.spreadsheet import write_csv
 from genvsdisc.artefacts.table import Block, Bold, Table
 from genvsdisc.audit.advice import recommend, summarised
 from genvsdisc.audit.stages import FPR
+from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.report import AuditSpec
 from genvsdisc.plan.store import Task
 from genvsdisc.report import html
@@ -32,7 +33,7 @@ def _models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tab
         name = style.label(scoring) + WEAK * (not row["beats_majority"])
         name = Bold(name) if scoring == choice else name
         worst = _number(*row[["worst_group_accuracy", "worst_group_low", "worst_group_high"]])
-        if scoring != "par_kpass":  # the same predictions as `par`
+        if scoring in PARADIGMS:  # a model's other scorings predict the same
             scores = map(_number, row[["accuracy", "f1", "macro_f1"]])
             utility.append([name, *scores, worst + " collapsed" * row["collapsed"]])
         leakage.append([name])

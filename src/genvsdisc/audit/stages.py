@@ -30,7 +30,7 @@ def run_details(spec: DetailsSpec, task: Task) -> None:
 
 def run_exposed(spec: ExposedSpec, task: Task) -> None:
     """The members that the model's best attack finds while it accuses 1% of the non-members."""
-    path = task.upstream["logits"] / f"{spec.paradigm}.parquet"
+    path = task.upstream["logits"] / f"{spec.scoring}.parquet"
     outputs, likelihood = read_outputs(path), spec.settings.likelihood
     member, logits = outputs.member, exposed(outputs.logits, outputs.n_tokens, likelihood)
     each = attack_scores(logits, outputs.label, member, spec.settings)
@@ -38,7 +38,7 @@ def run_exposed(spec: ExposedSpec, task: Task) -> None:
     best = max(each, key=lambda name: roc.auroc(each[name], member))
     scores, outside = each[best], np.sort(each[best][~member])
     rows = pd.read_parquet(path, columns=["id", "label"]).assign(
-        paradigm=spec.paradigm,
+        paradigm=spec.scoring,
         attack=best,
         score=scores,
         fpr=1 - np.searchsorted(outside, scores) / len(outside),

@@ -63,7 +63,7 @@ def _timed(parts: Sequence[Callable[[], object]], seconds: float) -> float:
 
 
 def _work(trial: Trial, way: str, device: torch.device) -> tuple[Work, Work]:
-    """What is timed, and a cheap warm-up for it."""
+    """What is timed, and a cheap warm-up for it on a CPU."""
     torch.manual_seed(0)
     model = build(trial.paradigm, trial.shape, trial.recipe, trial.vocabulary)
     rng = np.random.default_rng(0)
@@ -93,12 +93,14 @@ def measure(trial: Trial, way: str, where: Where) -> dict[str, float]:
     """`way` is authors, plain or ours. All three go through the same rows in the same order."""
     device = where.enter()
     work, warm_up = _work(trial, way, device)
-    warm_up(trial.rows[:2])
     rows, size = iter(trial.rows), BATCH
     if (way, trial.task) == ("authors", "train"):  # padded, every batch costs the same
         rows = islice(rows, size := AUTHORS_BATCH[trial.paradigm])
     batches = list(iter(lambda: list(islice(rows, size)), []))
-    seconds = _timed([partial(work, batch) for batch in batches], where.seconds)
+    parts = [partial(work, batch) for batch in batches]
+    # A GPU loads its kernels by shape.
+    _timed(parts if device.type == "cuda" else [partial(warm_up, trial.rows[:2])], 0)
+    seconds = _timed(parts, where.seconds)
     if device.type == "cuda":
         peak = torch.cuda.max_memory_allocated()
     else:

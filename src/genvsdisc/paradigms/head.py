@@ -46,6 +46,12 @@ def _chunks(states: Tensor, words: Tensor) -> Iterator[tuple[slice, list[slice]]
             yield slice(first, first + step), blocks
 
 
+def _most_bits(states: Tensor, words: Tensor, bias: Tensor | None) -> float:
+    """A bound on |z|, by Cauchy-Schwarz. Small logits need no peak taken off."""
+    reach = states.norm(dim=1).max() * words.norm(dim=1).max()
+    return float(reach + (0 if bias is None else LOG2_E * bias.abs().max()))
+
+
 def _softmax(
     states: Tensor,
     words: Tensor,
@@ -56,9 +62,7 @@ def _softmax(
     """logsumexp z, (C,), and c, (tiles, C, 1). On tile j, softmax(z) is c[j] kept[j]."""
     # In bits, since exp2 is twice as fast as exp.
     states, peaks, sums = states * LOG2_E, [], []
-    # By Cauchy-Schwarz, most models' logits are too small to need their peak taken off.
-    reach = states.norm(dim=1).max() * words.norm(dim=1).max()
-    tame = states.is_cpu and reach + (0 if bias is None else LOG2_E * bias.abs().max()) < TAME_BITS
+    tame = states.is_cpu and _most_bits(states, words, bias) < TAME_BITS  # as for most models
     for block in blocks:
         z = product(states, words[block].T).float()
         if bias is not None:

@@ -16,6 +16,7 @@ from genvsdisc.paradigms.base import Paradigm
 
 # What our start, separator and mask tokens begin as.
 SPECIAL = {"bert": ("[CLS]", "[SEP]", "[MASK]"), "gpt2": ("<|endoftext|>",) * 3}
+HEADS = ("cls.", "bert.pooler.")
 SHAPE = ("model_type", "num_hidden_layers", "hidden_size", "num_attention_heads")
 
 
@@ -33,12 +34,20 @@ def load_pretrained(model: Paradigm, folder: Path, tokenizer: Tokenizer) -> None
         )
     try:
         loader = BertForPreTraining if kind == "bert" else GPT2Model
-        source = loader.from_pretrained(folder, use_safetensors=True, dtype=torch.float32)
+        source, loaded = loader.from_pretrained(
+            folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True
+        )
     except SafetensorError as error:
         raise UserError(
             f"{folder}/model.safetensors cannot be read: {error}. Delete that folder and the "
             "model's copy in the hub cache, and run the command again."
         ) from None
+    # transformers would fill these at random. Heads may be absent: they are learned here.
+    if absent := sorted(n for n in loaded["missing_keys"] if not n.startswith(HEADS)):
+        raise UserError(
+            f"{folder}/model.safetensors lacks {len(absent)} of the model's weights, such as "
+            f"{absent[0]}. Save it again with save_pretrained, or use another model."
+        )
     special = [i for i in map(tokenizer.token_to_id, SPECIAL[kind]) if i is not None]
     if len(special) < len(SPECIAL[kind]):
         raise UserError(

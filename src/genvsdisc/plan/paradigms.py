@@ -35,4 +35,5 @@ PARADIGMS = {
     ),
 }
 WITH_LIKELIHOODS = tuple(name for name, info in PARADIGMS.items() if info.likelihoods)
-SCORINGS = tuple(scoring for info in PARADIGMS.values() for scoring in info.scorings)
+# The paradigm that each scores. Only the first scoring of a model bears its paradigm's name.
+SCORINGS = {scoring: name for name, info in PARADIGMS.items() for scoring in info.scorings}

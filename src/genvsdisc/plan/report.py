@@ -35,7 +35,7 @@ class ExposedSpec(Spec):
     stage, version, runner = "attack", 1, "genvsdisc.audit.stages:run_exposed"
 
     settings: AttackSettings
-    paradigm: str
+    scoring: str
 
     def rough_seconds(self) -> float:
         return 10

@@ -53,6 +53,10 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
     return manifest
 
 
+def stored_key(folder: Path) -> str:
+    return str(json.loads((folder / MANIFEST).read_bytes())["key"])
+
+
 def stored_spec(folder: Path) -> dict[str, Any]:
     spec: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())["spec"]
     return spec

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_expit, logsumexp, ndtr
+from scipy.special import log_expit, logsumexp
 from scipy.stats import norm
 
 from genvsdisc.errors import UserError
@@ -37,15 +37,11 @@ def lira_online(score: Floats, references: Floats, inside: Bools) -> Floats:
     return np.asarray(within - without)
 
 
-def lira_offline_z(score: Floats, references: Floats, inside: Bools) -> Floats:
-    """Deviations above the models that never saw the row. It ranks rows, as it cannot saturate."""
+def lira_offline_one_sided(score: Floats, references: Floats, inside: Bools) -> Floats:
+    """z, the deviations above the models that never saw the row. The chance that one of them
+    would score it lower is Phi(z), which has the same order but saturates."""
     mean, deviation = _normal(references, ~inside)
     return (score - mean) / deviation
-
-
-def lira_offline_one_sided(score: Floats, references: Floats, inside: Bools) -> Floats:
-    """The chance that a model which never saw the row would score it lower."""
-    return np.asarray(ndtr(lira_offline_z(score, references, inside)))
 
 
 def log_ratio(log_p: Floats, references: Floats) -> Floats:
@@ -93,7 +89,7 @@ def calibrated_scores(
         log_z = np.stack([own[channel][1] for own in population])
         scores |= {
             f"lira_online_{channel}": lira_online(normal[0], normal[1:], inside),
-            f"lira_offline_{channel}": lira_offline_z(normal[0], normal[1:], inside),
+            f"lira_offline_{channel}": lira_offline_one_sided(normal[0], normal[1:], inside),
             f"rmia_{channel}": rmia(log_ratio(log_p[0], log_p[1:]), log_ratio(log_z[0], log_z[1:])),
         }
     return scores

@@ -8,7 +8,7 @@ from genvsdisc.errors import UserError
 from genvsdisc.plan.grid import TUNED
 from genvsdisc.plan.nodes import key_of
 from genvsdisc.plan.specs import TrainSpec, TuneSpec
-from genvsdisc.plan.store import DROPPED, MANIFEST, Store, Task, stored_spec
+from genvsdisc.plan.store import DROPPED, MANIFEST, Store, Task, stored_key, stored_spec
 
 SEARCHED = ("learning_rate", "batch_size")
 
@@ -40,8 +40,7 @@ def tuned(spec: TrainSpec, task: Task) -> tuple[TrainSpec, Path | None]:
     best = json.loads((task.upstream["tuning"] / "choice.json").read_text())["best"]
     recipe = spec.recipe.model_copy(update={name: best[name] for name in SEARCHED})
     spec = spec.model_copy(update={"recipe": recipe})
-    keys = {role: path.name.rpartition("-")[2] for role, path in task.upstream.items()}
-    del keys["tuning"]
+    keys = {role: stored_key(path) for role, path in task.upstream.items() if role != "tuning"}
     store = Store(task.execution.results)
     twin = f"train/{task.scratch.name.rpartition(TUNED)[0]}-{key_of(spec, keys)}"
     if not store.has(twin):

@@ -11,6 +11,7 @@ from genvsdisc.artefacts.curves import MARKER, legend_handles
 from genvsdisc.artefacts.drawing import Drawing
 from genvsdisc.artefacts.shortcut.rewrites import STYLES
 from genvsdisc.artefacts.shortcut.scores import models_of
+from genvsdisc.plan.paradigms import PARADIGMS
 
 BY_GROUP = "auroc_style="
 
@@ -18,7 +19,7 @@ BY_GROUP = "auroc_style="
 def figure(results: pd.DataFrame) -> Drawing:
     keys = model_keys(results)
     groups = models_of(results[results["attack"].isna()])[[*keys, "worst_group_accuracy"]]
-    attacks = results[(results["attack"] == "gbm_logits") & (results["paradigm"] != "par_kpass")]
+    attacks = results[(results["attack"] == "gbm_logits") & results["paradigm"].isin(PARADIGMS)]
     models = attacks.dropna(axis=1, how="all").merge(groups, on=keys)
     models = models.astype({"beats_majority": bool})
     levels = sorted(models["correlation"].unique())
