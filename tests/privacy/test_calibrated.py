@@ -27,7 +27,7 @@ def test_offline_lira_is_one_sided():
 def test_rmia_counts_the_population_rows_that_are_outdone():
     population = np.log([0.5, 1, 3, 4])
     assert calibrated.rmia(np.log([2]), population) == [0.5]
-    assert calibrated.rmia(np.log([2]), population, gamma=3) == [0.25]
+    assert calibrated.rmia(np.log([3]), population) == [0.75]  # a tie counts
 
 
 def test_both_match_the_likelihood_ratio_test_on_a_gaussian_mean():

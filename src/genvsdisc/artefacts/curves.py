@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -11,6 +12,7 @@ from genvsdisc.artefacts.controls import flagged
 
 MARKER: dict[str, Any] = {"markersize": 4, "markeredgewidth": 0.9}
 TICKS = {"n_train": style.rows, "size": style.size, "correlation": style.split}
+HOLLOW = "Hollow marker: half or more of the models there have not beaten the majority class."
 CROWDED = 4  # ticks, above which their labels stand upright
 
 
@@ -40,6 +42,25 @@ def curves(
         labels[-1] += f"\n{results['n_members'].max():,}"
     axes.set_xticks(range(len(places)), labels, rotation=90 if len(places) > CROWDED else 0)
     axes.set_xlim(-0.35, len(places) - 0.65)
+
+
+def paths(axes: Axes, results: pd.DataFrame, x: str, along: str) -> list[Line2D]:
+    """Each paradigm's mean AUROC against `x`. A marker's size gives its place `along` the axis,
+    since labels on the points would overlap; the key to those sizes is returned."""
+    places = results[along].unique()
+    sizes = dict(zip(places, np.linspace(3.5, 9.5, len(places)), strict=True))
+    for paradigm, own in results.assign(weak=flagged(results)).groupby("paradigm", sort=False):
+        look = style.LOOKS[str(paradigm)]
+        means = own.groupby(along, sort=False)[[x, "auroc", "weak"]].mean()
+        axes.plot(means[x], means["auroc"], c=look.colour, ls=look.line, lw=0.9)
+        for place, (*point, weak) in means.iterrows():
+            fill = "none" if weak >= 0.5 else look.colour
+            axes.plot(*point, look.marker, ms=sizes[place], mec=look.colour, mfc=fill, alpha=0.85)
+    axes.axhline(0.5, **style.REFERENCE)
+    return [
+        Line2D([], [], c="0.4", ls="", marker="o", ms=s, label=TICKS[along](p))
+        for p, s in sizes.items()
+    ]
 
 
 def legend_handles(results: pd.DataFrame) -> list[Line2D]:

@@ -155,7 +155,7 @@ def statistics(graph: Graph) -> Needs:
 
 
 def _seeds(graph: Graph) -> tuple[int, ...]:
-    return tuple(sorted(set(graph.settings.subset.seeds or graph.settings.theory.seeds)))
+    return graph.settings.seeds_for(graph.settings.theory)
 
 
 def lda(*, every_prior: bool = False, contaminated: bool = False) -> Planner:

@@ -70,6 +70,8 @@ def _work(trial: Trial, way: str, device: torch.device) -> tuple[Work, Work]:
     model.train(training := trial.task == "train").batch_tokens = trial.batch_tokens
     devices.allow_tf32(training and way != "authors")
     if way == "ours":
+        if training:
+            devices.reuse_memory(device)
         state, rate = State(model.to(device)), trial.recipe.learning_rate
         ours: Work = (lambda rows: step(state, rows, rng, rate)) if training else model.classify
         return ours, ours

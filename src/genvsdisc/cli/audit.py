@@ -1,16 +1,15 @@
 """`genvsdisc audit FILE`: the workflow's target `audit`, with its configuration written for it."""
 
-import json
 import shutil
 import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
 
+from genvsdisc.audit import pretrained
 from genvsdisc.audit.needs import audit_node
 from genvsdisc.cli.context import layers_of
 from genvsdisc.cli.data import described, own_dataset
-from genvsdisc.data import hub
 from genvsdisc.data.labelled import read_labelled
 from genvsdisc.driver.console import say
 from genvsdisc.driver.invocation import is_cluster_profile
@@ -24,38 +23,10 @@ from genvsdisc.plan.project import project_dir
 
 FILES = ("index.html", "audit.json", "exposed.csv")  # for those of PAGES["audit"]
 FINE_TUNING_EPOCHS = 5
-SHAPES = {
-    "bert": ("num_hidden_layers", "hidden_size", "num_attention_heads"),
-    "gpt2": ("n_layer", "n_embd", "n_head"),
-}
-PARADIGMS = {"bert": ["disc", "mlm"], "gpt2": ["disc", "ar", "par"]}
 
 
 def _located(model: str) -> str:
     return str(Path(model).absolute()) if Path(model).is_dir() else model
-
-
-def _pretrained(names: list[str]) -> config.Layer:
-    ids, shapes = {}, set()
-    for name in names:
-        path = (
-            Path(name, "config.json") if Path(name).is_dir() else hub.download(name, "config.json")
-        )
-        try:
-            stated = json.loads(path.read_bytes())
-            shapes.add(tuple(stated[key] for key in SHAPES[stated["model_type"]]))
-        except (ValueError, KeyError, TypeError):
-            raise UserError(
-                f"{name} is neither a BERT nor a GPT-2 model, by its config.json. Name one that "
-                "is, such as google-bert/bert-base-uncased or distilbert/distilgpt2."
-            ) from None
-        ids[stated["model_type"]] = name
-    if len(shapes) > 1 or len(ids) < len(names):
-        raise UserError("Two pretrained models must be a BERT and a GPT-2 of one shape. Give one.")
-    size = dict(zip(("layers", "width", "heads"), shapes.pop(), strict=True))
-    size |= {"causal": "bert" not in ids, "pretrained": dict.fromkeys(SHAPES, name) | ids}
-    paradigms = [paradigm for kind in ids for paradigm in PARADIGMS[kind]]
-    return {"paradigms": paradigms, "models": {"pretrained": size}}
 
 
 def _layers(args: Namespace, *, cluster: bool) -> list[config.Layer]:
@@ -63,7 +34,7 @@ def _layers(args: Namespace, *, cluster: bool) -> list[config.Layer]:
     layers = [*map(config.read_file, config.own_files(project_dir())), *layers_of(args)]
     flags = {"sizes": "pretrained" if args.pretrained else args.size, "show_text": args.show_text}
     if args.pretrained:
-        model = _pretrained(args.pretrained)
+        model = pretrained.settings_for(args.pretrained)
         layers.insert(0, {"training": {"all": {"epochs": FINE_TUNING_EPOCHS}}})
         # The other scales' learning rates would wreck pretrained weights.
         usual = {"scale": "paper", "paradigms": model.pop("paradigms")}

@@ -74,14 +74,14 @@ def _subset(settings: Settings, axes: Axes, whole: Axes, names: Iterable[str]) -
 
 
 def simulation_notes(settings: Settings, study: Theory | Toys) -> list[str]:
-    scale, seeds = settings.scale.capitalize(), settings.subset.seeds
+    scale, seeds = settings.scale.capitalize(), settings.seeds_for(study)
     lines = []
     if digest(study.model_dump(mode="json")) not in PAPER_SIMULATIONS:
         lines.append(f"{scale} scale, with a changed simulation: not the paper's result.")
     elif settings.scale != "paper":
         lines.append(f"{scale} scale, where this simulation has its full size.")
-    if seeds and set(seeds) != set(study.seeds):
-        lines.append(f"Subset: seeds={_commas(sorted(set(seeds)))}.")
+    if set(seeds) != set(study.seeds):
+        lines.append(f"Subset: seeds={_commas(seeds)}.")
     return lines
 
 

@@ -195,6 +195,9 @@ class Settings(Frozen):
         family = "gpt2" if shape.causal and paradigm == "disc" else PARADIGMS[paradigm].tokenizer
         return family, getattr(shape.pretrained or self.tokenizers, family)
 
+    def seeds_for(self, study: Theory | Toys) -> tuple[int, ...]:
+        return tuple(sorted(set(self.subset.seeds or study.seeds)))
+
     def draws_for(self, paradigm: str) -> int | None:
         return self.noise_draws if "noise" in PARADIGMS[paradigm].options else None
 

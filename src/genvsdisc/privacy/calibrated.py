@@ -49,9 +49,9 @@ def log_ratio(log_p: Floats, references: Floats) -> Floats:
     return np.asarray(log_p - logsumexp(references, axis=0) + np.log(len(references)))
 
 
-def rmia(ratios: Floats, population: Floats, gamma: float = 1.0) -> Floats:
-    """The share of population rows z with ratio(x) / ratio(z) >= gamma. Both come as logs."""
-    below = np.searchsorted(np.sort(population), ratios - np.log(gamma), side="right")
+def rmia(ratios: Floats, population: Floats) -> Floats:
+    """The share of population rows z with ratio(x) / ratio(z) >= gamma = 1. Both come as logs."""
+    below = np.searchsorted(np.sort(population), ratios, side="right")
     return np.asarray(below / len(population))
 
 

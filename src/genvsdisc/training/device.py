@@ -1,9 +1,14 @@
 """Choosing and setting up the processor."""
 
+import ctypes
+import platform
+
 import torch
 
 from genvsdisc.errors import UserError
 from genvsdisc.plan.machine import processor
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # of malloc.h
 
 
 def set_up(name: str) -> torch.device:
@@ -15,6 +20,15 @@ def set_up(name: str) -> torch.device:
         )
     torch.set_flush_denormal(True)  # tiny probabilities would slow the CPU many times over
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def reuse_memory(device: torch.device) -> None:
+    """glibc returns large blocks to the kernel, so each step would fault its gradients in afresh:
+    a twelfth of a medium model's time on a CPU."""
+    if device.type == "cpu" and platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def allow_tf32(allowed: bool) -> None:

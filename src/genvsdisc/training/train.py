@@ -61,6 +61,7 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
         ids = reference_ids(corpus.roles, ids, spec.seed, spec.reference)
     device = devices.set_up(task.execution.device)
     devices.allow_tf32(True)
+    devices.reuse_memory(device)
     log.info("Training on %s", devices.describe(device))
     model = _new_model(spec, task, corpus.vocabulary).to(device)
     state = State(model)

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from genvsdisc.artefacts import style
-from genvsdisc.artefacts.controls import control_notes, flagged, model_keys
-from genvsdisc.artefacts.curves import MARKER, legend_handles
+from genvsdisc.artefacts.controls import control_notes, model_keys
+from genvsdisc.artefacts.curves import HOLLOW, MARKER, legend_handles, paths
 from genvsdisc.artefacts.drawing import Drawing
 from genvsdisc.artefacts.shortcut.rewrites import STYLES
 from genvsdisc.artefacts.shortcut.scores import models_of
@@ -22,22 +21,15 @@ def figure(results: pd.DataFrame) -> Drawing:
     attacks = results[(results["attack"] == "gbm_logits") & results["paradigm"].isin(PARADIGMS)]
     models = attacks.dropna(axis=1, how="all").merge(groups, on=keys)
     models = models.astype({"beats_majority": bool})
-    levels = sorted(models["correlation"].unique())
-    sizes = dict(zip(levels, np.linspace(4, 9.5, len(levels)), strict=True))
+    highest = models["correlation"].max()
     columns = [name for name in models if name.startswith(BY_GROUP)]
     drawn = Figure(figsize=(8, 3.4), layout="constrained")
     left, right = drawn.subplots(1, 2, sharey=True)
-    paradigms = models.assign(weak=flagged(models)).groupby("paradigm", sort=False)
+    key = paths(left, models, "worst_group_accuracy", "correlation")
+    paradigms = models.groupby("paradigm", sort=False)
     for index, (paradigm, own) in enumerate(paradigms):
         look = style.LOOKS[str(paradigm)]
-        means = own.groupby("correlation")[["worst_group_accuracy", "auroc", "weak"]].mean()
-        left.plot(
-            means["worst_group_accuracy"], means["auroc"], c=look.colour, ls=look.line, lw=0.9
-        )
-        for level, (worst, auroc, weak) in means.iterrows():
-            fill = "none" if weak else look.colour
-            left.plot(worst, auroc, look.marker, ms=sizes[level], mec=look.colour, mfc=fill)
-        strongest = own.loc[own["correlation"] == levels[-1], columns].astype(float)
+        strongest = own.loc[own["correlation"] == highest, columns].astype(float)
         x = np.arange(len(columns)) + 0.6 * ((index + 0.5) / len(paradigms) - 0.5)
         spread = strongest.std().fillna(0)
         right.errorbar(x, strongest.mean(), spread, fmt=look.marker, c=look.colour, lw=1, **MARKER)
@@ -45,14 +37,9 @@ def figure(results: pd.DataFrame) -> Drawing:
     right.set_xticks(
         range(len(columns)), [f"{STYLES[s]}\nlabel {y}" for s, y in pairs], fontsize=6.5
     )
-    right.set_title(f"Leakage by group, at {style.split(levels[-1])}")
+    right.set_title(f"Leakage by group, at {style.split(highest)}")
     left.set(title="Leakage against robustness", xlabel="Worst-group accuracy", ylabel="AUROC")
-    for axes in (left, right):
-        axes.axhline(0.5, **style.REFERENCE)
-    key = [
-        Line2D([], [], c="0.4", ls="", marker="o", ms=size, label=style.split(level))
-        for level, size in sizes.items()
-    ]
+    right.axhline(0.5, **style.REFERENCE)
     drawn.legend(handles=key, loc="outside right center", title="Styles")
     datasets = ", ".join(map(style.title, models["dataset"].unique()))
     style.legend(drawn, legend_handles(models), f"{datasets}; {style.scope(models).lower()}")
@@ -60,6 +47,6 @@ def figure(results: pd.DataFrame) -> Drawing:
         f"GBM-logits AUROC against non-members styled as the members are. Means over "
         f"{style.seeds(models)}; bars are 1 standard deviation. Upper left is worse. The rare "
         "groups are Shakespearean with the higher label and Gen-Z with the lower; they have few "
-        "non-members. Hollow marker: a model there has not beaten the majority class."
+        f"non-members. {HOLLOW}"
     )
     return Drawing(drawn, models, [note, *control_notes(models)])

@@ -22,10 +22,6 @@ from genvsdisc.plan.shortcut import (
 )
 
 
-def _seeds(settings: Settings) -> list[int]:
-    return sorted(set(settings.subset.seeds or settings.shortcut.toys.seeds))
-
-
 def _fits(settings: Settings, family: Family, points: list[ToyPoint], seed: int) -> Node:
     toys, at = settings.shortcut.toys, points[0]
     own: ToySweep = getattr(toys, family)
@@ -49,7 +45,8 @@ def sweep(family: Family) -> Planner:
         shared: dict[object, list[ToyPoint]] = {"base": [base]}
         for at in others:
             shared.setdefault((at.depth, at.width, at.n_train, at.noise), []).append(at)
-        nodes = [_fits(settings, family, *p) for p in product(shared.values(), _seeds(settings))]
+        folders = product(shared.values(), settings.seeds_for(toys))
+        nodes = [_fits(settings, family, points, seed) for points, seed in folders]
         return Needs(nodes, simulation_notes(settings, toys), {"base": base.model_dump()})
 
     return plan
@@ -58,7 +55,7 @@ def sweep(family: Family) -> Planner:
 def boundaries(family: Family) -> Planner:
     def plan(graph: Graph) -> Needs:
         settings, toys = graph.settings, graph.settings.shortcut.toys
-        node = _fits(settings, family, [getattr(toys, family).base], _seeds(settings)[0])
+        node = _fits(settings, family, [getattr(toys, family).base], settings.seeds_for(toys)[0])
         return Needs([node], simulation_notes(settings, toys))
 
     return plan
