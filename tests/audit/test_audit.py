@@ -72,6 +72,13 @@ def test_dropped_rows_are_counted(tmp_path, capsys):
     assert read["dropped"] == {"no text": 1, "no label": 1}
 
 
+def test_classes_that_may_be_slips_are_remarked_on(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text("text,label\na,C\nb,C++\nc,C.\nd,N/A\n")
+    assert main(["data", str(tmp_path / "a.csv")]) == 0
+    remarks = capsys.readouterr().err.splitlines()
+    assert [remark.split("'")[1] for remark in remarks] == ["C.", "N/A"]
+
+
 @pytest.mark.parametrize(
     ("change", "expected"),
     [

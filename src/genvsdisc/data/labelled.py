@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -71,6 +71,15 @@ class Labelled:
         return None
 
 
+def _doubts(classes: list[str]) -> Iterator[str]:
+    """Of class names that may be slips."""
+    for name in classes:
+        if name.lower() in NOT_A_NUMBER:
+            yield f"'{name}' is taken for a class. Empty such cells if it means unknown."
+        elif (bare := name.strip(".,;:'\"")) != name and bare in classes:
+            yield f"'{name}' and '{bare}' are taken for two classes. If they are one, write one."
+
+
 @lru_cache(maxsize=4)
 def _read(own: OwnDataset, version: object) -> Labelled:
     named = [column_name(name) for name in (own.text, own.label, *own.groups) if name]
@@ -102,8 +111,7 @@ def _read(own: OwnDataset, version: object) -> Labelled:
         for reason, rows in faults.items()
         if rows.any()
     ]
-    if odd := [name for name in labels.categories if name.lower() in NOT_A_NUMBER]:
-        remarks.append(f"'{odd[0]}' is taken for a class. Empty such cells if it means unknown.")
+    remarks += _doubts(list(labels.categories))
     ids = [str(number) for number in range(1, len(texts) + 1)]
     if "id" in table.columns and "id" not in columns.values():
         given_ids = [re.sub(r"^(\d+)[.,]0$", r"\1", cell.strip()) for cell in table.texts("id")]
