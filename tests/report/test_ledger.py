@@ -148,3 +148,9 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     write_csv(frame, tmp_path / "a.csv")
     found = pd.read_csv(tmp_path / "a.csv")
     assert (list(found["label"]), found["x"][0]) == (["'=1+1", "'@a", "-1", "ok"], -1.5)
+
+
+def test_an_artefact_that_the_scale_lacks_comes_with_its_remedy(tmp_path):
+    spec = report_node(Graph(settings(results=tmp_path, scale="quick")), (), draw_more=True).spec
+    assert list(spec.obstacles) == ["tables/table21"]
+    assert "scale=paper" in spec.obstacles["tables/table21"]

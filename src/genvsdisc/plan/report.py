@@ -18,6 +18,7 @@ class ReportSpec(Spec):
 
     scale: str
     options: str  # for --config, to rebuild an artefact
+    obstacles: dict[str, str]  # of the artefacts that these settings cannot give, with the remedy
     standings: dict[str, Standing]
     sizes: tuple[str, ...]  # in order
     toys: dict[str, ToyPoint]  # each family's base

@@ -6,14 +6,13 @@ It never adds a model, a simulation or an attack to a run. Imports no numerical 
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
 from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS
-from genvsdisc.errors import UserError
+from genvsdisc.errors import Unavailable, UserError
 from genvsdisc.plan import config
 from genvsdisc.plan.grid import Graph
 from genvsdisc.plan.nodes import Node
@@ -100,9 +99,14 @@ def report_node(graph: Graph, planned: Container[str], *, draw_more: bool) -> No
         return known[node.key]
 
     drawn: dict[str, Node] = {}
+    obstacles: dict[str, str] = {}
     for artefact in ARTEFACTS.values():
-        with suppress(UserError):  # one that this scale lacks, or on a data set that is away
+        try:
             drawn[artefact.name] = artefact.node(graph)
+        except Unavailable as reason:
+            obstacles[artefact.name] = str(reason)
+        except UserError:  # its data set is away, and the message has this machine's paths
+            continue
     evidence: dict[str, _Evidence] = defaultdict(_Evidence)
     for artefact in (*GROUPS["membership"], *GROUPS["shortcut"], *GROUPS["theory"]):
         node = drawn.get(artefact.name)
@@ -122,6 +126,7 @@ def report_node(graph: Graph, planned: Container[str], *, draw_more: bool) -> No
     spec = ReportSpec(
         scale=settings.scale,
         options=" ".join(_options(settings)),
+        obstacles=obstacles,
         standings=standings,
         sizes=tuple(sorted(settings.models, key=lambda name: settings.models[name].body)),
         toys={name: getattr(settings.shortcut.toys, name).base for name in ("mlp", "transformer")},

@@ -31,11 +31,12 @@ def _title(name: str) -> str:
     return {"roc": "ROC curves"}.get(stem, stem.capitalize())
 
 
-def _entry(name: str, folder: Path | None, options: str) -> dict[str, Any]:
+def _entry(name: str, folder: Path | None, spec: ReportSpec) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "id": name.replace("/", "-"),
         "title": _title(name),
-        "command": f"genvsdisc run {ARTEFACTS[name].files[0]} --config {options}",
+        "command": f"genvsdisc run {ARTEFACTS[name].files[0]} --config {spec.options}",
+        "obstacle": spec.obstacles.get(name),
         "built": folder is not None,
     }
     if folder is None:
@@ -63,7 +64,7 @@ def run(spec: ReportSpec, task: Task) -> None:
         counts=counts,
         claims={paper: own.to_dict("records") for paper, own in papers},
         sections={
-            title: [_entry(name, task.upstream.get(name), spec.options) for name in names]
+            title: [_entry(name, task.upstream.get(name), spec) for name in names]
             for title, names in SECTIONS.items()
         },
     )
