@@ -36,8 +36,9 @@ def recommend(models: pd.DataFrame, *, controls_pass: bool) -> tuple[str | None,
     useful = models[models["beats_majority"] & models.index.isin(list(PARADIGMS))]
     if useful.empty:
         return None, [
-            "No model beats always answering the commonest class, so none is recommended. Their "
-            "leakage says little of a model that works. Give more rows, or try --pretrained."
+            "No model beats always answering the commonest class by more than chance would, so "
+            "none is recommended. Their leakage says little of a model that works. Give more "
+            "rows, or a stronger model with --pretrained."
         ]
     near = useful[useful["f1"] >= useful["f1"].max() - F1_TOLERANCE]
     choice = str(near["probabilities"].idxmin() if controls_pass else near["f1"].idxmax())
