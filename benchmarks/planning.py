@@ -55,6 +55,7 @@ def store_generated(store: Store, attack: Node) -> None:
     load, rng = Workload.of(logits.upstream["model"]), np.random.default_rng(0)
     rows = load.members + load.held_out
     frame = pd.DataFrame(rng.normal(size=(rows, load.classes))).add_prefix("logit_")
+    frame["id"] = np.arange(rows)
     frame["member"] = np.arange(rows) < load.members
     frame["label"] = rng.integers(load.classes, size=rows)
     model = {"n_members": load.members, "majority_class": 0, "minority_class": 1}
@@ -105,6 +106,8 @@ def apart(step: Callable[[Graph], None]) -> None:
     child = multiprocessing.get_context("fork").Process(target=step, args=(graph,))
     child.start()
     child.join()
+    if child.exitcode:
+        sys.exit(child.exitcode)
 
 
 def main() -> None:
