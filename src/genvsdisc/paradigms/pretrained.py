@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -33,7 +34,7 @@ def load_pretrained(model: Paradigm, folder: Path, tokenizer: Tokenizer) -> None
             f"`models` says {expected}. Make them agree."
         )
     try:
-        loader = BertForPreTraining if kind == "bert" else GPT2Model
+        loader: Any = BertForPreTraining if kind == "bert" else GPT2Model
         source, loaded = loader.from_pretrained(
             folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True
         )
