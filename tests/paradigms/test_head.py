@@ -10,7 +10,7 @@ def plain_score_entropy(logits, targets):
     return u.sum(1) - u[range(len(u)), targets].log() - 1
 
 
-@pytest.mark.parametrize("tokens", [0, 1, 1100])  # two chunks of three tiles
+@pytest.mark.parametrize("tokens", [0, 1, 1100])  # two chunks of ten tiles
 @pytest.mark.parametrize(
     ("normaliser", "plain"),
     [

@@ -15,7 +15,8 @@ from torch import Tensor
 
 from genvsdisc.paradigms.products import product
 
-CPU_TOKENS, CPU_TILE = 1024, 2**20  # tokens in a chunk of a large vocabulary; logits in a tile
+CPU_TOKENS, CPU_TILE = 1024, 2**18  # tokens in a chunk of a large vocabulary; logits in a tile
+TILED_WIDTH = 192  # beyond it the product outweighs the exponential, and tiles grow with the width
 GPU_TILE = 2**26
 LOG2_E = 1 / math.log(2)
 TAME_BITS = 64  # float32 reaches 127
@@ -37,7 +38,8 @@ def score_entropy(total: Tensor, size: int) -> tuple[Tensor, Tensor]:
 
 def _chunks(states: Tensor, words: Tensor) -> Iterator[tuple[slice, list[slice]]]:
     """Runs of tokens of near-equal length, each with the runs of words that tile it."""
-    least, tile = (128, GPU_TILE) if states.is_cuda else (CPU_TOKENS, CPU_TILE)
+    cpu_tile = CPU_TILE * max(1, words.shape[1] // TILED_WIDTH)
+    least, tile = (128, GPU_TILE) if states.is_cuda else (CPU_TOKENS, cpu_tile)
     if len(states):
         step = math.ceil(len(states) / math.ceil(len(states) / max(least, tile // len(words))))
         width = 64 * (tile // step // 64 + 1)
