@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from genvsdisc import paradigms
 from genvsdisc.data.rows import Vocabulary
-from genvsdisc.paradigms.packing import SHORTEST_SHARE, pack
+from genvsdisc.paradigms.packing import SHORTEST_SHARE, pack, single_query_attention
 from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.specs import Architecture, ExtractSpec
 from genvsdisc.training.loop import backward
@@ -128,6 +128,32 @@ def test_packing_pads_attention_only_and_that_little(lengths):
 
 
 PACKER = random_model("disc")
+
+
+@given(st.lists(st.integers(0, 29), min_size=1, max_size=8), st.sampled_from([1, 100]))
+def test_a_single_query_attends_to_its_own_text_alone(lengths, scale):
+    batch = pack([PACKER.example(row) for row in random_rows(lengths)], torch.device("cpu"))
+    torch.manual_seed(0)
+    query, (key, value) = (
+        scale * torch.randn(len(lengths), 2, 4),
+        torch.randn(2, len(batch.tokens), 2, 4),
+    )
+    texts = zip(query, *(x.split(batch.lengths.tolist()) for x in (key, value)), strict=True)
+    expected = [
+        F.scaled_dot_product_attention(q[:, None], k.transpose(0, 1), v.transpose(0, 1))[:, 0]
+        for q, k, v in texts
+    ]
+    close(single_query_attention(query, key, value, batch, 0.0), torch.stack(expected).numpy())
+
+
+def test_a_single_query_drops_each_share_after_the_softmax():
+    """With 10 equal shares of ones, the output is Binomial(10, 0.75) / 7.5."""
+    batch = pack([PACKER.example(row) for row in random_rows([8] * 500)], torch.device("cpu"))
+    torch.manual_seed(0)
+    ones = torch.ones(5000, 4, 1)
+    output = single_query_attention(ones[:500], ones, ones, batch, 0.25)
+    assert output.mean() == pytest.approx(1, abs=0.02)
+    assert output.var() == pytest.approx(10 * 0.75 * 0.25 / 7.5**2, rel=0.1)
 
 
 @pytest.mark.parametrize(

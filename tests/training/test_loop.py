@@ -6,7 +6,7 @@ from helpers import easy_rows, tiny_model
 from genvsdisc.errors import UserError
 from genvsdisc.plan.paradigms import PARADIGMS
 from genvsdisc.plan.specs import ExtractSpec
-from genvsdisc.training.loop import fit, learning_rate
+from genvsdisc.training.loop import backward, fit, learning_rate, step
 from genvsdisc.training.state import State
 
 MEMBERS, VALIDATION, TEST = easy_rows(400, 0), easy_rows(60, 1), easy_rows(200, 2)
@@ -22,6 +22,18 @@ def test_each_paradigm_learns_an_easy_task(name):
     for scores in model.eval().scores(TEST, ExtractSpec(noise_draws=8)).values():
         assert (scores.prediction == labels).mean() > 0.9
         assert (scores.logits.argmax(1) == labels).mean() > 0.9
+
+
+@pytest.mark.parametrize("clip_norm", [1e-3, 1e3])
+def test_gradients_are_clipped_as_torch_clips_them(clip_norm):
+    ours, plain = (tiny_model("disc", clip_norm=clip_norm, dropout=0) for _ in range(2))
+    plain.load_state_dict(ours.state_dict())
+    step(State(ours), MEMBERS[:8], np.random.default_rng(0), rate=1e-3)
+    backward(plain, MEMBERS[:8], np.random.default_rng(0), bf16=False)
+    norm = torch.nn.utils.clip_grad_norm_(plain.parameters(), clip_norm)
+    assert 1e-3 < norm < 1e3
+    gradients = ([p.grad for p in model.parameters()] for model in (ours, plain))
+    torch.testing.assert_close(*gradients, rtol=1e-5, atol=0)
 
 
 class Killed(Exception):

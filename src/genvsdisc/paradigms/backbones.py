@@ -1,14 +1,14 @@
 """BERT and GPT-2 from `transformers`, run on packed batches."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, BertConfig, BertModel, GPT2Config, GPT2Model
-from transformers.models.bert.modeling_bert import BertPredictionHeadTransform
+from transformers.models.bert.modeling_bert import BertAttention, BertPredictionHeadTransform
 
 from genvsdisc.data.rows import Vocabulary
-from genvsdisc.paradigms.packing import Batch, packed_attention
+from genvsdisc.paradigms.packing import Batch, packed_attention, single_query_attention
 from genvsdisc.paradigms.products import route_products
 from genvsdisc.plan.specs import Architecture, Recipe
 
@@ -55,17 +55,25 @@ class Decoder(nn.Module):
 
 class _AtTargets(nn.Module):
     """The attention block of BERT's last layer. Nothing reads what it would give at a position
-    with no target, so three quarters of that layer's work is left out there."""
+    with no target, so three quarters of that layer's work is left out there. With one target in
+    each text, the other positions' queries are left out as well."""
 
-    def __init__(self, attention: nn.Module) -> None:
+    def __init__(self, attention: BertAttention) -> None:
         super().__init__()
-        self.self, self.output = attention.get_submodule("self"), attention.get_submodule("output")
+        self.self, self.output = attention.self, attention.output
 
     def forward(
-        self, states: Tensor, mask: None, *, where: Tensor, **options: Any
+        self, states: Tensor, mask: None, *, batch: Batch, **options: Any
     ) -> tuple[Tensor, None]:
-        mixed, _ = self.self(states, **options)
-        return self.output(mixed.index_select(1, where), states.index_select(1, where)), None
+        block, chosen = self.self, states.index_select(1, batch.where)
+        if batch.one_target_each:
+            projected = block.query(chosen), block.key(states), block.value(states)
+            q, k, v = (x.view(x.shape[1], block.num_attention_heads, -1) for x in projected)
+            dropout = block.dropout.p * self.training
+            mixed = single_query_attention(q, k, v, batch, dropout).view_as(chosen)
+        else:
+            mixed = block(states, **options)[0].index_select(1, batch.where)
+        return self.output(mixed, chosen), None
 
 
 class Encoder(nn.Module):
@@ -91,7 +99,7 @@ class Encoder(nn.Module):
         self.bert = BertModel(config, add_pooling_layer=pooler)
         route_products(self.bert)
         last = self.bert.encoder.layer[-1]
-        last.attention = _AtTargets(last.get_submodule("attention"))
+        last.attention = _AtTargets(cast(BertAttention, last.attention))
 
     @property
     def words(self) -> Tensor:
@@ -105,7 +113,7 @@ class Encoder(nn.Module):
             token_type_ids=segments[None],
             position_ids=batch.positions[None],
             rectangles=batch.rectangles,
-            where=batch.where,
+            batch=batch,
         ).last_hidden_state
         return states.squeeze(0)
 

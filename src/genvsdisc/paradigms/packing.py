@@ -5,6 +5,7 @@ head compute real tokens only, and batches can be drawn at random. Only attentio
 boundaries: it regroups the sequences into rectangles of similar length.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -52,6 +53,8 @@ class Batch:
     targets: Tensor  # (M,)
     weights: Tensor  # (M,)
     rectangles: Rectangles
+    sequence: Tensor  # (T,) of each token
+    one_target_each: bool
 
 
 def split(examples: Sequence[Example], max_tokens: int) -> Iterator[Sequence[Example]]:
@@ -68,10 +71,12 @@ def split(examples: Sequence[Example], max_tokens: int) -> Iterator[Sequence[Exa
 def pack(examples: Sequence[Example], device: torch.device) -> Batch:
     lengths = np.array([len(example.tokens) for example in examples])
     starts = np.cumsum(lengths) - lengths
-    owner = np.repeat(np.arange(len(examples)), [len(example.where) for example in examples])
+    counts = np.array([len(example.where) for example in examples])
+    owner, sequence = (np.repeat(np.arange(len(examples)), each) for each in (counts, lengths))
     arrays = {
         "tokens": np.concatenate([example.tokens for example in examples]),
-        "positions": np.arange(lengths.sum()) - np.repeat(starts, lengths),
+        "positions": np.arange(len(sequence)) - starts[sequence],
+        "sequence": sequence,
         "lengths": lengths,
         "sigma": np.array([example.sigma for example in examples], dtype=np.float32),
         "where": np.concatenate([example.where for example in examples]) + starts[owner],
@@ -80,7 +85,8 @@ def pack(examples: Sequence[Example], device: torch.device) -> Batch:
         "weights": np.concatenate([example.weights for example in examples], dtype=np.float32),
     }
     tensors = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
-    return Batch(**tensors, rectangles=_rectangles(starts, lengths, device))
+    rectangles = _rectangles(starts, lengths, device)
+    return Batch(**tensors, rectangles=rectangles, one_target_each=bool((counts == 1).all()))
 
 
 def _rectangles(starts: Ints, lengths: Ints, device: torch.device) -> Rectangles:
@@ -132,3 +138,16 @@ def packed_attention(
         )
         outputs.append(output.transpose(1, 2).flatten(0, 1))
     return torch.cat(outputs).index_select(0, rectangles.collect)[None], None
+
+
+def single_query_attention(
+    query: Tensor, key: Tensor, value: Tensor, batch: Batch, dropout: float
+) -> Tensor:
+    """One query for each sequence, which sees all of it: (B, H, D) and twice (T, H, D), to
+    (B, H, D). A token meets one query only, so only the softmax needs a rectangle."""
+    query, key, value = query.float(), key.float(), value.float()  # under autocast too
+    scores = (query.index_select(0, batch.sequence) * key).sum(2) / math.sqrt(key.shape[2])
+    slots, longest = (batch.sequence, batch.positions), batch.rectangles.real[0].shape[-1]
+    padded = scores.new_full((len(query), longest, key.shape[1]), -math.inf)
+    shares = F.dropout(padded.index_put(slots, scores).softmax(1)[slots], dropout)  # (T, H)
+    return torch.zeros_like(query).index_add(0, batch.sequence, shares[..., None] * value)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
+from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from genvsdisc.data.rows import Row
 from genvsdisc.errors import UserError
@@ -98,8 +99,10 @@ def step(
     state.optimiser.zero_grad()
     loss = backward(model, rows, rng, bf16)
     parameters: list[torch.Tensor] = list(model.parameters())
-    norm = torch.nn.utils.clip_grad_norm_(parameters, model.recipe.clip_norm, foreach=True)
+    norm = get_total_norm([p.grad for p in parameters if p.grad is not None], foreach=True)
     _require_finite(loss + norm.item(), done)
+    if norm > model.recipe.clip_norm:
+        clip_grads_with_norm_(parameters, model.recipe.clip_norm, norm, foreach=True)
     for group in state.optimiser.param_groups:
         group["lr"] = rate
     state.optimiser.step()
