@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import statistics
+import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cache
@@ -22,6 +24,7 @@ from genvsdisc.plan.settings import Axes, Settings
 
 ROWS = 128
 WAYS = ("authors", "plain", "ours")
+TURNS = 5  # of each way, where its measurements are as short as they may be
 
 
 def apart(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
@@ -35,6 +38,18 @@ def apart(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str,
             "A measurement ran out of memory; the authors' recipe takes up to 8 GB. "
             "Try --config sizes=small."
         ) from None
+
+
+def _side_by_side(trial: trials.Trial, where: trials.Where) -> dict[str, dict[str, float]]:
+    """By figure and way, the median. The ways take turns, since a shared host's speed drifts."""
+    turns: list[dict[str, dict[str, float]]] = []
+    end = time.monotonic() + TURNS * len(WAYS) * where.seconds
+    while not turns or time.monotonic() < end:
+        turns.append({way: apart(trials.measure, trial, way, where) for way in WAYS})
+    return {
+        figure: {way: statistics.median(turn[way][figure] for turn in turns) for way in WAYS}
+        for figure in ("rows_per_second", "peak_mb")
+    }
 
 
 def _useful_flops(trial: trials.Trial) -> float:
@@ -61,8 +76,8 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
         rows, vocabulary = rows_of(*settings.tokenizer_for(name, size), ROWS)
         shape, recipe = settings.models[size].for_paradigm(name), settings.training[name]
         trial = trials.Trial(task, name, shape, recipe, vocabulary, rows, settings.batch_tokens)
-        found = {way: apart(trials.measure, trial, way, where) for way in WAYS}
-        rates = {way: own["rows_per_second"] for way, own in found.items()}
+        found = _side_by_side(trial, where)
+        rates = found["rows_per_second"]
         dense = task == "train" and name in ("ar", "par")
         results.append(
             {
@@ -71,8 +86,7 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
                 "size": size,
                 "vs_authors": rates["ours"] / rates["authors"],
                 "vs_plain": rates["ours"] / rates["plain"],
-                "rows_per_second": rates,
-                "peak_mb": {way: own["peak_mb"] for way, own in found.items()},
+                **found,
                 "useful_gflops": rates["ours"] * _useful_flops(trial) / 1e9 if dense else None,
             }
         )
