@@ -62,8 +62,7 @@ def _timed(parts: Sequence[Callable[[], object]], seconds: float) -> float:
     return (time.perf_counter() - started) / rounds
 
 
-def _work(trial: Trial, way: str, device: torch.device) -> tuple[Work, Work]:
-    """What is timed, and a cheap warm-up for it on a CPU."""
+def _work(trial: Trial, way: str, device: torch.device) -> Work:
     torch.manual_seed(0)
     model = build(trial.paradigm, trial.shape, trial.recipe, trial.vocabulary)
     rng = np.random.default_rng(0)
@@ -73,35 +72,35 @@ def _work(trial: Trial, way: str, device: torch.device) -> tuple[Work, Work]:
         if training:
             devices.reuse_memory(device)
         state, rate = State(model.to(device)), trial.recipe.learning_rate
-        ours: Work = (lambda rows: step(state, rows, rng, rate)) if training else model.classify
-        return ours, ours
+        return (lambda rows: step(state, rows, rng, rate)) if training else model.classify
     stock = stock_copy(KINDS[trial.paradigm], model).to(device)
     baseline, authors = Baseline(trial.paradigm, stock, trial.vocabulary), way == "authors"
     optimiser = torch.optim.AdamW(stock.parameters(), trial.recipe.learning_rate)
     model.to("meta")  # it only frames the rows
 
-    def work(rows: Sequence[Row], length: int | None = None) -> None:
+    def work(rows: Sequence[Row]) -> None:
         if not training:
             baseline.classify(rows, 1 if authors else BATCH)
             return
         optimiser.zero_grad()
+        length = AUTHORS_LENGTH if authors else None
         baseline.loss([model.example(row, rng) for row in rows], length).backward()
         optimiser.step()
 
-    return (lambda rows: work(rows, AUTHORS_LENGTH if authors else None)), work
+    return work
 
 
 def measure(trial: Trial, way: str, where: Where) -> dict[str, float]:
     """`way` is authors, plain or ours. All three go through the same rows in the same order."""
     device = where.enter()
-    work, warm_up = _work(trial, way, device)
+    work = _work(trial, way, device)
     rows, size = iter(trial.rows), BATCH
     if (way, trial.task) == ("authors", "train"):  # padded, every batch costs the same
         rows = islice(rows, size := AUTHORS_BATCH[trial.paradigm])
     batches = list(iter(lambda: list(islice(rows, size)), []))
     parts = [partial(work, batch) for batch in batches]
-    # A GPU loads its kernels by shape.
-    _timed(parts if device.type == "cuda" else [partial(warm_up, trial.rows[:2])], 0)
+    # Paid once in a run: a GPU loads its kernels by shape, and a CPU's heap grows to a full batch.
+    _timed(parts if device.type == "cuda" else parts[:1], 0)
     seconds = _timed(parts, where.seconds)
     if device.type == "cuda":
         peak = torch.cuda.max_memory_allocated()
