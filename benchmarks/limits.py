@@ -22,7 +22,7 @@ def line(task: str, size: str, dataset: str, count: int, *, longest: bool = Fals
     trial = Trial(
         task, "ar", shape, settings.training["ar"], vocabulary, rows, settings.batch_tokens
     )
-    found = apart(measure, trial, "ours", Where("cpu", 1, 0))
+    found = apart(measure, trial, "ours", Where("cpu", 1, 8))
     tokens = sum(len(row.tokens) + 3 for row in rows) / count
     print(
         f"| {task} `ar`, {size}: {count:,} texts of {tokens:.0f} tokens "
