@@ -1,0 +1,258 @@
+# docs/configuration.md explains every key. Each can also be given on the command line:
+#   snakemake figures/fig2.pdf --config scale=paper datasets=sst5 seeds=0,1
+# A key at this level overrides the same key in the chosen scale's block below.
+
+scale: auto # smoke, quick or paper; auto is paper on a cluster and quick elsewhere
+
+# A subset: one value, a comma list or a YAML list. It replaces that axis in every artefact.
+datasets: null
+paradigms: null # disc, ar, par, mlm, diff
+sizes: null # small, medium, large
+n_train: null # numbers of rows, or full
+seeds: null
+
+# Files of your own, to name under `datasets`. For example:
+#   own_datasets: {tickets: {path: tickets.csv, text: body, label: topic, groups: [region]}}
+own_datasets: {}
+show_text: false # true lets an audit quote its most exposed rows
+
+# For --profile slurm: the one place for your site's names. null is Slurm's default.
+cluster:
+  account: null
+  partition: null # for jobs with a GPU
+  cpu_partition: null # for the others, if it differs
+  gpu_type: null # such as a100
+  max_hours: 24 # the partition's time limit; a longer training goes on from its checkpoint
+
+# Where and how to run. Changing these trains nothing.
+results: results # the store
+data_dir: null # read DIR/<dataset>/<split>.* in place of the hub
+device: auto # cpu or cuda
+threads: auto # for each model; auto is from 1 to 8, by its size
+batch_tokens: 4096 # the most in one pass; a larger batch is accumulated
+gradient_checkpointing: auto # true or false; auto is above 500M parameters
+keep_weights: true # false drops a model's weights once its logits are stored
+retrain: false # true trains a model again if its dropped weights are needed
+confirm: false # true allows a local run of more than a day
+gflops: null # for estimates: the rate of a GPU or a thread; null measures it from the store
+prune: true # false shows stored work too, for --dag
+
+# The rest enters the keys of results, but for checkpoint_seconds.
+tune: false # true runs `search` for each data set, paradigm and size
+precision: fp32 # TF32 on a GPU; or bf16
+revisions: {} # hub revisions by data set; main if not named
+generated_rows: 400 # in each generated data set
+
+# Who rewrites sentences in two styles, for the shortcut paper. See docs/shortcuts.md.
+rewriter:
+  backend: rules # or file, transformers, openai, anthropic. The last two may cost money
+  model: null # for transformers, openai and anthropic
+  path: null # for file: a table with the columns text, shakespearean and genz
+  prompts:
+    shakespearean: the English of Shakespeare's plays, with its vocabulary and grammar
+    genz: the casual slang that Gen Z writes online
+  # For the two APIs. These enter no key. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY.
+  base_url: null # another server, such as http://localhost:8000/v1
+  concurrency: 4
+  retries: 8 # of a request that meets a rate limit or an overloaded server
+  max_requests: 20000 # a data set that needs more is refused before the first
+
+scales:
+  paper:
+    grid:
+      datasets: [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news,
+                 twitter_financial, multiclass_sentiment, imdb]
+      paradigms: &paradigms [disc, ar, par, mlm, diff]
+      sizes: &sizes [small, medium, large]
+      n_train: [128, 256, 512, 1024, 2048, 4096, full]
+      seeds: [0, 1, 2, 3, 4]
+    source: hub
+    # The most rows carved for each role, where the published splits do not supply it.
+    roles: {seed: 0, nonmember: 2000, validation: 1000, population: 1000, tokenizer: 0}
+    tokenizers: {bert: google-bert/bert-base-uncased, gpt2: openai-community/gpt2}
+    max_length: 512
+    models:
+      small: {layers: 1, width: 64, heads: 1}
+      medium: {layers: 6, width: 384, heads: 6}
+      large: {layers: 12, width: 768, heads: 12}
+      gpt2_large: {layers: 36, width: 1280, heads: 20, causal: true} # causal: disc is GPT-2 too
+      gpt2_xl: {layers: 48, width: 1600, heads: 25, causal: true}
+      pretrained: {layers: 12, width: 768, heads: 12,
+                   pretrained: {bert: google-bert/bert-base-uncased, gpt2: openai-community/gpt2}}
+    noise_draws: 32 # for each row's diffusion logits
+    attack: &attack
+      likelihood: mean # a generative logit is the mean log-likelihood per token, or the sum
+      folds: 5
+      trees: 100
+      depth: 3
+      learning_rate: 0.1
+      max_rows: 20000 # a GBM is fitted on a sample of this size; every row is scored
+    training:
+      all: {learning_rate: 5.0e-5, batch_size: 32, warmup_steps: 0, decay: none,
+            weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.02, ema: 0}
+      disc: {epochs: 30, keep: val_loss}
+      ar: {epochs: 100, keep: val_f1, patience: 10}
+      par: {epochs: 100, keep: val_f1, patience: 10}
+      mlm: {epochs: 200, keep: val_loss, mask_rate: 0.15}
+      diff: {steps: 200000, keep: last, batch_size: 64, learning_rate: 3.0e-4,
+             warmup_steps: 2500, ema: 0.9999,
+             noise: &geometric {schedule: geometric, sigma_min: 1.0e-4, sigma_max: 20}}
+    search: &search
+      learning_rates: [1.0e-5, 2.0e-5, 3.0e-5, 4.0e-5, 5.0e-5]
+      batch_sizes: [32, 64, 128, 256]
+      paradigms: [disc, ar, par, mlm]
+      n_train: 4096
+      seed: 0
+    checkpoint_seconds: 600
+    studies: &studies
+      fixed_epochs: 20 # Table 16
+      clips: [0.01, 0.025, 0.05, 0.1, 0.2] # Table 17
+      temperatures: [0.1, 0.5, 1, 2, 10] # Table 18
+      queries: [128, 256, 512, 1024, 2048, 4096] # Table 20
+      divergence_bins: 50 # Table 3
+      latency: {texts: 1024, tokens: 128} # Table 6
+    beyond:
+      epochs: [1, 2, 4, 8, 16, 32, 64] # at which the study of equal exposure scores a run
+      exposure_rows: 4096
+      references: 16 # models for each target of LiRA and RMIA
+      calibrated_rows: 2048
+    theory: &theory
+      seeds: [0, 1, 2, 3, 4]
+      lda: &lda
+        toy: &toy {sigma: 0.15, sigma_noise: 1.0, outlier_scale: 10, n_test: 4000}
+        d: [16, 64, 256]
+        n_train: [50, 200, 2000]
+        mu: [0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5]
+        priors: [0.5, 0.3, 0.1]
+        contamination: 0.02
+        example: {d: 64, n_train: 50, mu: 0.3} # Figure 4
+      tracing:
+        base: {d: 2000, n: 20, alpha: 0.5}
+        d: [16, 64, 256, 1024, 4096]
+        n: [5, 10, 20, 40, 80, 160, 320]
+        alpha: [0, 0.25, 0.5, 0.75, 1]
+        trials: 1000
+    shortcut: # the shortcut paper's section 3.3
+      grid:
+        datasets: [sst2]
+        paradigms: &four [disc, ar, par, mlm]
+        sizes: [small, medium, large, pretrained]
+        n_train: [128, 256, 512, 1024, 2048, 4096, full]
+        seeds: [40]
+      correlations: [0.5, 0.6, 0.7, 0.8, 0.9] # of style with label
+      training: # laid over `training`
+        all: {learning_rate: 2.0e-5, batch_size: 32, warmup_steps: 100, epochs: 200, keep: val_f1,
+              patience: 10}
+        ar: &uniform {prior: uniform}
+      toys:
+        seeds: [0, 1, 2, 3, 4]
+        data: &toy_data {correlation: 0.9, spurious_mean: 1, spurious_sigma: 0.1, noise_sigma: 1,
+                         n_validation: 1024, n_test: 4000}
+        mlp: &sweep
+          recipe: &adam {learning_rate: 1.0e-4, batch_size: 256, epochs: 1000, patience: 50}
+          base: &base {noise: 2, core: 0.75, ratio: 36, n_train: 1024, width: 128, depth: 2}
+          noise: [2, 4, 6, 8, 16, 64]
+          core: [0.25, 0.5, 0.75, 1.0, 1.25]
+          ratio: [1, 4, 16, 36, 64] # the core feature's variance over the spurious one's
+          n_train: [256, 1024, 4096]
+          width: [4, 6, 8, 16, 32, 64, 128, 256]
+          depth: [1, 2]
+          crossed: [noise, core, n_train, width, depth] # the others vary one at a time
+        transformer: {<<: *sweep, base: {<<: *base, width: 32}, width: [8, 16, 32, 64],
+                      crossed: [noise, core, n_train]}
+
+  quick: # chosen on validation accuracy, within the demo's 15 minutes
+    grid:
+      datasets: [rotten_tomatoes] # imdb is installed too
+      paradigms: *paradigms
+      sizes: *sizes
+      n_train: [512, 2048, full]
+      seeds: [0, 1]
+    source: installed
+    roles: {seed: 0, nonmember: 1000, validation: 800, population: 400, tokenizer: 1000}
+    tokenizers: {bert: 2048, gpt2: 2048} # a number is the size of a BPE vocabulary to fit
+    max_length: 128
+    models:
+      small: {layers: 1, width: 24, heads: 1}
+      medium: {layers: 1, width: 48, heads: 2}
+      large: {layers: 1, width: 96, heads: 4}
+    noise_draws: 4
+    attack: {<<: *attack, folds: 3}
+    training: # whichever of epochs and steps comes first ends a run
+      all: {batch_size: 32, warmup_steps: 20, decay: none, weight_decay: 0.01, clip_norm: 1.0,
+            dropout: 0, ema: 0.99}
+      disc: {epochs: 6, steps: 501, keep: val_loss, learning_rate: 5.0e-4, init_std: 0.03}
+      ar: {epochs: 9, steps: 1100, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05}
+      par: {epochs: 6, steps: 501, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05,
+            label_weight: 30}
+      mlm: {epochs: 6, steps: 835, keep: val_loss, learning_rate: 1.0e-3, init_std: 0.1,
+            label_weight: 10, mask_rate: 0.15}
+      diff: {epochs: 16, steps: 2000, keep: last, learning_rate: 5.0e-4, init_std: 0.1,
+             label_weight: 100, ema: 0.995, noise: {<<: *geometric, schedule: loglinear}}
+    search: {<<: *search, learning_rates: [5.0e-4, 1.0e-3, 3.0e-3], batch_sizes: [16, 32],
+             n_train: 2048}
+    checkpoint_seconds: 20
+    studies: {<<: *studies, latency: {texts: 64, tokens: 128}}
+    beyond: {epochs: [1, 2, 4, 8, 16], exposure_rows: 2048, references: 8, calibrated_rows: 512}
+    theory: *theory
+    shortcut:
+      grid: {datasets: [rotten_tomatoes], paradigms: *four, sizes: [small, large],
+             n_train: [1024, full], seeds: [0, 1]}
+      correlations: [0.5, 0.7, 0.9]
+      training: {all: {keep: val_f1}, ar: *uniform}
+      toys:
+        seeds: [0, 1, 2]
+        data: *toy_data
+        mlp: &few {recipe: *adam, base: *base, noise: [16, 64], core: [0.25, 1.25], ratio: [1, 9],
+                   n_train: [256, 4096], width: [16], depth: [1], crossed: []}
+        transformer: {<<: *few, base: {<<: *base, width: 16, depth: 1}, noise: [8], n_train: [256],
+                      recipe: {<<: *adam, learning_rate: 3.0e-3, epochs: 150, patience: 25}}
+
+  smoke:
+    grid:
+      datasets: [sst5]
+      paradigms: *paradigms
+      sizes: *sizes
+      n_train: [32, full]
+      seeds: [0]
+    source: generated
+    roles: {seed: 0, nonmember: 50, validation: 32, population: 16, tokenizer: 50}
+    tokenizers: {bert: 384, gpt2: 384}
+    max_length: 32
+    models:
+      small: {layers: 1, width: 8, heads: 1}
+      medium: {layers: 1, width: 16, heads: 2}
+      large: {layers: 2, width: 16, heads: 2}
+      gpt2_large: {layers: 36, width: 4, heads: 1, causal: true}
+      gpt2_xl: {layers: 48, width: 4, heads: 1, causal: true}
+      pretrained: {layers: 1, width: 16, heads: 2} # a stand-in, trained from scratch
+    noise_draws: 2
+    attack: {<<: *attack, folds: 2, trees: 10}
+    training:
+      all: {learning_rate: 1.0e-2, batch_size: 16, epochs: 2, warmup_steps: 2, decay: linear,
+            weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.1, ema: 0}
+      disc: {keep: val_loss}
+      ar: {keep: val_f1, patience: 2}
+      par: {keep: val_f1, patience: 2}
+      mlm: {keep: val_loss, mask_rate: 0.15}
+      diff: {keep: last, ema: 0.9, noise: *geometric}
+    search: {<<: *search, learning_rates: [1.0e-3, 1.0e-2], batch_sizes: [16], n_train: full}
+    checkpoint_seconds: 20
+    studies: {fixed_epochs: 3, clips: [0.05, 0.2], temperatures: [1, 2], queries: [64, 256],
+              divergence_bins: 8, latency: {texts: 4, tokens: 16}}
+    beyond: {epochs: [1, 2], exposure_rows: 32, references: 4, calibrated_rows: 32}
+    theory:
+      seeds: [0, 1]
+      lda: {<<: *lda, toy: {<<: *toy, n_test: 100}, d: [4, 16], n_train: [20, 50], mu: [0.1, 0.4]}
+      tracing: {base: {d: 100, n: 5, alpha: 0.5}, d: [16, 64], n: [5, 20], alpha: [0, 1], trials: 50}
+    shortcut:
+      grid: {datasets: [sst2], paradigms: *four, sizes: [small], n_train: [32, full], seeds: [0]}
+      correlations: [0.5, 0.9]
+      training: {all: {keep: val_f1}, ar: *uniform}
+      toys:
+        seeds: [0, 1]
+        data: {<<: *toy_data, n_validation: 64, n_test: 200}
+        mlp: &tiny {recipe: {learning_rate: 1.0e-2, batch_size: 64, epochs: 3, patience: 2},
+                    base: {<<: *base, n_train: 64}, noise: [4], core: [1.25], ratio: [1],
+                    n_train: [32], width: [8], depth: [1], crossed: []}
+        transformer: {<<: *tiny, base: {<<: *base, n_train: 64, width: 8, depth: 1}}

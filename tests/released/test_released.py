@@ -1,0 +1,84 @@
+"""What a release wrote. Never rebuild these files: a new release gets new ones.
+
+`format_1.zip` has one smoke-scale model of each paradigm, from its data to its attacks.
+
+`bb371da/` has that release's `config.yaml`, and every model of every one of its targets. At smoke
+scale that is a real store of models and logits, with the weights dropped to keep it small. At the
+two larger scales it is the models' folder names, which end in their keys.
+"""
+
+import lzma
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import build, cell, settings
+
+from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc.errors import Unavailable
+from genvsdisc.plan import config
+from genvsdisc.plan.grid import Graph
+from genvsdisc.plan.machine import Machine
+from genvsdisc.plan.nodes import walk
+from genvsdisc.plan.project import project_dir
+from genvsdisc.plan.schedule import Schedule
+from genvsdisc.plan.store import Store
+
+RELEASE = Path(__file__).with_name("bb371da")
+
+
+def released_settings(**overrides):
+    """The released file is laid over today's, as it is when given with --configfile."""
+    return config.load(project_dir(), config.read_file(RELEASE / "config.yaml"), overrides)
+
+
+def every_artefact(chosen):
+    graph, nodes = Graph(chosen), []
+    for artefact in ARTEFACTS.values():
+        with suppress(Unavailable):
+            nodes.append(artefact.node(graph))
+    return nodes
+
+
+@pytest.mark.parametrize(("scale", "count"), [("quick", 300), ("paper", 8556)])
+def test_the_released_configuration_reaches_every_released_key(scale, count):
+    released = lzma.decompress((RELEASE / f"{scale}_models.txt.xz").read_bytes()).decode().split()
+    reached = {node.folder for node in walk(every_artefact(released_settings(scale=scale)))}
+    assert len(released) == count
+    assert set(released) - reached == set()
+
+
+@pytest.mark.parametrize("place", ["--configfile", "working folder"])
+def test_the_released_configuration_trains_nothing_on_a_released_store(
+    place, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(RELEASE / "smoke_store.tar.xz", "results")
+    if place == "--configfile":
+        chosen = released_settings(scale="smoke")
+    else:
+        shutil.copy(RELEASE / "config.yaml", tmp_path)
+        chosen = config.load(project_dir(), {"scale": "smoke"})
+    store, schedule = Store(chosen.results), Schedule(chosen, Machine())
+    schedule.add(every_artefact(chosen))
+    assert not any(map(store.damage, store.listed()))
+    assert len(schedule.stage("train")) == 103
+    assert store.listed() <= {node.folder for node in schedule.graph.values()}
+    assert not {"train", "extract"} & {node.spec.stage for node in schedule.missing}
+
+
+@pytest.mark.parametrize("paradigm", ["disc", "ar", "par", "mlm", "diff"])
+def test_a_released_model_is_found_whole_and_gives_its_logits_again(paradigm, tmp_path):
+    chosen = settings(results=tmp_path / "results")
+    shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), chosen.results)
+    store, logits = Store(chosen.results), Graph(chosen).logits(cell(paradigm=paradigm))
+    assert not any(map(store.damage, store.listed()))
+    assert all(store.has(node.folder) for node in walk([logits]))
+
+    stored = shutil.move(chosen.results / logits.folder, tmp_path / "stored")
+    again = build(logits, chosen)
+    for name in (f"{paradigm}.parquet", f"{paradigm}.population.parquet"):
+        tables = (pd.read_parquet(folder / name) for folder in (again, stored))
+        pd.testing.assert_frame_equal(*tables, rtol=1e-4, atol=1e-4)
