@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := envs/requirements.txt
 
-.PHONY: demo test test-slurm test-wheel lint format install lock
+.PHONY: rulegraph demo test test-slurm test-wheel lint format install lock
 
 demo: install  ## The headline figures and tables, and the report, at quick scale
 	$(BIN)/snakemake demo
@@ -22,6 +22,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/lint-imports
+	$(BIN)/snakemake --lint
 
 format: .venv/.dev
 	$(BIN)/ruff format .
@@ -32,6 +33,9 @@ install: .venv/.installed
 
 lock: .venv/.dev  ## Pin what .venv holds of the dependencies in pyproject.toml
 	$(BIN)/python envs/lock.py
+
+rulegraph: install  ## The picture in docs/workflow.md; needs Graphviz
+	$(BIN)/snakemake all --rulegraph --config scale=paper | dot -Tsvg > docs/rulegraph.svg
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -1,44 +1,57 @@
-# prepare -> rewrite -> tokenize -> train -> extract -> attack or evaluate -> aggregate -> draw -> publish
+# What does it cost a text classifier to model its inputs?
+#
+#   prepare -> rewrite -> tokenize -> train -> extract -> attack or evaluate -> aggregate -> draw
+#
+# Each stage stores its result in results/<stage>/<name>-<key>/, where the key is a hash of all that
+# decides it. docs/workflow.md explains the rules.
 
-import sys
-from pathlib import Path
-
-from snakemake.settings.enums import Quietness
 from snakemake.utils import min_version
 
-from genvsdisc.artefacts.registry import GROUPS, SUFFIXES
-from genvsdisc.driver.remote import RemoteRun
-from genvsdisc.driver.run import Run
-from genvsdisc.driver.targets import PAGES
+from genvsdisc.pipeline.running.controller import Controller
+from genvsdisc.pipeline.running.remote import LOGS_VARIABLE, STORE_VARIABLE, RemoteJob
+from genvsdisc.pipeline.running.snakemake_internals import is_controller
 
 min_version("9.27")
 
-PYTHON = sys.executable
-if workflow.is_main_process:
-    RUN = Run(Path(workflow.basedir), config, workflow.resource_settings.cores)
-else:
-    RUN = RemoteRun()
-# With a limit on the rate of jobs, Snakemake starts a timer that never ends for each finished one,
-# and soon fills a core. Its default limit, 100 a second, is never reached here.
-limit = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
-if limit and limit.max_jobs / limit.timespan >= 100:
-    workflow.scheduling_settings.max_jobs_per_timespan = None
-if RUN.too_long_to_list:
-    workflow.output_settings.quiet = {Quietness.RULES, Quietness.PROGRESS}
+# The controller lays --configfile and --config over config.yaml, validates them, and plans the run.
+RUN = Controller(workflow, config) if is_controller(workflow) else RemoteJob()
 
 
+pathvars:
+    results=RUN.store,
+    logs=RUN.logs,
+
+
+envvars:
+    STORE_VARIABLE,
+    LOGS_VARIABLE,
+
+
+report: "workflow/report/workflow.rst"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/train.smk"
+include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/figures.smk"
 include: "workflow/rules/targets.smk"
-include: "workflow/rules/stages.smk"
-include: "workflow/rules/publish.smk"
 
 
-if workflow.is_main_process:
+rule all:
+    """Every figure and table of every paper, and the report."""
+    default_target: True
+    input:
+        target("all"),
 
-    onstart:
-        RUN.start()
 
-    onsuccess:
-        RUN.succeed()
+onstart:
+    RUN.start()
 
-    onerror:
-        RUN.fail()
+
+onsuccess:
+    RUN.succeed()
+
+
+onerror:
+    RUN.fail()

@@ -6,7 +6,7 @@ scale: auto # smoke, quick or paper; auto is paper on a cluster and quick elsewh
 
 # A subset: one value, a comma list or a YAML list. It replaces that axis in every artefact.
 datasets: null
-paradigms: null # disc, ar, par, mlm, diff
+paradigms: null # such as disc,ar; a grid that names none has them all
 sizes: null # small, medium, large
 n_train: null # numbers of rows, or full
 seeds: null
@@ -62,7 +62,6 @@ scales:
     grid:
       datasets: [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news,
                  twitter_financial, multiclass_sentiment, imdb]
-      paradigms: &paradigms [disc, ar, par, mlm, diff]
       sizes: &sizes [small, medium, large]
       n_train: [128, 256, 512, 1024, 2048, 4096, full]
       seeds: [0, 1, 2, 3, 4]
@@ -164,7 +163,6 @@ scales:
   quick: # chosen on validation accuracy, within the demo's 15 minutes
     grid:
       datasets: [rotten_tomatoes] # imdb is installed too
-      paradigms: *paradigms
       sizes: *sizes
       n_train: [512, 2048, full]
       seeds: [0, 1]
@@ -211,7 +209,6 @@ scales:
   smoke:
     grid:
       datasets: [sst5]
-      paradigms: *paradigms
       sizes: *sizes
       n_train: [32, full]
       seeds: [0]

@@ -5,11 +5,11 @@
 It uses the installed reviews, and the papers' tokenizers if they can be had.
 """
 
+from genvsdisc import config
 from genvsdisc.bench.suite import apart
 from genvsdisc.bench.texts import Texts
 from genvsdisc.bench.trials import Trial, Where, measure
-from genvsdisc.plan import config
-from genvsdisc.plan.project import project_dir
+from genvsdisc.config.project import project_dir
 
 
 def line(task: str, size: str, dataset: str, count: int, *, longest: bool = False) -> None:

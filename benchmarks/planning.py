@@ -20,17 +20,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genvsdisc import worker
-from genvsdisc.driver.targets import FILES, Targets
-from genvsdisc.plan import config
-from genvsdisc.plan.cost import Workload
-from genvsdisc.plan.grid import Graph, cells, select
-from genvsdisc.plan.jobs import JobFile, Order
-from genvsdisc.plan.nodes import Node
-from genvsdisc.plan.paradigms import PARADIGMS
-from genvsdisc.plan.project import project_dir
-from genvsdisc.plan.settings import Axes
-from genvsdisc.plan.store import Store
+from genvsdisc import config
+from genvsdisc.config.project import project_dir
+from genvsdisc.config.settings import Axes
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.pipeline.planning.cost import Workload
+from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.jobs import JobFile, Order
+from genvsdisc.pipeline.running import worker
+from genvsdisc.pipeline.running.targets import FILES, Targets
+from genvsdisc.store.folders import Store
+from genvsdisc.store.keys import Node
 
 ATTACK = {"trees": 1, "folds": 2}
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(project_dir() / "Snakefile")]
@@ -78,7 +78,7 @@ def fill_store(graph: Graph) -> None:
             results[shape] = json.loads((store.root / node.folder / "attacks.json").read_text())
             continue
         scorings = dict.fromkeys(
-            PARADIGMS[cell.paradigm].scorings, results[shape]["scorings"]["disc"]
+            PARADIGMS[cell.paradigm].scoring_names, results[shape]["scorings"]["disc"]
         )
         with store.writing(node.folder) as output:
             (output / "attacks.json").write_text(
@@ -91,7 +91,7 @@ def mark_drawn(graph: Graph) -> None:
     """Empty files for the other artefacts, since a run with nothing to do reads no number."""
     store = Store(graph.settings.results)
     for name in (targets := Targets(graph)).resolve(["all"]):
-        if not store.has(folder := targets.nodes[name].folder):
+        if not store.has(folder := targets.drawings[name].folder):
             with store.writing(folder) as output:
                 for file in map(Path, FILES[name]):
                     file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,8 @@
-"""Writes requirements.txt: the installed version of all that pyproject.toml depends on."""
+"""Pins the installed version of all that pyproject.toml depends on, in two files.
+
+requirements.txt constrains `make install`. workflow/envs/genvsdisc.yaml is the conda environment of
+the rules. Snakemake copies that file elsewhere before it is used, so it cannot refer to the other.
+"""
 
 import tomllib
 from importlib.metadata import distribution
@@ -8,12 +12,18 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-HERE = Path(__file__).parent
+ROOT = Path(__file__).parents[1]
+HEADER = "# Written by `make lock` from the dependencies in pyproject.toml."
+CONDA = [
+    "channels: [conda-forge, nodefaults]",
+    "dependencies:",
+    "  - python=3.11",
+    "  - pip",
+    "  - pip:",
+]
 
 
-def pins() -> dict[str, str]:
-    project = tomllib.loads((HERE.parent / "pyproject.toml").read_text())["project"]
-    wanted = [*project["dependencies"], *project["optional-dependencies"]["dev"]]
+def pins(wanted: list[str]) -> list[str]:
     pending, seen, found = list(map(Requirement, wanted)), set(), {}
     while pending:
         requirement = pending.pop()
@@ -25,10 +35,13 @@ def pins() -> dict[str, str]:
                 seen.add((name, extra))
                 needs = map(Requirement, package.requires or ())
                 pending += [r for r in needs if not r.marker or r.marker.evaluate({"extra": extra})]
-    return found
+    return [f"{name}=={version}" for name, version in sorted(found.items())]
 
 
 if __name__ == "__main__":
-    lines = [f"{name}=={version}" for name, version in sorted(pins().items())]
-    header = "# Written by `make lock` from the dependencies in pyproject.toml."
-    (HERE / "requirements.txt").write_text("\n".join([header, *lines, ""]))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    everything = pins([*project["dependencies"], *project["optional-dependencies"]["dev"]])
+    (ROOT / "envs/requirements.txt").write_text("\n".join([HEADER, *everything, ""]))
+    of_jobs = pins([name for name in project["dependencies"] if not name.startswith("snakemake")])
+    lines = [HEADER, *CONDA, *(f"      - {pin}" for pin in of_jobs), ""]
+    (ROOT / "workflow/envs/genvsdisc.yaml").write_text("\n".join(lines))

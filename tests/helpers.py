@@ -11,15 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
-from genvsdisc import worker
-from genvsdisc.artefacts.registry import GROUPS
+from genvsdisc import config
 from genvsdisc.data.rows import Row, Vocabulary
-from genvsdisc.plan import config
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.jobs import JobFile, Order
-from genvsdisc.plan.nodes import walk
-from genvsdisc.plan.specs import Architecture, Cell
-from genvsdisc.plan.store import Store
+from genvsdisc.papers.registry import GROUPS
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.jobs import JobFile, Order
+from genvsdisc.pipeline.running import worker
+from genvsdisc.store.folders import Store
+from genvsdisc.store.keys import walk
+from genvsdisc.store.specs.results import Cell
+from genvsdisc.store.specs.training import Architecture
 
 ROOT = Path(__file__).parents[1]
 DEMO_FILES = [file for artefact in GROUPS["demo"] for file in artefact.files]
@@ -55,7 +56,7 @@ def build(node, chosen):
 def tiny_model(name, vocabulary=VOCABULARY, layers=2, width=16, **recipe):
     import torch
 
-    from genvsdisc import paradigms
+    from genvsdisc.models import paradigms
 
     torch.manual_seed(0)
     chosen = settings(training={name: {"dropout": 0} | recipe}).training[name]

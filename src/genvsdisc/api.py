@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from genvsdisc.data.tables import Table, from_frame
+from genvsdisc.attacks.assess import assess_users_model
+from genvsdisc.attacks.files import outputs_of
+from genvsdisc.data.readers.tables import Table, from_frame
 from genvsdisc.errors import UserError
-from genvsdisc.groups.files import evaluate_table
-from genvsdisc.privacy.assess import assess_anyones
-from genvsdisc.privacy.files import outputs_of
+from genvsdisc.metrics.predictions import evaluate_table
 
 __all__ = ["UserError", "attack", "groups"]
 
@@ -53,7 +53,7 @@ def attack(
         raise UserError(f"likelihood must be 'mean' or 'sum', not {likelihood!r}.")
     columns = {f"logit_{k}": column for k, column in enumerate(matrix.T)}
     table = _table({"member": member, "label": label, "n_tokens": n_tokens, **columns})
-    return assess_anyones(outputs_of(table), likelihood)
+    return assess_users_model(outputs_of(table), likelihood)
 
 
 def groups(

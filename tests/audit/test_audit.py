@@ -9,11 +9,11 @@ from helpers import ROOT, cell, saved_models, settings
 
 from genvsdisc import api
 from genvsdisc.audit.advice import recommend
-from genvsdisc.audit.needs import audit_node
+from genvsdisc.audit.plan import audit_node
 from genvsdisc.cli import main
 from genvsdisc.data.generated import generate
-from genvsdisc.driver.launch import snakemake_command
-from genvsdisc.plan.grid import Graph
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.running.launch import snakemake_command
 
 CLASSES = ["<script>alert(1)</script>", "=1+1"]
 

@@ -12,7 +12,7 @@ from helpers import VOCABULARY, random_model, random_rows, settings
 from genvsdisc.bench.stock import KINDS, Baseline, stock_copy
 from genvsdisc.bench.texts import Texts
 from genvsdisc.errors import UserError
-from genvsdisc.paradigms import head, products
+from genvsdisc.models.kernels import head, products
 from genvsdisc.training.loop import backward
 
 

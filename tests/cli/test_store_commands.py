@@ -8,13 +8,13 @@ import torch
 from helpers import VOCABULARY, build, cell, settings
 from torch.utils.flop_counter import FlopCounterMode
 
-from genvsdisc import paradigms
 from genvsdisc.cli import main
 from genvsdisc.data.generated import generate
 from genvsdisc.data.rows import Row, Vocabulary
-from genvsdisc.plan.cost import Workload
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.store import Store
+from genvsdisc.models import paradigms
+from genvsdisc.pipeline.planning.cost import Workload
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.store.folders import Store
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_the_rate_is_stated_or_measured_from_the_store(ask, project):
 
 
 def test_estimated_flops_are_what_torch_counts(monkeypatch):
-    monkeypatch.setattr("genvsdisc.paradigms.products.NUMPY_IS_FASTER", False)
+    monkeypatch.setattr("genvsdisc.models.kernels.products.NUMPY_IS_FASTER", False)
     chosen = settings(scale="paper")
     load = Workload.of(Graph(chosen).model(cell(size="medium", n_train=128)))
     vocabulary = Vocabulary(load.words, 5, VOCABULARY.max_length)

@@ -7,7 +7,7 @@ import pytest
 from helpers import build, settings
 
 from genvsdisc.errors import UserError
-from genvsdisc.plan.grid import Graph
+from genvsdisc.pipeline.planning.graph import Graph
 
 OTHERS = """id comment_text split created_date publication_id parent_id article_id rating funny wow
 sad likes disagree toxicity severe_toxicity obscene sexual_explicit identity_attack insult threat"""

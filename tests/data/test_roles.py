@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from genvsdisc.data.roles import assign_roles, member_ids
 from genvsdisc.errors import UserError
-from genvsdisc.plan.specs import Roles
+from genvsdisc.store.specs.data import Roles
 
 SIZES = Roles(seed=0, nonmember=50, validation=40, population=30, tokenizer=20)
 

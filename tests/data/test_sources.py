@@ -4,11 +4,11 @@ import pytest
 from helpers import build, settings
 from tokenizers import Tokenizer
 
-from genvsdisc.artefacts.registry import ARTEFACTS
 from genvsdisc.data import sources
 from genvsdisc.data.generated import generate
 from genvsdisc.errors import UserError
-from genvsdisc.plan.grid import Graph
+from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.pipeline.planning.graph import Graph
 
 
 @pytest.fixture

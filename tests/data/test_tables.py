@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
-from genvsdisc.data.reader import read_table
+from genvsdisc.data.readers.formats import read_table
 from genvsdisc.errors import UserError
 
 CLEAN = 'text,member,x\nNA,1,0.1\n"é, ""b""\nc",0,-2.5\n'
@@ -107,6 +107,6 @@ def test_limits(tmp_path, monkeypatch, name, limit, value):
 
 
 def test_a_small_file_that_unpacks_beyond_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("genvsdisc.data.limits.MAX_BYTES", 10_000)
+    monkeypatch.setattr("genvsdisc.data.readers.limits.MAX_BYTES", 10_000)
     with pytest.raises(UserError, match="unpacked"):
         read(tmp_path, "a.csv.gz", gzip.compress(CLEAN.encode() * 1000))

@@ -5,7 +5,7 @@ from tokenizers import Tokenizer
 
 from genvsdisc.data import tokens
 from genvsdisc.errors import UserError
-from genvsdisc.plan.grid import Graph
+from genvsdisc.pipeline.planning.graph import Graph
 
 
 def test_the_tokenizer_is_fitted_on_reserved_rows_only(tmp_path):

@@ -5,10 +5,10 @@ import pytest
 import torch
 from helpers import easy_rows, random_model, random_rows, settings, tiny_model
 
-from genvsdisc import paradigms
 from genvsdisc.data.rows import Row, Vocabulary
-from genvsdisc.plan.paradigms import PARADIGMS
-from genvsdisc.plan.specs import Architecture, ExtractSpec
+from genvsdisc.models import paradigms
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.store.specs.training import Architecture, ExtractSpec
 from genvsdisc.training import device
 from genvsdisc.training.loop import backward, fit
 from genvsdisc.training.state import State

@@ -16,15 +16,15 @@ import pandas as pd
 import pytest
 from helpers import build, cell, settings
 
-from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc import config
+from genvsdisc.config.project import project_dir
 from genvsdisc.errors import Unavailable
-from genvsdisc.plan import config
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.machine import Machine
-from genvsdisc.plan.nodes import walk
-from genvsdisc.plan.project import project_dir
-from genvsdisc.plan.schedule import Schedule
-from genvsdisc.plan.store import Store
+from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.machine import Machine
+from genvsdisc.pipeline.planning.schedule import Schedule
+from genvsdisc.store.folders import Store
+from genvsdisc.store.keys import walk
 
 RELEASE = Path(__file__).with_name("bb371da")
 

@@ -7,18 +7,18 @@ import pandas as pd
 import pytest
 from helpers import settings
 
-from genvsdisc.artefacts.registry import ARTEFACTS
-from genvsdisc.artefacts.spreadsheet import write_csv
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.nodes import walk
-from genvsdisc.plan.report import Standing
-from genvsdisc.report.claims import CLAIMS
+from genvsdisc.papers.membership.claims import ATTACK_RESULTS
+from genvsdisc.papers.registry import ARTEFACTS, PAPERS
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.report.comparison import beside, published
 from genvsdisc.report.evidence import prepared
 from genvsdisc.report.ledger import COLUMNS, interval, judge, ledger
-from genvsdisc.report.needs import report_node
+from genvsdisc.report.plan import report_node
+from genvsdisc.report.specs import Standing
+from genvsdisc.store.keys import walk
 
-BY_TEXT = {claim.text: claim for claim in CLAIMS}
+BY_TEXT = {claim.text: claim for paper in PAPERS.values() for claim in paper.claims}
 HEADLINE = BY_TEXT["AR leaks more than DISC"]
 SIZES = ("small", "large")
 
@@ -38,7 +38,7 @@ def attacks(effect, seed=0, **changes):
     controls = {"shuffled_auroc": 0.5, "shuffled_low": 0.45, "shuffled_high": 0.55}
     frame = frame.assign(**controls, blind_auroc=0.5, collapsed=False, beats_majority=True)
     frame = frame.assign(**changes)
-    return prepared("attacks", frame, SIZES)
+    return prepared(ATTACK_RESULTS, frame, SIZES)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import torch
 from helpers import easy_rows, tiny_model
 
 from genvsdisc.errors import UserError
-from genvsdisc.plan.paradigms import PARADIGMS
-from genvsdisc.plan.specs import ExtractSpec
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.store.specs.training import ExtractSpec
 from genvsdisc.training.loop import backward, fit, learning_rate, step
 from genvsdisc.training.state import State
 

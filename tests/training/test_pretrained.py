@@ -6,7 +6,7 @@ from helpers import build, cell, saved_models, settings
 from safetensors.torch import load_file, save_file
 
 from genvsdisc.errors import UserError
-from genvsdisc.plan.grid import Graph
+from genvsdisc.pipeline.planning.graph import Graph
 
 SIZE = {"layers": 1, "width": 8, "heads": 2, "pretrained": {"bert": "x/bert", "gpt2": "x/gpt2"}}
 

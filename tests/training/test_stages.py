@@ -10,8 +10,8 @@ from helpers import build, cell, settings
 from genvsdisc.data import tokens
 from genvsdisc.data.generated import generate
 from genvsdisc.errors import UserError
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.paradigms import PARADIGMS
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.pipeline.planning.graph import Graph
 
 PINNED = {
     "disc": [0.0876, -0.0647],

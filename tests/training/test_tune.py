@@ -4,11 +4,11 @@ import shutil
 import pytest
 from helpers import build, cell, settings
 
+from genvsdisc.config.settings import Axes
 from genvsdisc.errors import UserError
-from genvsdisc.plan.grid import Graph, cells, select
-from genvsdisc.plan.nodes import walk
-from genvsdisc.plan.settings import Axes
-from genvsdisc.plan.store import Store
+from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.store.folders import Store
+from genvsdisc.store.keys import walk
 
 
 def test_the_search_is_the_papers_and_runs_once_per_data_set_paradigm_and_size():

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from helpers import settings
 
-from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS
-from genvsdisc.artefacts.table import Block, Bold, Table
-from genvsdisc.driver.targets import Targets
 from genvsdisc.errors import Unavailable
-from genvsdisc.plan.grid import Graph
+from genvsdisc.papers.registry import ARTEFACTS, GROUPS
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.running.targets import Targets
+from genvsdisc.plotting.table import Block, Bold, Table
 
 SHORTCUT = [f"figures/shortcut/fig{n}" for n in range(1, 7)]
 SHORTCUT += [
@@ -82,7 +82,7 @@ def test_quick_scale_leaves_out_what_needs_other_data_and_says_how_to_get_it():
     assert list(targets.left_out) == left
     assert len(built) + len(left) == len(GROUPS["all"]) + 1  # the report
     assert all("genvsdisc run" in reason for reason in targets.left_out.values())
-    notes = " ".join(targets.nodes["tables/table20"].spec.notes)
+    notes = " ".join(targets.drawings["tables/table20"].spec.notes)
     assert "Rotten Tomatoes in place of AG News. 2048 rows in place of 4096." in notes
     with pytest.raises(Unavailable, match="scale=paper"):
         targets.resolve(["tables/table21.md"])
@@ -92,9 +92,9 @@ def test_theory_needs_no_model_and_has_its_full_size_at_quick_scale():
     quick, paper = (Targets(Graph(settings(scale=scale))) for scale in ("quick", "paper"))
     for targets in (quick, paper):
         targets.resolve(["theory"])
-    for name, node in quick.nodes.items():
+    for name, node in quick.drawings.items():
         assert {n.spec.stage for n in node.upstream.values()} <= {"simulate"}
         assert [n.key for n in node.upstream.values()] == [
-            n.key for n in paper.nodes[name].upstream.values()
+            n.key for n in paper.drawings[name].upstream.values()
         ]
-        assert paper.nodes[name].spec.notes == ()
+        assert paper.drawings[name].spec.notes == ()

@@ -7,9 +7,9 @@ import sys
 
 from helpers import DEMO_FILES, build, cell, settings
 
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.jobs import JobFile, Order
-from genvsdisc.plan.store import WEIGHTS, Store
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.jobs import JobFile, Order
+from genvsdisc.store.folders import WEIGHTS, Store
 
 
 def test_the_logits_alone_redraw_everything(finished, empty):
@@ -54,14 +54,14 @@ def test_a_write_that_the_kernel_refuses_stores_nothing(tmp_path):
     job = tmp_path / "job.json"
     job.write_text(JobFile(orders=(Order.of(node),), execution=chosen.execution).model_dump_json())
     run = subprocess.run(
-        [sys.executable, "-m", "genvsdisc", "work", job],
+        [sys.executable, "-m", "genvsdisc", "work", "--log", job.with_suffix(".log"), "done"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
         capture_output=True,
         text=True,
     )
     assert run.returncode == 1
-    assert "Free some space" in run.stderr
-    assert "Traceback" not in run.stderr
+    assert "Free some space" in job.with_suffix(".log").read_text()
+    assert "Traceback" not in run.stderr + job.with_suffix(".log").read_text()
     assert not (chosen.results / node.folder).exists()
     build(node, chosen)
     assert store.damage(node.folder) is None

@@ -1,11 +1,59 @@
-# Groups of artefacts, such as all, membership and shortcut.
+# Names that stand for many results. A subset in --config narrows each of them.
 
-for group in (*GROUPS, *PAGES):
+
+rule demo:
+    """The headline figures and tables, and the report."""
+    input:
+        target("demo"),
+
+
+rule models:
+    """Train the grid: every data set, paradigm, size, number of rows and seed."""
+    input:
+        target("models"),
+
+
+rule logits:
+    """Train the grid, and store each model's logits."""
+    input:
+        target("logits"),
+
+
+rule attacks:
+    """Train the grid, and attack each model."""
+    input:
+        target("attacks"),
+
+
+rule theory:
+    """The figures and tables of the LDA study and the tracing attack. They train no text model."""
+    input:
+        target("theory"),
+
+
+rule calibrated:
+    """The attacks that need reference models, LiRA and RMIA. They are not part of `all`."""
+    input:
+        target("calibrated"),
+
+
+rule report:
+    """The report on whatever the store holds. It trains and attacks nothing."""
+    input:
+        target("report"),
+
+
+rule audit:
+    """The audit of a data set of your own, named under `own_datasets`."""
+    input:
+        target("audit"),
+
+
+for paper in PAPERS:
 
     rule:
+        """Every figure and table in the folder of this name under src/genvsdisc/papers."""
         name:
-            group
-        default_target: group == "all"
+            paper
         input:
-            # A function, so that a group is planned only when it is asked for.
-            lambda wildcards, group=group: RUN.files(group),
+            target(paper),

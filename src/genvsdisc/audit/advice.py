@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from genvsdisc.artefacts import style
-from genvsdisc.plan.paradigms import PARADIGMS, SCORINGS
+from genvsdisc.attacks.registry import ATTACKS
+from genvsdisc.models.registry import PARADIGM_OF, PARADIGMS
+from genvsdisc.plotting import style
 
-NEED_LOGITS = ("gbm_logits", "marginal", "joint", "marginal_sum", "joint_sum")
 LEAKAGE = {"auroc": "", "auroc_low": "_low", "auroc_high": "_high", "tpr_at_0.01": "_tpr_at_0.01"}
 UTILITY = ["accuracy", "f1", "macro_f1", "majority_accuracy"]
 WORST = ["worst_group_accuracy", "worst_group_low", "worst_group_high"]
@@ -19,10 +19,11 @@ def summarised(attacks: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for scoring, own in attacks.groupby("paradigm", sort=False):
         means = own.astype(dict.fromkeys(LEAKAGE, float)).groupby("attack")[list(LEAKAGE)].mean()
-        trained = groups[groups["paradigm"] == SCORINGS[str(scoring)]]
+        trained = groups[groups["paradigm"] == PARADIGM_OF[str(scoring)]]
         row = {"paradigm": scoring, **own[UTILITY].mean(), **trained[WORST].astype(float).mean()}
         row |= {"beats_majority": own["beats_majority"].all(), "collapsed": own["collapsed"].any()}
-        allowed = {"logits": means, "probabilities": means.drop(list(NEED_LOGITS), errors="ignore")}
+        on_probabilities = [name for name in means.index if ATTACKS[name].sees == "probabilities"]
+        allowed = {"logits": means, "probabilities": means.loc[on_probabilities]}
         for exposure, table in allowed.items():
             best = row[f"{exposure}_attack"] = table["auroc"].idxmax()
             row |= {exposure + suffix: table.loc[best, name] for name, suffix in LEAKAGE.items()}

@@ -5,17 +5,17 @@ import textwrap
 
 import pandas as pd
 
-from genvsdisc.artefacts import style
-from genvsdisc.artefacts.cells import MISSING, WEAK
-from genvsdisc.artefacts.controls import blind_failures, control_notes, shuffled_failures
-from genvsdisc.artefacts.spreadsheet import write_csv
-from genvsdisc.artefacts.table import Block, Bold, Table
 from genvsdisc.audit.advice import recommend, summarised
+from genvsdisc.audit.specs import AuditSpec
 from genvsdisc.audit.stages import FPR
-from genvsdisc.plan.paradigms import PARADIGMS
-from genvsdisc.plan.report import AuditSpec
-from genvsdisc.plan.store import Task
+from genvsdisc.metrics.controls import blind_failures, control_notes, shuffled_failures
+from genvsdisc.models.registry import PARADIGMS, SCORINGS
+from genvsdisc.plotting import style
+from genvsdisc.plotting.cells import MISSING, WEAK
+from genvsdisc.plotting.spreadsheet import write_csv
+from genvsdisc.plotting.table import Block, Bold, Table
 from genvsdisc.report import html
+from genvsdisc.store.folders import Task
 
 SHOWN_ROWS = 10
 GROUP = ["attribute", "value", "label"]
@@ -125,6 +125,7 @@ def run(spec: AuditSpec, task: Task) -> None:
         rows=numbers["rows"],
         classes=len(details["labels"]),
         seeds=style.seeds(attacks),
+        descriptions=[SCORINGS[name].description for name in models.index],
         weak=not models["beats_majority"].all(),
         controls=control_notes(attacks),
         utility=utility.cells(),

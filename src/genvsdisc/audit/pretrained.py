@@ -3,15 +3,15 @@
 import json
 from pathlib import Path
 
+from genvsdisc.config.layers import Layer
 from genvsdisc.data import hub
 from genvsdisc.errors import UserError
-from genvsdisc.plan.config import Layer
+from genvsdisc.models.registry import PARADIGMS
 
 SHAPES = {
     "bert": ("num_hidden_layers", "hidden_size", "num_attention_heads"),
     "gpt2": ("n_layer", "n_embd", "n_head"),
 }
-PARADIGMS = {"bert": ["disc", "mlm"], "gpt2": ["disc", "ar", "par"]}
 
 
 def settings_for(names: list[str]) -> Layer:
@@ -34,5 +34,9 @@ def settings_for(names: list[str]) -> Layer:
         raise UserError("Two pretrained models must be a BERT and a GPT-2 of one shape. Give one.")
     size = dict(zip(("layers", "width", "heads"), shapes.pop(), strict=True))
     size |= {"causal": "bert" not in ids, "pretrained": dict.fromkeys(SHAPES, name) | ids}
-    paradigms = [paradigm for kind in ids for paradigm in PARADIGMS[kind]]
+    paradigms = [
+        info.name
+        for info in PARADIGMS.values()
+        if info.pretrainable and info.family_at(causal="bert" not in ids) in ids
+    ]
     return {"paradigms": paradigms, "models": {"pretrained": size}}

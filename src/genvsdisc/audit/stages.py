@@ -5,15 +5,15 @@ import json
 import numpy as np
 import pandas as pd
 
+from genvsdisc.attacks.assess import attack_scores
+from genvsdisc.attacks.files import read_outputs
+from genvsdisc.attacks.outputs import View
+from genvsdisc.attacks.registry import in_suite
+from genvsdisc.audit.specs import DetailsSpec, ExposedSpec
 from genvsdisc.data import attributes
-from genvsdisc.data.labelled import with_digests
-from genvsdisc.plan.report import DetailsSpec, ExposedSpec
-from genvsdisc.plan.store import Task
-from genvsdisc.privacy import roc
-from genvsdisc.privacy.attacks import attack_scores
-from genvsdisc.privacy.channels import channel_scores
-from genvsdisc.privacy.exposure import exposed
-from genvsdisc.privacy.files import read_outputs
+from genvsdisc.data.readers.labelled import with_digests
+from genvsdisc.metrics import roc
+from genvsdisc.store.folders import Task
 
 FPR = 0.01
 
@@ -31,10 +31,8 @@ def run_details(spec: DetailsSpec, task: Task) -> None:
 def run_exposed(spec: ExposedSpec, task: Task) -> None:
     """The members that the model's best attack finds while it accuses 1% of the non-members."""
     path = task.upstream["logits"] / f"{spec.scoring}.parquet"
-    outputs, likelihood = read_outputs(path), spec.settings.likelihood
-    member, logits = outputs.member, exposed(outputs.logits, outputs.n_tokens, likelihood)
-    each = attack_scores(logits, outputs.label, member, spec.settings)
-    each |= channel_scores(outputs, likelihood)
+    view = View(read_outputs(path), spec.settings)
+    member, each = view.outputs.member, attack_scores(view, in_suite("grid", "channels"))
     best = max(each, key=lambda name: roc.auroc(each[name], member))
     scores, outside = each[best], np.sort(each[best][~member])
     rows = pd.read_parquet(path, columns=["id", "label"]).assign(

@@ -12,8 +12,8 @@ from torch import Tensor
 from transformers import BertForMaskedLM, BertForSequenceClassification, GPT2LMHeadModel
 
 from genvsdisc.data.rows import Ints, Row, Vocabulary
-from genvsdisc.paradigms.base import Floats, Paradigm, join
-from genvsdisc.paradigms.packing import Example
+from genvsdisc.models.kernels.packing import Example
+from genvsdisc.models.paradigms.base import Floats, Paradigm, join
 
 IGNORED = -100
 KINDS: dict[str, Any] = {

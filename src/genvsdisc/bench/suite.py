@@ -17,10 +17,10 @@ import transformers
 from genvsdisc.bench import trials
 from genvsdisc.bench.stock import KINDS
 from genvsdisc.bench.texts import Texts
+from genvsdisc.config.settings import Axes, Settings
 from genvsdisc.errors import UserError
-from genvsdisc.paradigms import build
-from genvsdisc.plan.grid import select
-from genvsdisc.plan.settings import Axes, Settings
+from genvsdisc.models.paradigms import build
+from genvsdisc.pipeline.planning.graph import select
 
 ROWS = 128
 WAYS = ("authors", "plain", "ours")

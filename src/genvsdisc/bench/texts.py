@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from genvsdisc.config.settings import Settings
 from genvsdisc.data import sources, tokens
 from genvsdisc.data.rows import FRAME_TOKENS, Row, Vocabulary
 from genvsdisc.errors import UserError
-from genvsdisc.plan.cost import WORDS
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.settings import Settings
-from genvsdisc.plan.specs import DataSpec
+from genvsdisc.pipeline.planning.cost import VOCABULARY_SIZES
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.store.specs.data import DataSpec
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Texts:
             tokenizer = tokens.tokenizer_of(name, texts)
             words = tokenizer.get_vocab_size()
         except UserError:
-            tokenizer = tokens.tokenizer_of(words := WORDS[family], texts)
+            tokenizer = tokens.tokenizer_of(words := VOCABULARY_SIZES[family], texts)
             self.notes.append(
                 f"{name} is out of reach, so a BPE fitted to the texts stands in. "
                 "The models keep the vocabulary's size."

@@ -13,9 +13,9 @@ import torch
 
 from genvsdisc.bench.stock import KINDS, Baseline, stock_copy
 from genvsdisc.data.rows import Row, Vocabulary
-from genvsdisc.paradigms import build
-from genvsdisc.paradigms.products import product
-from genvsdisc.plan.specs import Architecture, Recipe
+from genvsdisc.models.kernels.products import product
+from genvsdisc.models.paradigms import build
+from genvsdisc.store.specs.training import Architecture, Recipe
 from genvsdisc.training import device as devices
 from genvsdisc.training.loop import step
 from genvsdisc.training.state import State

@@ -41,8 +41,8 @@ def _parser() -> argparse.ArgumentParser:
         help="Build figures, tables or the report, in this folder",
         usage="genvsdisc run [TARGET ...] [--config KEY=VALUE ...] [Snakemake's options]",
         description="Runs the workflow with no checkout. A target is a file, such as "
-        "figures/fig2.pdf, or one of demo, all, membership, shortcut, theory, beyond, calibrated "
-        "and report. With none, it is all.",
+        "figures/fig2.pdf, or a name such as demo, models or report. With none, it is all. "
+        "`genvsdisc run --list-target-rules` lists the names.",
     )
     run.set_defaults(handler="run:run")
     audit = configured(
@@ -124,7 +124,8 @@ def _parser() -> argparse.ArgumentParser:
 
     # With no help text, these are not listed.
     work = commands.add_parser("work")
-    work.add_argument("job", type=Path)
+    work.add_argument("--log", type=Path, required=True)
+    work.add_argument("output", type=Path)
     work.set_defaults(handler="steps:work")
     publish = commands.add_parser("publish")
     publish.add_argument("folder", type=Path)

@@ -3,17 +3,16 @@
 from argparse import Namespace
 from typing import Any
 
-from genvsdisc.artefacts.table import Block, Table
+from genvsdisc.attacks.assess import FPRS, PAPER_SETTINGS, assess_users_model
+from genvsdisc.attacks.files import EXPECTED, outputs_of
 from genvsdisc.cli.context import show
-from genvsdisc.data.reader import read_table
-from genvsdisc.privacy.assess import assess_anyones
-from genvsdisc.privacy.attacks import FPRS, PAPER_SETTINGS
-from genvsdisc.privacy.files import EXPECTED, outputs_of
+from genvsdisc.data.readers.formats import read_table
+from genvsdisc.plotting.table import Block, Table
 
 
 def run(args: Namespace) -> int:
     table = read_table(args.file, EXPECTED)
-    report = assess_anyones(outputs_of(table), args.likelihood)
+    report = assess_users_model(outputs_of(table), args.likelihood)
     show(args, report, _lines(report), table.remarks)
     return 0
 

@@ -6,20 +6,20 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from genvsdisc import config
 from genvsdisc.audit import pretrained
-from genvsdisc.audit.needs import audit_node
+from genvsdisc.audit.plan import audit_node
 from genvsdisc.cli.context import layers_of
 from genvsdisc.cli.data import described, own_dataset
-from genvsdisc.data.labelled import read_labelled
-from genvsdisc.driver.console import say
-from genvsdisc.driver.invocation import is_cluster_profile
-from genvsdisc.driver.launch import snakemake_command
-from genvsdisc.driver.targets import PAGES
+from genvsdisc.config.project import project_dir
+from genvsdisc.data.catalogue import OWN
+from genvsdisc.data.readers.labelled import read_labelled
 from genvsdisc.errors import UserError
-from genvsdisc.plan import config
-from genvsdisc.plan.catalogue import OWN
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.project import project_dir
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.running.console import say
+from genvsdisc.pipeline.running.launch import snakemake_command
+from genvsdisc.pipeline.running.snakemake_internals import is_cluster_profile
+from genvsdisc.pipeline.running.targets import PAGES
 
 FILES = ("index.html", "audit.json", "exposed.csv")  # for those of PAGES["audit"]
 FINE_TUNING_EPOCHS = 5

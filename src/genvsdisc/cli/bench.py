@@ -4,12 +4,12 @@ import pkgutil
 from argparse import Namespace
 from typing import Any
 
-from genvsdisc.artefacts.table import Block, Table
+from genvsdisc import config
 from genvsdisc.cli.context import layers_of, show
-from genvsdisc.driver.console import say
-from genvsdisc.plan import config
-from genvsdisc.plan.catalogue import title
-from genvsdisc.plan.project import project_dir
+from genvsdisc.config.project import project_dir
+from genvsdisc.data.catalogue import title
+from genvsdisc.pipeline.running.console import say
+from genvsdisc.plotting.table import Block, Table
 
 SUITE = "genvsdisc.bench.suite:run"  # by name, as the workers' runners are: it loads torch
 

@@ -3,21 +3,23 @@
 import json
 from argparse import Namespace
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import yaml
 
-from genvsdisc.driver.console import say
-from genvsdisc.driver.invocation import is_cluster_profile
-from genvsdisc.driver.targets import Targets
+from genvsdisc import config
+from genvsdisc.config.project import project_dir
+from genvsdisc.config.settings import Settings
 from genvsdisc.errors import UserError
-from genvsdisc.plan import config
-from genvsdisc.plan.grid import Graph
-from genvsdisc.plan.machine import Machine
-from genvsdisc.plan.project import project_dir
-from genvsdisc.plan.schedule import Schedule
-from genvsdisc.plan.settings import Settings
-from genvsdisc.plan.store import Store
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.machine import Machine
+from genvsdisc.pipeline.planning.schedule import Schedule
+from genvsdisc.pipeline.running.console import say
+from genvsdisc.pipeline.running.redraw import drawn_by_other_code
+from genvsdisc.pipeline.running.snakemake_internals import is_cluster_profile
+from genvsdisc.pipeline.running.targets import Targets
+from genvsdisc.store.folders import Store
 
 
 def layers_of(args: Namespace) -> list[config.Layer]:
@@ -48,8 +50,11 @@ def schedule_of(args: Namespace) -> Schedule:
     settings = settings_of(args, cluster=cluster).model_copy(update={"prune": True})
     targets = Targets(Graph(settings))
     targets.resolve(args.targets)
-    schedule = Schedule(settings, Machine.detect(settings, None, cluster=cluster))
-    schedule.add(targets.nodes.values())
+    machine = Machine.detect(settings, None, cluster=cluster)
+    schedule = Schedule(
+        settings, machine, outdated=partial(drawn_by_other_code, store=targets.store)
+    )
+    schedule.add(targets.roots)
     return schedule
 
 

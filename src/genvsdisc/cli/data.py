@@ -4,8 +4,8 @@ from argparse import Namespace
 from typing import Any
 
 from genvsdisc.cli.context import show
-from genvsdisc.data.labelled import Labelled, read_labelled
-from genvsdisc.plan.specs import OwnDataset
+from genvsdisc.data.readers.labelled import Labelled, read_labelled
+from genvsdisc.store.specs.execution import OwnDataset
 
 
 def own_dataset(args: Namespace) -> OwnDataset:

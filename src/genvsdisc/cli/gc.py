@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from genvsdisc.artefacts.registry import ARTEFACTS
+from genvsdisc import config
 from genvsdisc.cli.context import layers_of, settings_of, show, store_of
-from genvsdisc.driver.console import size
+from genvsdisc.config.project import project_dir
+from genvsdisc.config.settings import AXES, SCALES, Axes, Settings
+from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError
-from genvsdisc.plan import config
-from genvsdisc.plan.catalogue import OWN
-from genvsdisc.plan.grid import Graph, select
-from genvsdisc.plan.nodes import Node, walk
-from genvsdisc.plan.project import project_dir
-from genvsdisc.plan.settings import AXES, SCALES, Axes, Settings
-from genvsdisc.plan.store import MANIFEST, read_manifest
-from genvsdisc.report.needs import report_node
+from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.pipeline.planning.graph import Graph, select
+from genvsdisc.pipeline.running.console import size
+from genvsdisc.report.plan import report_node
+from genvsdisc.store.folders import MANIFEST, read_manifest
+from genvsdisc.store.keys import Node, walk
 
 
 def _configurations(args: Namespace) -> Iterator[Settings]:
@@ -78,8 +78,8 @@ def run(args: Namespace) -> int:
     # A file that was audited is in no configuration, and its models may be dear.
     spared = tuple(f"{dataset}-" for dataset in (*unresolved, OWN))
     stored, unfinished = (
-        {f for f in store.listed(area) - reached if not f.partition("/")[2].startswith(spared)}
-        for area in (".", ".work")
+        {f for f in folders - reached if not f.partition("/")[2].startswith(spared)}
+        for folders in (store.filled(), store.listed(".work"))
     )
     for folder in stored:
         read_manifest(store.root / folder)  # refuses a store of a later format

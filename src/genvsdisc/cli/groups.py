@@ -3,10 +3,10 @@
 from argparse import Namespace
 from typing import Any
 
-from genvsdisc.artefacts.table import Block, Table
 from genvsdisc.cli.context import show
-from genvsdisc.data.reader import read_table
-from genvsdisc.groups.files import LABEL, PREDICTION, evaluate_table
+from genvsdisc.data.readers.formats import read_table
+from genvsdisc.metrics.predictions import LABEL, PREDICTION, evaluate_table
+from genvsdisc.plotting.table import Block, Table
 
 
 def run(args: Namespace) -> int:

@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import asdict
 
 from genvsdisc.cli.context import schedule_of, show
-from genvsdisc.driver import announce
-from genvsdisc.plan.estimate import estimate
-from genvsdisc.plan.machine import Machine
-from genvsdisc.plan.pace import Pace
+from genvsdisc.pipeline.planning.estimate import estimate
+from genvsdisc.pipeline.planning.machine import Machine
+from genvsdisc.pipeline.planning.runtimes import Runtimes
+from genvsdisc.pipeline.running import announce
 
 
 def run(args: Namespace) -> int:
@@ -20,7 +20,7 @@ def run(args: Namespace) -> int:
         lines.append("To build: " + ", ".join(f"{n:,} {name}" for name, n in stages.items()) + ".")
     if not machine.cluster and left.hours > announce.UNCONFIRMED_HOURS:
         cluster = Machine.detect(settings, None, cluster=True)
-        there = estimate(schedule, Pace(settings.model_copy(update={"gflops": None}), cluster))
+        there = estimate(schedule, Runtimes(settings.model_copy(update={"gflops": None}), cluster))
         lines += [
             "That is more than a day: a local run needs confirm=true.",
             f"With --profile slurm: {announce.time_needed(there, cluster)} ({there.rate}).",

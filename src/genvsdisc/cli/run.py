@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 from typing import NoReturn
 
-from genvsdisc.driver.launch import snakemake_command
+from genvsdisc.pipeline.running.launch import snakemake_command
 
 
 def run(args: Namespace) -> NoReturn:

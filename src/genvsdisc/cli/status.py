@@ -3,10 +3,10 @@
 from argparse import Namespace
 from collections import Counter
 
-from genvsdisc.artefacts.table import Block, Table
 from genvsdisc.cli.context import schedule_of, show
-from genvsdisc.driver import announce
-from genvsdisc.plan.store import STAGES
+from genvsdisc.pipeline.running import announce
+from genvsdisc.plotting.table import Block, Table
+from genvsdisc.store.folders import STAGES
 
 STATES = ("done", "running", "failed", "left")
 SHOWN = 20

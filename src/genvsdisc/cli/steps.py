@@ -1,16 +1,41 @@
-"""The workflow's own steps. They are no part of the public interface."""
+"""The commands that the workflow's rules run. They are no part of the public interface."""
 
 import logging
+import os
+import sys
 from argparse import Namespace
+from pathlib import Path
 
-from genvsdisc import worker
-from genvsdisc.driver import publish as publishing
+from genvsdisc.pipeline.running import publish as publishing
+from genvsdisc.pipeline.running import worker
+from genvsdisc.store.folders import Store
+
+
+def _write_to(log: Path) -> None:
+    """Snakemake deletes a job's log before each retry. So the log is only a link, and the file
+    that it points to keeps the output of every attempt."""
+    kept = log.with_suffix(".txt")
+    with kept.open("ab") as file:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(file.fileno(), stream.fileno())
+    log.unlink(missing_ok=True)
+    log.symlink_to(kept.name)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    logging.getLogger("genvsdisc").setLevel(logging.INFO)
 
 
 def work(args: Namespace) -> int:
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    logging.getLogger("genvsdisc").setLevel(logging.INFO)
-    return worker.work(args.job)
+    """The job file lies beside the log. A result that was stored when the run was planned, or that
+    shares another's job, has none: Snakemake only wants its marker."""
+    _write_to(args.log)
+    job = args.log.with_suffix(".json")
+    if job.exists():
+        return worker.work(job)
+    folder = args.output.parent
+    store = Store(folder.parent)
+    store.open(folder.name)
+    store.mark(folder.name)
+    return 0
 
 
 def publish(args: Namespace) -> int:

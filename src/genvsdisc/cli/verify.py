@@ -8,7 +8,7 @@ from genvsdisc.cli.context import settings_of, show, store_of
 
 def run(args: Namespace) -> int:
     store = store_of(settings_of(args))
-    folders = sorted(store.listed())
+    folders = sorted(store.filled())
     with ThreadPoolExecutor(4) as pool:  # hashing releases the interpreter lock
         problems = zip(folders, pool.map(store.damage, folders), strict=True)
         damaged = {folder: problem for folder, problem in problems if problem}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genvsdisc.data.tables import Table
+from genvsdisc.data.readers.tables import Table
 from genvsdisc.errors import UserError
 
 MAX_VALUES = 200

@@ -8,7 +8,7 @@ import pandas as pd
 
 from genvsdisc.data.attributes import THRESHOLD, column, presence
 from genvsdisc.data.generated import generate
-from genvsdisc.data.tables import Table
+from genvsdisc.data.readers.tables import Table
 from genvsdisc.errors import UserError
 
 EXPECTED = ("comment_text", "toxicity", "split", "text", "label")

@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from genvsdisc.data.model_ids import folder_id
 from genvsdisc.errors import UserError
-from genvsdisc.plan.folders import folder_id
-from genvsdisc.plan.specs import FetchSpec
-from genvsdisc.plan.store import Task
+from genvsdisc.store.folders import Task
+from genvsdisc.store.specs.data import FetchSpec
 
 
 def download(hub_id: str, name: str, folders: Mapping[str, Path] = {}) -> Path:

@@ -9,8 +9,8 @@ import pandas as pd
 from genvsdisc.data import attributes
 from genvsdisc.data.roles import assign_roles
 from genvsdisc.data.sources import load
-from genvsdisc.plan.specs import DataSpec
-from genvsdisc.plan.store import Task
+from genvsdisc.store.folders import Task
+from genvsdisc.store.specs.data import DataSpec
 
 log = logging.getLogger(__name__)
 

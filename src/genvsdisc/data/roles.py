@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 
 from genvsdisc.data.rows import Ints
 from genvsdisc.errors import UserError
-from genvsdisc.plan.specs import Roles, TrainingSize
+from genvsdisc.store.specs.base import TrainingSize
+from genvsdisc.store.specs.data import Roles
 
 CARVED_SHARE = 0.125  # of train, at most, for each carved role
 LENT_SHARE = 1 / 3  # of a held-out split, at most, for the population

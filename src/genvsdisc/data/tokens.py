@@ -13,8 +13,8 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 from genvsdisc.data.hub import download
 from genvsdisc.data.rows import FRAME_TOKENS, Ints, Row, Vocabulary
 from genvsdisc.errors import UserError
-from genvsdisc.plan.specs import TokensSpec
-from genvsdisc.plan.store import Task, stored_spec
+from genvsdisc.store.folders import Task, stored_spec
+from genvsdisc.store.specs.data import TokensSpec
 
 CHUNK = 2048  # texts encoded at once; an encoding is many times the size of its ids
 

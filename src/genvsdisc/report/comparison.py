@@ -1,7 +1,7 @@
 """Our numbers beside the published ones.
 
-A line of `published/<paper>.csv` is one cell of a table as it was printed. Its `metric` and `where`
-say which column of our artefact's CSV, averaged over which rows, corresponds to it.
+A line of a paper's `published.csv` is one cell of a table as it was printed. Its `metric` and
+`where` say which column of our artefact's CSV, averaged over which rows, corresponds to it.
 """
 
 from functools import cache
@@ -9,19 +9,20 @@ from importlib.resources import files
 
 import pandas as pd
 
-from genvsdisc.artefacts import style
-from genvsdisc.artefacts.cells import MISSING
+from genvsdisc.papers.registry import PAPERS
+from genvsdisc.plotting import style
+from genvsdisc.plotting.cells import MISSING
 
 
 @cache
 def published() -> pd.DataFrame:
-    """With each cell's artefact."""
+    """Every paper's cells."""
     frames = []
-    for paper, folder in (("membership", ""), ("shortcut", "shortcut/")):
-        with files(__package__).joinpath(f"published/{paper}.csv").open("rb") as file:
-            cells = pd.read_csv(file, dtype=str)
-        kind = cells["table"].str.startswith("fig").map({True: "figures/", False: "tables/"})
-        frames.append(cells.assign(artefact=kind + folder + cells["table"]))
+    for name in PAPERS:
+        path = files(f"genvsdisc.papers.{name}") / "published.csv"
+        if path.is_file():
+            with path.open("rb") as file:
+                frames.append(pd.read_csv(file, dtype=str))
     return pd.concat(frames, ignore_index=True)
 
 

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from genvsdisc.artefacts.controls import blind_failures, shuffled_failures
-from genvsdisc.plan.report import Standing
-from genvsdisc.report.claims import CLAIMS, LEAST, UNMITIGATED, Claim, End
-from genvsdisc.report.evidence import KEYS
+from genvsdisc.metrics.controls import blind_failures, shuffled_failures
+from genvsdisc.papers.claims import LEAST, ORDINARY_MODEL, Claim, End
+from genvsdisc.papers.registry import PAPERS
+from genvsdisc.report.specs import Standing
 
 FLAT = 0.05
 DRAWS = 4000
 REPLICATE = ["dataset", "seed"]
 COLUMNS = ["claim", "source", "verdict", "effect", "ci_low", "ci_high", "replicates", "scale"]
-WORDS = {True: ("reproduced", "contradicted"), False: ("consistent", "inconsistent")}
+VERDICT_PAIRS = {True: ("reproduced", "contradicted"), False: ("consistent", "inconsistent")}
 # A study's rows have more than these in its column, and all other rows have just that.
 STUDIES = {"queries": 0, "fixed_epochs": 0, "temperature": 1}
 
@@ -44,7 +44,7 @@ def _pairs(claim: Claim, rows: pd.DataFrame) -> pd.DataFrame:
     if rows.empty:
         return rows
     sides = [f"{column}_side" for column, _, _ in claim.steps]
-    keys = [*REPLICATE, *KEYS[claim.evidence], *sides]
+    keys = [*REPLICATE, *claim.evidence.keys, *sides]
     pairs = rows[keys].assign(
         effect=rows[claim.value].astype(float),
         error=rows.get(f"{claim.value}_error", 0.0),
@@ -127,36 +127,45 @@ def judge(claim: Claim, rows: pd.DataFrame | None, *, as_published: bool) -> dic
     if claim.value == "auroc" and "shuffled_auroc" in used and shuffled_failures(used):
         holds = fails = False
         remarks.append("The shuffled control fails.")
-    verdict = WORDS[as_published][int(fails)] if holds or fails else "inconclusive"
+    verdict = VERDICT_PAIRS[as_published][int(fails)] if holds or fails else "inconclusive"
     return result | {"verdict": verdict, "replicates": len(replicates), "remark": " ".join(remarks)}
 
 
 def described(claim: Claim) -> str:
+    """The test, spelt out for the page."""
+
     def level(value: Any) -> str:
         return f"the {value.value}" if isinstance(value, End) else str(value)
 
-    steps = "".join(f"; {column}: {level(a)} less {level(b)}" for column, a, b in claim.steps)
-    where = [f"{k} = {level(v)}" for k, v in claim.where.items() if UNMITIGATED.get(k, ...) != v]
+    parts = [claim.value]
+    parts += [f"{column}: {level(a)} less {level(b)}" for column, a, b in claim.steps]
+    where = [
+        f"{column} = {level(value)}"
+        for column, value in claim.where.items()
+        if (column, value) not in ORDINARY_MODEL.items()
+    ]
+    if where:
+        parts.append(f"where {', '.join(where)}")
     expected = "above 0" if claim.expect == "greater" else f"within ±{FLAT}"
-    return (
-        f"{claim.value}{steps}{'; where ' * bool(where)}{', '.join(where)}. Expected: {expected}."
-    )
+    return f"{'; '.join(parts)}. Expected: {expected}."
 
 
 def ledger(
     evidence: Mapping[str, pd.DataFrame], standings: Mapping[str, Standing], scale: str
 ) -> pd.DataFrame:
+    """A row for each claim of each paper."""
     lines = []
-    for claim in CLAIMS:
-        standing = standings.get(claim.evidence, Standing(whole=False, as_published=False))
-        own = standing.whole and standing.as_published
-        result = judge(claim, evidence.get(claim.evidence), as_published=own)
-        partial = (
-            scale == "paper"
-            and result["verdict"] != "not run"
-            and (not own or bool(result["remark"]))
-        )
-        reason = " (in part)" if standing.as_published else " (subset or stand-in)"
-        names = {"claim": claim.text, "source": claim.source, "scale": scale + reason * partial}
-        lines.append(names | result | {"test": described(claim)})
-    return pd.DataFrame(lines, columns=[*COLUMNS, "test", "remark"])
+    for paper in PAPERS.values():
+        for claim in paper.claims:
+            name = claim.evidence.name
+            standing = standings.get(name, Standing(whole=False, as_published=False))
+            as_published = standing.whole and standing.as_published
+            line = judge(claim, evidence.get(name), as_published=as_published)
+            line |= {"paper": paper.title, "section": claim.section, "test": described(claim)}
+            line |= {"claim": claim.text, "source": f"{paper.title}, {claim.section}"}
+            line["scale"] = scale
+            falls_short = not as_published or line["remark"]
+            if scale == "paper" and line["verdict"] != "not run" and falls_short:
+                line["scale"] += " (in part)" if standing.as_published else " (subset or stand-in)"
+            lines.append(line)
+    return pd.DataFrame(lines, columns=[*COLUMNS, "paper", "section", "test", "remark"])

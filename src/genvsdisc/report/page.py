@@ -6,36 +6,26 @@ from typing import Any
 
 import pandas as pd
 
-from genvsdisc.artefacts.registry import ARTEFACTS, GROUPS
-from genvsdisc.artefacts.spreadsheet import write_csv
-from genvsdisc.plan.report import ReportSpec
-from genvsdisc.plan.store import Task, read_manifest
+from genvsdisc.papers.records import Artefact
+from genvsdisc.papers.registry import PAPERS
+from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.report import evidence, html
 from genvsdisc.report.comparison import beside
 from genvsdisc.report.ledger import COLUMNS, ledger
+from genvsdisc.report.specs import ReportSpec
+from genvsdisc.store.folders import Task, read_manifest
 
 VERDICTS = ("reproduced", "contradicted", "consistent", "inconsistent", "inconclusive", "not run")
-SECTIONS = {
-    "The membership paper": [a.name for a in GROUPS["membership"]] + ["tables/grid"],
-    "The shortcut paper": [a.name for a in GROUPS["shortcut"]],
-    "The tracing notes": ["figures/tracing"],
-    "Beyond the papers": [a.name for a in (*GROUPS["beyond"], *GROUPS["calibrated"])],
-}
 
 
-def _title(name: str) -> str:
-    stem = Path(name).name
-    for prefix, word in (("fig", "Figure"), ("table", "Table")):
-        if stem.removeprefix(prefix).isdecimal():
-            return f"{word} {stem.removeprefix(prefix)}"
-    return {"roc": "ROC curves"}.get(stem, stem.capitalize())
-
-
-def _entry(name: str, folder: Path | None, spec: ReportSpec) -> dict[str, Any]:
+def _entry(artefact: Artefact, folder: Path | None, spec: ReportSpec) -> dict[str, Any]:
+    """What the page shows of one figure or table. `folder` is None if it has not been drawn."""
+    name = artefact.name
     entry: dict[str, Any] = {
         "id": name.replace("/", "-"),
-        "title": _title(name),
-        "command": f"genvsdisc run {ARTEFACTS[name].files[0]} --config {spec.options}",
+        "title": artefact.title,
+        "caption": artefact.caption,
+        "command": f"genvsdisc run {artefact.files[0]} --config {spec.options}",
         "obstacle": spec.obstacles.get(name),
         "built": folder is not None,
     }
@@ -56,16 +46,19 @@ def run(spec: ReportSpec, task: Task) -> None:
     claims = ledger(evidence.load(spec, task.upstream), spec.standings, spec.scale)
     write_csv(claims[COLUMNS].round(4), task.output / "claims.csv")
     counts = {word: count for word in VERDICTS if (count := (claims["verdict"] == word).sum())}
-    papers = claims.fillna("").groupby(claims["source"].str.partition(",")[0], sort=False)
+    by_paper = claims.fillna("").groupby("paper", sort=False)
     html.render(
         "report.html",
         task.output / "index.html",
         scale=spec.scale,
         counts=counts,
-        claims={paper: own.to_dict("records") for paper, own in papers},
+        claims={paper: own.to_dict("records") for paper, own in by_paper},
         sections={
-            title: [_entry(name, task.upstream.get(name), spec) for name in names]
-            for title, names in SECTIONS.items()
+            paper: [
+                _entry(a, task.upstream.get(a.name), spec)
+                for a in (*paper.artefacts, *paper.extras)
+            ]
+            for paper in PAPERS.values()
         },
     )
     tally = ", ".join(f"{count} {word}" for word, count in counts.items())

@@ -6,7 +6,7 @@ import platform
 import torch
 
 from genvsdisc.errors import UserError
-from genvsdisc.plan.machine import processor
+from genvsdisc.system import processor
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # of malloc.h
 

@@ -15,10 +15,10 @@ from genvsdisc.data import attributes, tokens
 from genvsdisc.data.roles import member_ids
 from genvsdisc.data.rows import Row
 from genvsdisc.errors import UserError
-from genvsdisc.paradigms import build
-from genvsdisc.paradigms.base import Scores
-from genvsdisc.plan.specs import ExtractSpec, TrainSpec
-from genvsdisc.plan.store import WEIGHTS, Task, stored_spec
+from genvsdisc.models.paradigms import build
+from genvsdisc.models.paradigms.base import Scores
+from genvsdisc.store.folders import WEIGHTS, Task, stored_spec
+from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
 from genvsdisc.training.state import weights_of
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.data.rows import FRAME_TOKENS, Row, Vocabulary
-from genvsdisc.paradigms import build
-from genvsdisc.plan.specs import ExtractSpec
-from genvsdisc.plan.store import Task
-from genvsdisc.plan.studies import LatencySpec
+from genvsdisc.models.paradigms import build
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.store.folders import Task
+from genvsdisc.store.specs.training import ExtractSpec, LatencySpec
 from genvsdisc.training import device as devices
 
 CLASSES = 2
@@ -31,10 +31,10 @@ def run(spec: LatencySpec, task: Task) -> dict[str, Any]:
     def timed(batch: list[Row]) -> float:
         """Scores come back as host arrays, so a GPU has finished by then."""
         started = time.perf_counter()
-        if spec.paradigm == "par":  # its one pass; `scores` would add the K-pass sums
-            model.classify(batch)
-        else:
+        if PARADIGMS[spec.paradigm].scorings[0].likelihoods:
             model.scores(batch, ExtractSpec(noise_draws=spec.noise_draws))
+        else:  # `scores` would also compute the model's other scorings
+            model.classify(batch)
         return time.perf_counter() - started
 
     timed(rows[:8])  # warm-up

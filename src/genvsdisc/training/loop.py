@@ -15,11 +15,11 @@ from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from genvsdisc.data.rows import Row
 from genvsdisc.errors import UserError
-from genvsdisc.paradigms.base import Paradigm
-from genvsdisc.paradigms.packing import pack, split
-from genvsdisc.plan.specs import Recipe
+from genvsdisc.metrics.utility import utility
+from genvsdisc.models.kernels.packing import pack, split
+from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.store.specs.training import Recipe
 from genvsdisc.training.state import State
-from genvsdisc.utility import utility
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from genvsdisc.paradigms.base import Paradigm
-from genvsdisc.plan.files import replacing
+from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.store.files import replacing
 
 
 @dataclass

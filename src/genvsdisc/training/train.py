@@ -13,12 +13,12 @@ from tokenizers import Tokenizer
 from genvsdisc.data import tokens
 from genvsdisc.data.roles import member_ids, reference_ids
 from genvsdisc.data.rows import Vocabulary
-from genvsdisc.paradigms import build
-from genvsdisc.paradigms.base import Paradigm
-from genvsdisc.paradigms.pretrained import load_pretrained
-from genvsdisc.plan.signals import deferred_signals
-from genvsdisc.plan.specs import TrainSpec
-from genvsdisc.plan.store import WEIGHTS, Task
+from genvsdisc.models.paradigms import build
+from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.models.pretrained import load_pretrained
+from genvsdisc.store.folders import WEIGHTS, Task
+from genvsdisc.store.specs.training import TrainSpec
+from genvsdisc.system import deferred_signals
 from genvsdisc.training import device as devices
 from genvsdisc.training import tune
 from genvsdisc.training.loop import fit

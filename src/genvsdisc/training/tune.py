@@ -5,10 +5,9 @@ import shutil
 from pathlib import Path
 
 from genvsdisc.errors import UserError
-from genvsdisc.plan.grid import TUNED
-from genvsdisc.plan.nodes import key_of
-from genvsdisc.plan.specs import TrainSpec, TuneSpec
-from genvsdisc.plan.store import DROPPED, MANIFEST, Store, Task, stored_key, stored_spec
+from genvsdisc.store.folders import DROPPED, MANIFEST, MARKER, Store, Task, stored_key, stored_spec
+from genvsdisc.store.keys import key_of
+from genvsdisc.store.specs.training import TUNED, TrainSpec, TuneSpec
 
 SEARCHED = ("learning_rate", "batch_size")
 
@@ -57,6 +56,6 @@ def tuned(spec: TrainSpec, task: Task) -> tuple[TrainSpec, Path | None]:
 
 def adopt(twin: Path, task: Task) -> None:
     for path in twin.iterdir():
-        if path.name not in (MANIFEST, DROPPED):
+        if path.name not in (MANIFEST, MARKER, DROPPED):
             shutil.copyfile(path, task.output / path.name)
     _spend(twin, task)

@@ -12,7 +12,6 @@ __variables__:
 # The store decides what is up to date, and has a lock for each key.
 rerun-triggers: [mtime]
 rerun-incomplete: true
-drop-metadata: true
 nolock: true
 scheduler: greedy
 

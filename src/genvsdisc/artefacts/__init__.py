@@ -1,1 +1,0 @@
-"""Figures and tables. `registry` says what each needs and imports no drawing library."""

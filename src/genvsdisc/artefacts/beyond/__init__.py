@@ -1,1 +1,0 @@
-"""Studies that the papers lack."""

@@ -1,0 +1,121 @@
+"""Runs attacks on one model's outputs, and measures how well each finds the members."""
+
+import pkgutil
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from genvsdisc.attacks.crossfit import assign_folds
+from genvsdisc.attacks.outputs import Outputs, View
+from genvsdisc.attacks.registry import ATTACKS, Attack, in_suite
+from genvsdisc.errors import UserError
+from genvsdisc.metrics import roc
+from genvsdisc.metrics.roc import Bools, Floats
+from genvsdisc.metrics.utility import utility
+from genvsdisc.store.specs.results import AttackSettings
+
+FPRS = (0.1, 0.01, 0.001)  # the false-positive rates at which the true-positive rate is reported
+PAPER_SETTINGS = AttackSettings(
+    likelihood="mean", folds=5, trees=100, depth=3, learning_rate=0.1, max_rows=20_000
+)
+
+
+@dataclass(frozen=True)
+class Result:
+    auroc: float
+    auroc_ci: tuple[float, float]
+    tpr_at_fpr: dict[str, float | None]
+    attack_accuracy: float
+    auroc_by_class: list[float | None]
+    shuffled_auroc: float  # the control: the same attack, with membership assigned at random
+    shuffled_auroc_ci: tuple[float, float]
+    auroc_by_group: dict[str, float | None]
+    curve: list[float | None]  # the true-positive rate at each of `roc.CURVE_FPRS`
+
+
+def attack_scores(view: View, attacks: Iterable[Attack]) -> dict[str, Floats]:
+    """Each row's score under each of the attacks that apply to this model, by name."""
+    has_likelihoods = view.outputs.n_tokens is not None
+    return {
+        attack.name: pkgutil.resolve_name(f"{__package__}.{attack.function}")(view)
+        for attack in attacks
+        if has_likelihoods or not attack.needs_likelihoods
+    }
+
+
+def _shuffled(view: View) -> View:
+    """The same outputs with membership assigned at random, where an attack should find nothing.
+    The seed comes from the logits, so that the controls of different models are independent."""
+    seed = zlib.crc32(np.ascontiguousarray(view.logits.round(2) + 0.0).tobytes())  # -0.0 is 0.0
+    member = np.random.default_rng(seed).permutation(view.outputs.member)
+    return replace(view, outputs=replace(view.outputs, member=member))
+
+
+def run_attacks(
+    view: View, attacks: Iterable[Attack], groups: Mapping[str, Bools] = {}
+) -> dict[str, Result]:
+    """`groups` are named sets of rows, within each of which the AUROC is given too."""
+    member, label = view.outputs.member, view.outputs.label
+    if min(member.sum(), (~member).sum()) < 2:
+        raise UserError(
+            f"There are {member.sum()} members and {(~member).sum()} non-members. An attack needs "
+            "at least 2 of each: give rows that the model was trained on, and rows that it was not."
+        )
+    found, shuffled = attack_scores(view, attacks), _shuffled(view)
+    # Only the scores of a learned attack depend on who is said to be a member.
+    learned = [ATTACKS[name] for name in found if ATTACKS[name].learned]
+    control = found | attack_scores(shuffled, learned)
+    folds = assign_folds(member, view.settings.folds)
+
+    def auroc_among(scores: Floats, rows: Bools) -> float | None:
+        if 0 < member[rows].sum() < rows.sum():
+            return roc.auroc(scores[rows], member[rows])
+        return None
+
+    return {
+        name: Result(
+            auroc=roc.auroc(scores, member),
+            auroc_ci=roc.auroc_interval(scores, member, cross_fitted=ATTACKS[name].learned),
+            tpr_at_fpr={str(fpr): roc.tpr_at_fpr(scores, member, fpr) for fpr in FPRS},
+            attack_accuracy=roc.held_out_accuracy(scores, member, folds),
+            auroc_by_class=[auroc_among(scores, label == k) for k in range(view.logits.shape[1])],
+            auroc_by_group={group: auroc_among(scores, rows) for group, rows in groups.items()},
+            curve=roc.tprs_at(scores, member, roc.CURVE_FPRS),
+            shuffled_auroc=roc.auroc(control[name], shuffled.outputs.member),
+            shuffled_auroc_ci=roc.auroc_interval(
+                control[name], shuffled.outputs.member, cross_fitted=ATTACKS[name].learned
+            ),
+        )
+        for name, scores in found.items()
+    }
+
+
+def assess(
+    view: View, attacks: Iterable[Attack], *, groups: Mapping[str, Bools] = {}, curves: bool = False
+) -> dict[str, Any]:
+    """All that is reported of one model, ready for JSON. Utility is measured on non-members."""
+    outputs, settings = view.outputs, view.settings
+    results = run_attacks(view, attacks, groups)
+    held_out = ~outputs.member
+    folds = min(settings.folds, outputs.member.sum(), held_out.sum())
+    return {
+        "attacks": {
+            name: {key: value for key, value in asdict(result).items() if curves or key != "curve"}
+            for name, result in results.items()
+        },
+        "utility": asdict(utility(outputs.label[held_out], outputs.prediction[held_out])),
+        "n_members": int(outputs.member.sum()),
+        "n_nonmembers": int(held_out.sum()),
+        "likelihood": None if outputs.n_tokens is None else settings.likelihood,
+        "gbm_sampled": bool(len(held_out) * (1 - 1 / folds) > settings.max_rows),
+    }
+
+
+def assess_users_model(outputs: Outputs, likelihood: str) -> dict[str, Any]:
+    """For `genvsdisc attack`: the membership paper's settings, and no reference model."""
+    settings = PAPER_SETTINGS.model_copy(update={"likelihood": likelihood})
+    attacks = [attack for attack in in_suite("grid", "channels") if attack.in_attack_command]
+    return assess(View(outputs, settings), attacks)

@@ -1,0 +1,30 @@
+"""A control that never sees the model. If words alone tell members from non-members, the two
+differ in distribution, and an attack's AUROC is not all leakage."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import hstack
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+
+from genvsdisc.attacks.crossfit import assign_folds, cross_fit
+from genvsdisc.data.rows import Ints
+from genvsdisc.metrics.roc import Bools, Floats
+
+FOLDS = 5
+MAX_ROWS = 20_000
+
+
+def blind_scores(texts: Sequence[str], label: Ints, member: Bools) -> Floats:
+    """Cross-fitted logistic regression on TF-IDF words and the label, which the GBM sees too."""
+    counts = HashingVectorizer(n_features=2**16, alternate_sign=False, norm=None).transform(texts)
+    words = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+    features = hstack([words, np.eye(label.max() + 1)[label]], format="csr")
+
+    def fit_and_score(rest: Ints, held: Ints) -> Floats:
+        model = LogisticRegression(max_iter=1000).fit(features[rest], member[rest])
+        scores: Floats = model.decision_function(features[held])
+        return scores
+
+    return cross_fit(fit_and_score, member, assign_folds(member, FOLDS), MAX_ROWS)

@@ -1,0 +1,43 @@
+"""Attacks on each channel through which a generative classifier can leak.
+
+    log p(x, y)  =  log p(x)  +  log p(y | x)
+       joint        marginal     conditional
+
+A function without `_sum` takes the mean per token, whatever `attack.likelihood` says.
+"""
+
+from scipy.special import logsumexp
+
+from genvsdisc.attacks.outputs import View
+from genvsdisc.attacks.transforms import exposed, log_odds
+from genvsdisc.metrics.roc import Floats
+
+
+def conditional(view: View) -> Floats:
+    return view.at_label(log_odds(exposed(view.outputs.logits, view.outputs.n_tokens, "mean")))
+
+
+def marginal(view: View) -> Floats:
+    return _per_token(marginal_sum(view), view)
+
+
+def joint(view: View) -> Floats:
+    return _per_token(joint_sum(view), view)
+
+
+def conditional_sum(view: View) -> Floats:
+    return view.at_label(log_odds(view.outputs.logits))
+
+
+def marginal_sum(view: View) -> Floats:
+    scores: Floats = logsumexp(view.outputs.logits, axis=1)
+    return scores
+
+
+def joint_sum(view: View) -> Floats:
+    return view.at_label(view.outputs.logits)
+
+
+def _per_token(total: Floats, view: View) -> Floats:
+    assert view.outputs.n_tokens is not None
+    return total / view.outputs.n_tokens

@@ -1,0 +1,52 @@
+"""A model's answers, and the view of them that an attack is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from genvsdisc.attacks.transforms import exposed, log_odds
+from genvsdisc.data.rows import Ints
+from genvsdisc.metrics.roc import Bools, Floats
+from genvsdisc.store.specs.results import AttackSettings
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """A model's answers for N rows of known membership, in K classes."""
+
+    member: Bools  # (N,)
+    label: Ints  # (N,)
+    logits: Floats  # (N, K)
+    prediction: Ints  # (N,)
+    n_tokens: Ints | None = None  # (N,) if the logits are log-likelihoods summed over tokens
+
+    def take(self, rows: Ints | Bools) -> "Outputs":
+        return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})
+
+
+@dataclass(frozen=True)
+class View:
+    """What an attack's function is given. Only a learned attack may read `outputs.member`."""
+
+    outputs: Outputs
+    settings: AttackSettings
+    # For calibrated attacks: the same model on population rows, which no model was trained on,
+    # and each reference model on the same rows in the same order.
+    population: "View | None" = None
+    references: Sequence["View"] = ()
+
+    @cached_property
+    def logits(self) -> Floats:
+        """(N, K), as a service would return them."""
+        return exposed(self.outputs.logits, self.outputs.n_tokens, self.settings.likelihood)
+
+    @cached_property
+    def log_odds(self) -> Floats:
+        """(N, K): the probabilities as log p / (1 - p), which does not saturate as p does."""
+        return log_odds(self.logits)
+
+    def at_label(self, values: Floats) -> Floats:
+        """(N, K) to (N,): each row's value for its true class."""
+        return values[np.arange(len(values)), self.outputs.label]

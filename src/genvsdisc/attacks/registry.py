@@ -1,0 +1,85 @@
+"""The membership inference attacks.
+
+An attack gives each row a score, which is higher where the row seems to be a member. A record here
+says all that the tables, the report and the audit must know of it. Its function is named and not
+imported, since planning reads this list and must load no numerical library.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from genvsdisc.store.specs.results import Suite
+
+
+@dataclass(frozen=True)
+class Attack:
+    name: str
+    label: str
+    function: str  # module:function in this package, from a `View` to a score for each row
+    # What a service must return for the attack to work. Logits reveal more than their softmax.
+    sees: Literal["probabilities", "logits"]
+    suite: Suite = "grid"
+    needs_likelihoods: bool = False  # it is run only where the logits are log p(x, y)
+    learned: bool = False  # it is fitted on known members, so it must be cross-fitted
+    in_attack_command: bool = True  # `genvsdisc attack` and `api.attack` run it
+    # Part of the keys of attack results: raise it when the scores change. The attacks of the first
+    # release have version 0, which stays out of the keys so that their stored results still serve.
+    version: int = 1
+
+
+# fmt: off
+_REGISTERED = (
+    # The membership paper's six (section 4 and appendix B.2).
+    Attack("max_prob", "Max probability", "thresholds:max_prob", "probabilities", version=0),
+    Attack("entropy", "Entropy", "thresholds:entropy", "probabilities", version=0),
+    Attack("ground_truth", "Ground truth", "thresholds:true_label", "probabilities", version=0),
+    Attack("log_loss", "Log-loss", "thresholds:true_label", "probabilities", version=0),
+    Attack("gbm_probs", "GBM-probs", "gbm:on_probs", "probabilities", learned=True, version=0),
+    Attack("gbm_logits", "GBM-logits", "gbm:on_logits", "logits", learned=True, version=0),
+    # Thresholds on the parts of log p(x, y) = log p(x) + log p(y | x).
+    Attack("modified_entropy", "Modified entropy", "thresholds:modified_entropy", "probabilities",
+           "channels", version=0),
+    Attack("conditional", "p(y | x)", "channels:conditional", "probabilities",
+           "channels", in_attack_command=False, version=0),
+    Attack("marginal", "p(x)", "channels:marginal", "logits",
+           "channels", needs_likelihoods=True, version=0),
+    Attack("joint", "p(x, y)", "channels:joint", "logits",
+           "channels", needs_likelihoods=True, version=0),
+    Attack("conditional_sum", "p(y | x), summed", "channels:conditional_sum", "probabilities",
+           "channels", needs_likelihoods=True, in_attack_command=False, version=0),
+    Attack("marginal_sum", "p(x), summed", "channels:marginal_sum", "logits",
+           "channels", needs_likelihoods=True, in_attack_command=False, version=0),
+    Attack("joint_sum", "p(x, y), summed", "channels:joint_sum", "logits",
+           "channels", needs_likelihoods=True, in_attack_command=False, version=0),
+    # Attacks that compare the model with reference models.
+    Attack("lira_online_conditional", "LiRA, online, on p(y | x)",
+           "calibrated:lira_online_conditional", "probabilities", "calibrated", version=0),
+    Attack("lira_offline_conditional", "LiRA, offline, on p(y | x)",
+           "calibrated:lira_offline_conditional", "probabilities", "calibrated", version=0),
+    Attack("rmia_conditional", "RMIA, on p(y | x)",
+           "calibrated:rmia_conditional", "probabilities", "calibrated", version=0),
+    Attack("lira_online_joint", "LiRA, online, on p(x, y)", "calibrated:lira_online_joint",
+           "logits", "calibrated", needs_likelihoods=True, version=0),
+    Attack("lira_offline_joint", "LiRA, offline, on p(x, y)", "calibrated:lira_offline_joint",
+           "logits", "calibrated", needs_likelihoods=True, version=0),
+    Attack("rmia_joint", "RMIA, on p(x, y)", "calibrated:rmia_joint",
+           "logits", "calibrated", needs_likelihoods=True, version=0),
+)
+# fmt: on
+
+ATTACKS = {attack.name: attack for attack in _REGISTERED}
+
+
+def in_suite(*suites: Suite) -> list[Attack]:
+    return [attack for attack in _REGISTERED if attack.suite in suites]
+
+
+def run_with(suite: Suite) -> list[Attack]:
+    """The attacks of one stored result. The calibrated attacks are judged on fewer rows than the
+    others, so those are run again beside them, to be compared on the same rows."""
+    return list(_REGISTERED) if suite == "calibrated" else in_suite(suite)
+
+
+def versions(attacks: list[Attack]) -> tuple[str, ...]:
+    """What enters a key, so that a new or changed attack is run on the stored logits."""
+    return tuple(f"{attack.name}@{attack.version}" for attack in attacks if attack.version)

@@ -1,0 +1,114 @@
+"""The `attack` stage, and the blind control that is stored beside the logits."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genvsdisc.attacks.assess import assess
+from genvsdisc.attacks.blind import blind_scores
+from genvsdisc.attacks.files import read_outputs
+from genvsdisc.attacks.mitigations import clipped, tempered, within_budget
+from genvsdisc.attacks.outputs import Outputs, View
+from genvsdisc.attacks.registry import run_with
+from genvsdisc.data import attributes
+from genvsdisc.data.roles import member_ids
+from genvsdisc.data.rows import Ints
+from genvsdisc.errors import UserError
+from genvsdisc.metrics import roc
+from genvsdisc.metrics.roc import Bools
+from genvsdisc.models.registry import SCORINGS
+from genvsdisc.store.folders import Task, stored_spec
+from genvsdisc.store.specs.results import AttackSpec, BlindSpec
+from genvsdisc.store.specs.training import REFERENCE
+
+
+def run_blind(spec: BlindSpec, task: Task) -> None:
+    rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
+    members = member_ids(rows["role"].to_numpy(dtype=str), spec.n_train, spec.seed)
+    rows["member"] = np.isin(rows["id"], members)
+    rows = rows[rows["member"] | (rows["role"] == "nonmember")]
+    scores = blind_scores(
+        rows["text"].tolist(), rows["label"].to_numpy(), rows["member"].to_numpy()
+    )
+    rows[["id", "member"]].assign(score=scores).to_parquet(
+        task.output / "blind.parquet", index=False
+    )
+
+
+def _mitigated(outputs: Outputs, spec: AttackSpec, noise_draws: int) -> Outputs | None:
+    asked, likelihood = spec.mitigation, spec.settings.likelihood
+    if asked.queries:
+        passes = 1 if outputs.n_tokens is None else outputs.logits.shape[1] * noise_draws
+        return within_budget(outputs, asked.queries, passes)
+    if asked.clip:
+        return clipped(outputs, asked.clip, likelihood)
+    return outputs if asked.temperature == 1 else tempered(outputs, asked.temperature, likelihood)
+
+
+def _groups(folder: Path, ids: pd.Series, label: Ints) -> dict[str, Bools]:
+    """The rows of each group, under the name <attribute>=<value>/<label>."""
+    if not (folder / attributes.FILE).exists():
+        return {}
+    known = pd.read_parquet(folder / attributes.FILE).loc[ids]
+    return {
+        f"{name.partition('/')[2]}={value}/{own}": (known[name] == value).to_numpy()
+        & (label == own)
+        for name in known
+        for value in known[name].cat.categories
+        for own in np.unique(label)
+    }
+
+
+def _with_references(spec: AttackSpec, task: Task, scoring: str) -> View:
+    """Only the rows that some reference models were trained on, and others were not."""
+    folders = [path for role, path in task.upstream.items() if role.startswith(REFERENCE)]
+    if len(folders) != spec.references:
+        raise UserError(
+            f"{spec.references} reference models were asked for, and {len(folders)} are present. "
+            "Train the rest, or lower beyond.references."
+        )
+    folders.insert(0, task.upstream["logits"])
+    if not (folders[0] / f"{scoring}.population.parquet").exists():
+        raise UserError("RMIA needs population rows. Reserve some with roles.population.")
+    rows = [read_outputs(folder / f"{scoring}.parquet") for folder in folders]
+    populations = [read_outputs(folder / f"{scoring}.population.parquet") for folder in folders]
+    inside = np.stack([model.member for model in rows[1:]])
+    audited = np.flatnonzero(inside.any(0) & ~inside.all(0))
+    target, *references = (
+        View(outputs.take(audited), spec.settings, View(population, spec.settings))
+        for outputs, population in zip(rows, populations, strict=True)
+    )
+    return replace(target, references=references)
+
+
+def _assessed(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | None:
+    """None if a budget of queries buys too few rows to attack."""
+    attacks = run_with(spec.suite)
+    if spec.suite == "calibrated":
+        return assess(_with_references(spec, task, path.stem), attacks, curves=True)
+    outputs = _mitigated(read_outputs(path), spec, stored_spec(path.parent)["noise_draws"] or 1)
+    if outputs is None:
+        return None
+    groups = {}
+    if not spec.mitigation.queries:
+        ids = pd.read_parquet(path, columns=["id"])["id"]
+        groups = _groups(path.parent, ids, outputs.label)
+    return assess(View(outputs, spec.settings), attacks, groups=groups)
+
+
+def run_attack(spec: AttackSpec, task: Task) -> None:
+    logits = task.upstream["logits"]
+    part = f".epoch{spec.epoch}" if spec.epoch else ""
+    blind = pd.read_parquet(task.upstream["blind"] / "blind.parquet")
+    paths = {name: logits / f"{name}{part}.parquet" for name in SCORINGS}
+    reports = {name: _assessed(spec, task, path) for name, path in paths.items() if path.exists()}
+    result = {
+        "model": json.loads((logits / "model.json").read_text()),
+        "blind_auroc": roc.auroc(blind["score"].to_numpy(), blind["member"].to_numpy()),
+        "scorings": {name: report for name, report in reports.items() if report},
+    }
+    (task.output / "attacks.json").write_text(json.dumps(result, indent=1, allow_nan=False))

@@ -1,0 +1,38 @@
+"""What an API exposes, in forms that do not saturate.
+
+In float64 every probability with a margin above 37 is 1, and trees see only float32. Ties of
+that kind would pass for privacy, so probabilities are handled as log-odds throughout.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_expit, logsumexp
+
+from genvsdisc.metrics.roc import Floats
+
+
+def exposed(logits: Floats, n_tokens: NDArray[np.int64] | None, likelihood: str) -> Floats:
+    """Summed log-likelihoods become means per token, unless the sum is asked for."""
+    return logits if n_tokens is None or likelihood == "sum" else logits / n_tokens[:, None]
+
+
+def log_odds(logits: Floats) -> Floats:
+    """(N, K): log p/(1-p) for p = softmax(logits), as z[k] - logsumexp(z without k)."""
+    z = logits - logits.max(1, keepdims=True)
+    top = np.arange(z.shape[1]) == z.argmax(1)[:, None]
+    rest = logsumexp(np.where(top, -np.inf, z), axis=1, keepdims=True)
+    # Without a class that is not the top one, the top one's exp(0) = 1 remains: nothing cancels.
+    others = np.log1p(np.maximum(np.exp(rest) - np.where(top, 0, np.exp(z)), 0))
+    odds: Floats = np.where(top, -rest, z - others)
+    return odds
+
+
+def log_surprise(odds: Floats) -> Floats:
+    """log(-log p). -log p = log(1 + exp(-odds)), which is exp(-odds) to rounding above 36."""
+    return np.where(odds > 36, -odds, np.log(-log_expit(np.minimum(odds, 36))))
+
+
+def log_entropy(odds: Floats) -> Floats:
+    """(N,): log H, with H = sum of p (-log p)."""
+    result: Floats = logsumexp(log_expit(odds) + log_surprise(odds), axis=1)
+    return result

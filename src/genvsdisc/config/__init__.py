@@ -1,0 +1,5 @@
+"""The settings of a run, and the layers of configuration that they are merged from."""
+
+from genvsdisc.config.layers import Layer, flattened, load, own_files, read_file, resolve
+
+__all__ = ["Layer", "flattened", "load", "own_files", "read_file", "resolve"]

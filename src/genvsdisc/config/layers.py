@@ -1,0 +1,160 @@
+"""From `config.yaml` and the command line to validated settings.
+
+Layers, weakest first: the block of the chosen scale, the top level of the file, the command line.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from genvsdisc.config.settings import AXES, SCALES, Settings
+from genvsdisc.errors import UserError, suggest
+from genvsdisc.models.registry import PARADIGMS
+
+Layer = dict[str, Any]
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key given twice, where YAML would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is repeated", key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_file(path: Path) -> Layer:
+    try:
+        with path.open("rb") as file:
+            content = yaml.load(file, _Loader) or {}
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} is not valid YAML. Correct it here:\n{error}") from None
+    if not isinstance(content, dict):
+        raise UserError(f"{path} must hold `key: value` lines, as the project's config.yaml does.")
+    return content
+
+
+def load(project: Path, *overrides: Mapping[str, Any], cluster: bool = False) -> Settings:
+    """The project's config.yaml, then the working folder's if it has its own, then `overrides`."""
+    layers = [read_file(path) for path in (project / "config.yaml", *own_files(project))]
+    if layers[-1] and not layers[-1].keys() & {*Settings.model_fields, *Settings.other_keys}:
+        raise UserError(
+            f"The config.yaml in this folder has no key of ours, only '{next(iter(layers[-1]))}' "
+            "and the like. Correct it, or if it is another program's, work in another folder."
+        )
+    return resolve([*layers, *overrides], cluster=cluster)
+
+
+def own_files(project: Path) -> list[Path]:
+    own = Path("config.yaml")
+    return [own] * (own.is_file() and own.resolve() != (project / own).resolve())
+
+
+def flattened(layers: Sequence[Layer]) -> str:
+    """One file of YAML with the effect of them all."""
+    merged: Layer = {}
+    for layer in layers:
+        merged = _merge(merged, _spread(layer))
+    return yaml.safe_dump(merged, sort_keys=False)
+
+
+def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Settings:
+    """Later layers win. Every scale is checked, so a slip in one shows before it is used."""
+    blocks: dict[str, Layer] = {scale: {} for scale in SCALES}
+    top: Layer = {}
+    for layer in map(_nulls, layers):
+        for scale, block in _mapping(layer.pop("scales", None), "scales").items():
+            if scale not in SCALES:
+                raise UserError(f"Unknown scale '{scale}' in `scales`. {suggest(scale, SCALES)}")
+            blocks[scale] = _merge(blocks[scale], _spread(_mapping(block, f"scales.{scale}")))
+        top = _merge(top, _spread(layer))
+    chosen = top.pop("scale", None) or "auto"
+    if chosen == "auto":
+        chosen = "paper" if cluster else "quick"
+    if chosen not in SCALES:
+        raise UserError(f"Unknown scale '{chosen}'. {suggest(chosen, ('auto', *SCALES))}")
+    subset = {axis: value for axis in AXES if (value := top.pop(axis, None)) is not None}
+    settings = _validate(_merge(blocks[chosen], top) | {"scale": chosen, "subset": subset})
+    for scale in SCALES:
+        if scale != chosen:
+            unshadowed = {key: value for key, value in top.items() if key not in blocks[scale]}
+            _validate(blocks[scale] | unshadowed | {"scale": scale}, f"scales.{scale}")
+    return settings
+
+
+def _nulls(value: Any) -> Any:
+    """A copy. Snakemake hands over every nested value as a string, `null` too."""
+    if isinstance(value, Mapping):
+        return {key: _nulls(item) for key, item in value.items()}
+    return None if value in ("null", "~") else value
+
+
+def _mapping(value: Any, where: str) -> Layer:
+    if value is not None and not isinstance(value, dict):
+        raise UserError(f"`{where}` must be a mapping, such as {{key: value}}, not {value!r}.")
+    return value or {}
+
+
+def _merge(weak: Layer, strong: Layer) -> Layer:
+    merged = dict(weak)
+    for key, value in strong.items():
+        both = isinstance(value, dict) and isinstance(weak.get(key), dict)
+        merged[key] = _merge(weak[key], value) if both else value
+    return merged
+
+
+def _spread(layer: Layer) -> Layer:
+    """Copy `training.all` to each paradigm, so that it outranks every weaker layer."""
+    if "shortcut" in layer:
+        layer = layer | {"shortcut": _spread(_mapping(layer["shortcut"], "shortcut"))}
+    if "training" not in layer:
+        return layer
+    training = dict(_mapping(layer["training"], "training"))
+    shared = _mapping(training.pop("all", None), "training.all")
+    for name in training:
+        if name not in PARADIGMS:
+            raise UserError(f"Unknown key 'training.{name}'. {suggest(name, ('all', *PARADIGMS))}")
+    own = {name: _mapping(training.get(name), f"training.{name}") for name in PARADIGMS}
+    return layer | {"training": {name: _merge(shared, own[name]) for name in PARADIGMS}}
+
+
+def _validate(values: Layer, prefix: str = "") -> Settings:
+    implied = {
+        "grid": {"paradigms": list(PARADIGMS)},
+        "shortcut": {"training": values.get("training", {})},
+    }
+    values = _merge(implied, values)
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problems: dict[str, str] = {}  # by text, since a slip under `all` recurs for each paradigm
+        for problem in error.errors():
+            # Names only: pydantic adds list positions and the members of unions.
+            names = [p for p in problem["loc"] if re.fullmatch(r"[A-Za-z]\w*", str(p))]
+            where = ".".join(str(p) for p in (prefix, *names) if p not in ("", "subset"))
+            problems.setdefault(_explain(problem), where)
+        lines = [f"  {where}: {text}" if where else f"  {text}" for text, where in problems.items()]
+        raise UserError(
+            "The configuration is not valid. Correct config.yaml or --config:\n" + "\n".join(lines)
+        ) from None
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    value = problem["input"]
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    if problem["type"] == "literal_error":
+        valid = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
+        return f"unknown value '{value}'. {suggest(value, valid)}"
+    if problem["type"] == "missing":
+        return f"'{problem['loc'][-1]}' is missing."
+    return f"{problem['msg']}, not {value!r}."

@@ -1,0 +1,216 @@
+"""The settings of one run, after the layers of the configuration are merged."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from genvsdisc.config.shortcut import Correlation, Rewriter, Toys
+from genvsdisc.config.studies import Beyond, Studies, Theory
+from genvsdisc.data.catalogue import CATALOGUE
+from genvsdisc.data.model_ids import model_id
+from genvsdisc.errors import suggest
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.store.specs.base import (
+    Frozen,
+    Listed,
+    Positive,
+    PositiveReal,
+    Real,
+    Seed,
+    TrainingSize,
+    word_or_count,
+)
+from genvsdisc.store.specs.data import Roles, Tokenizer
+from genvsdisc.store.specs.execution import Access, Execution, OwnDataset
+from genvsdisc.store.specs.results import AttackSettings
+from genvsdisc.store.specs.training import Architecture, Recipe
+
+SCALES = ("smoke", "quick", "paper")
+AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds")
+# The settings that decide no result.
+UNKEYED = (*Execution.model_fields, "threads", "prune", "confirm", "gflops", "cluster", "show_text")
+
+
+def _known(name: str, valid: Any, what: str) -> str:
+    if name not in valid:
+        raise ValueError(f"unknown {what} '{name}'. {suggest(name, valid)}")
+    return name
+
+
+def _path(value: Any) -> Any:
+    if value == "":
+        raise ValueError("give a folder.")
+    return Path(str(value)).expanduser() if isinstance(value, str | int | float) else value
+
+
+Folder = Annotated[Path, BeforeValidator(_path)]
+SlurmName = Annotated[str, BeforeValidator(str), Field(pattern=r"^[\w.,-]+$")]
+OwnName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+ParadigmName = Annotated[str, AfterValidator(lambda name: _known(name, PARADIGMS, "paradigm"))]
+
+
+class Axes(Frozen):
+    """Values for some axes of the grid. An empty axis is one that is left open."""
+
+    datasets: Annotated[tuple[str, ...], Listed] = ()
+    paradigms: Annotated[tuple[ParadigmName, ...], Listed] = ()
+    sizes: Annotated[tuple[str, ...], Listed] = ()
+    n_train: Annotated[tuple[TrainingSize, ...], Listed] = ()
+    seeds: Annotated[tuple[Seed, ...], Listed] = ()
+
+
+class Tokenizers(Frozen):
+    bert: Tokenizer
+    gpt2: Tokenizer
+
+
+class Pretrained(Frozen):
+    """Hub ids. Each model brings its own tokenizer."""
+
+    bert: str
+    gpt2: str
+
+
+class Size(Architecture):
+    pretrained: Pretrained | None = None
+
+    def for_paradigm(self, name: str) -> Architecture:
+        causal = self.causal and PARADIGMS[name].also_causal
+        return Architecture(layers=self.layers, width=self.width, heads=self.heads, causal=causal)
+
+
+class Search(Frozen):
+    """What the `tune` stage tries, and on which of the grid's models."""
+
+    learning_rates: Annotated[tuple[PositiveReal, ...], Listed]
+    batch_sizes: Annotated[tuple[Positive, ...], Listed]
+    paradigms: Annotated[tuple[ParadigmName, ...], Listed]
+    n_train: TrainingSize
+    seed: Seed
+
+
+class Shortcut(Frozen):
+    """The shortcut paper's own grid. Its `training` has been laid over the other paper's."""
+
+    grid: Axes
+    correlations: Annotated[tuple[Correlation, ...], Listed]
+    training: dict[str, Recipe]
+    toys: Toys
+
+
+class Cluster(Frozen):
+    account: SlurmName | None
+    partition: SlurmName | None
+    cpu_partition: SlurmName | None
+    gpu_type: SlurmName | None
+    max_hours: PositiveReal
+
+
+class Settings(Frozen):
+    """docs/configuration.md explains each key."""
+
+    other_keys = (*AXES, "scales")
+    hidden_keys = ("subset",)
+
+    scale: str
+    subset: Axes = Axes()
+    grid: Axes
+
+    source: Literal["generated", "installed", "hub"]
+    generated_rows: Annotated[Positive, Field(ge=64)]
+    revisions: dict[str, str]
+    own_datasets: dict[OwnName, OwnDataset]
+    roles: Roles
+    tokenizers: Tokenizers
+    max_length: Annotated[Positive, Field(ge=8)]
+    models: dict[str, Size]
+    training: dict[str, Recipe]
+    precision: Literal["fp32", "bf16"]
+    noise_draws: Positive
+    attack: AttackSettings
+    tune: bool
+    search: Search
+    studies: Studies
+    beyond: Beyond
+    theory: Theory
+    shortcut: Shortcut
+    rewriter: Rewriter
+
+    results: Folder
+    data_dir: Folder | None
+    device: Literal["auto", "cpu", "cuda"]
+    threads: Annotated[int | Literal["auto"], word_or_count("auto")]
+    batch_tokens: Positive
+    checkpoint_seconds: Real
+    gradient_checkpointing: Literal["auto"] | bool
+    keep_weights: bool
+    retrain: bool
+    prune: bool
+    confirm: bool
+    show_text: bool
+    gflops: PositiveReal | None
+    cluster: Cluster
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for axis in AXES:
+            if not getattr(self.grid, axis) or not getattr(self.shortcut.grid, axis):
+                raise ValueError(f"grid.{axis} is missing.")
+        for size in (*self.grid.sizes, *self.shortcut.grid.sizes, *self.subset.sizes):
+            _known(size, self.models, "size")
+        if taken := sorted(self.own_datasets.keys() & CATALOGUE.keys()):
+            raise ValueError(f"own_datasets: '{taken[0]}' is a published data set. Rename yours.")
+        for axes in (self.grid, self.shortcut.grid, self.subset):
+            for dataset in (*axes.datasets, *self.revisions):
+                _known(dataset, [*CATALOGUE, *self.own_datasets], "data set")
+        optional = {option for info in PARADIGMS.values() for option in info.options}
+        for name, recipe in (*self.training.items(), *self.shortcut.training.items()):
+            for option in sorted(optional):
+                value = getattr(recipe, option)
+                if option in PARADIGMS[name].options:
+                    if value is None:
+                        raise ValueError(f"training.{name}.{option} is missing.")
+                elif value != Recipe.model_fields[option].default:
+                    users = ", ".join(n for n, info in PARADIGMS.items() if option in info.options)
+                    raise ValueError(
+                        f"training.{name} has no use for {option}; set it for {users}."
+                    )
+        return self
+
+    def for_shortcuts(self, **axes: Any) -> "Settings":
+        """With the shortcut paper's grid and recipes in place of the membership paper's."""
+        grid = self.shortcut.grid.model_copy(update=axes)
+        return self.model_copy(
+            update={"grid": grid, "training": self.shortcut.training, "tune": False}
+        )
+
+    def tokenizer_for(self, paradigm: str, size: str) -> tuple[str, str | int]:
+        """Its family, and the hub id or the size of a vocabulary to fit."""
+        shape = self.models[size]
+        family = PARADIGMS[paradigm].family_at(causal=shape.causal)
+        return family, getattr(shape.pretrained or self.tokenizers, family)
+
+    def seeds_for(self, study: Theory | Toys) -> tuple[int, ...]:
+        return tuple(sorted(set(self.subset.seeds or study.seeds)))
+
+    def draws_for(self, paradigm: str) -> int | None:
+        return self.noise_draws if "noise" in PARADIGMS[paradigm].options else None
+
+    @property
+    def folders(self) -> dict[str, Path]:
+        pairs = (self.tokenizers, *(s.pretrained for s in self.models.values() if s.pretrained))
+        names = {name for pair in pairs for _, name in pair if isinstance(name, str)}
+        return {model_id(name): Path(name).absolute() for name in names if Path(name).is_dir()}
+
+    @property
+    def untuned(self) -> dict[str, tuple[float, int]]:
+        return {name: (r.learning_rate, r.batch_size) for name, r in self.training.items()}
+
+    @property
+    def execution(self) -> Execution:
+        values = {name: getattr(self, name) for name in Execution.model_fields}
+        values["rewriter"] = Access(**self.rewriter.model_dump(include=set(Access.model_fields)))
+        return Execution(
+            **{k: v.absolute() if isinstance(v, Path) else v for k, v in values.items()}
+        )

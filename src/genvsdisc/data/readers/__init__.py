@@ -1,0 +1,1 @@
+"""Readers for users' tables: labelled texts, logits and predictions."""

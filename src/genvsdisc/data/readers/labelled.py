@@ -1,0 +1,164 @@
+"""A user's own file of labelled texts."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genvsdisc.data import attributes
+from genvsdisc.data.readers import limits
+from genvsdisc.data.readers.formats import read_table
+from genvsdisc.data.readers.tables import NOT_A_NUMBER, TEXT, column_name
+from genvsdisc.errors import UserError
+from genvsdisc.store.specs.data import FileSource
+from genvsdisc.store.specs.execution import OwnDataset
+
+LABEL = ("label", "labels", "class", "target", "category", "sentiment", "y")
+LEAST_ROWS = 100
+CHARACTERS_PER_TOKEN = 4
+
+
+def _digest(rows: Iterable[Any]) -> str:
+    total = hashlib.sha256()
+    for row in rows:
+        total.update(json.dumps(row).encode() + b"\n")
+    return total.hexdigest()
+
+
+@dataclass(frozen=True)
+class Labelled:
+    origin: str
+    columns: dict[str, str]  # of the file: text, label, and id if it has one
+    texts: list[str]
+    labels: pd.Categorical
+    ids: list[str]  # its own, or else each row's number among the rows under the header
+    groups: dict[str, pd.Categorical]
+    dropped: dict[str, int]  # by reason
+    remarks: tuple[str, ...]
+
+    @property
+    def digest(self) -> str:
+        """Of the texts and labels as read, so the same however the file was saved."""
+        return _digest(zip(self.texts, self.labels, strict=True))
+
+    @property
+    def details_digest(self) -> str:
+        """Of all that is read and that no model is trained on."""
+        groups = [[name, list(map(str, values))] for name, values in self.groups.items()]
+        return _digest([self.ids, self.dropped, *groups])
+
+    @property
+    def repeats(self) -> int:
+        return len(self.texts) - len(set(self.texts))
+
+    def obstacle(self) -> str | None:
+        """To training on it."""
+        if len(self.labels.categories) < 2:
+            return (
+                f"{self.origin} has one class only in its column {self.columns['label']}. "
+                "Add rows of another class, or name another column with --label."
+            )
+        if (distinct := len(self.texts) - self.repeats) < LEAST_ROWS:
+            return (
+                f"{self.origin} has too few rows: {distinct} distinct texts, where {LEAST_ROWS} "
+                "are needed to hold some out. Give more."
+            )
+        return None
+
+
+def _doubts(classes: list[str]) -> Iterator[str]:
+    """Of class names that may be slips."""
+    for name in classes:
+        if name.lower() in NOT_A_NUMBER:
+            yield f"'{name}' is taken for a class. Empty such cells if it means unknown."
+        elif (bare := name.strip(".,;:'\"")) != name and bare in classes:
+            yield f"'{name}' and '{bare}' are taken for two classes. If they are one, write one."
+
+
+@lru_cache(maxsize=4)
+def _read(own: OwnDataset, version: object) -> Labelled:
+    named = [column_name(name) for name in (own.text, own.label, *own.groups) if name]
+    table = read_table(own.path, (*named, *TEXT, *LABEL))
+    columns = {}
+    for role, given, usual in (("text", own.text, TEXT), ("label", own.label, LABEL)):
+        remedy = f"Name its column with --{role}"
+        columns[role] = column_name(given) if given else table.find(usual, remedy)
+        if not given and columns[role] not in table.columns:
+            listed = ", ".join(column[:40] for column in table.columns[:30])
+            raise UserError(f"{own.path}: which is the {role}, of {listed}? {remedy}.")
+    if columns["text"] == columns["label"]:
+        raise UserError(f"{own.path}: {columns['text']} cannot be both the text and the label.")
+    texts = [text.replace("\r\n", "\n").strip() for text in table.texts(columns["text"])]
+    lengths, (labels,) = np.array(list(map(len, texts))), table.categories(columns["label"])
+    if lengths.max() > limits.MAX_CHARACTERS:
+        raise UserError(
+            f"{own.path}, {table.unit} {table.frame.index[lengths.argmax()]}: the text is over the "
+            f"limit of {limits.MAX_CHARACTERS:,} characters. Shorten it, or look for a stray quote."
+        )
+    faults = {"no text": lengths == 0, "no label": (labels.codes < 0) & (lengths > 0)}
+    kept = np.flatnonzero(~np.logical_or(*faults.values()))
+    if not len(kept):
+        raise UserError(f"{own.path} has no row with both a text and a label. Check the columns.")
+    labels = labels[kept].remove_unused_categories()
+    limits.require_classes(own.path, len(labels.categories))
+    remarks = [
+        f"Dropped, with {reason}: {rows.sum():,}, from {table.unit} {table.frame.index[rows][0]}."
+        for reason, rows in faults.items()
+        if rows.any()
+    ]
+    remarks += _doubts(list(labels.categories))
+    ids = [str(number) for number in range(1, len(texts) + 1)]
+    if "id" in table.columns and "id" not in columns.values():
+        given_ids = [re.sub(r"^(\d+)[.,]0$", r"\1", cell.strip()) for cell in table.texts("id")]
+        if len({given_ids[index] for index in kept} - {""}) == len(kept):
+            columns["id"], ids = "id", given_ids
+        else:
+            remarks.append("Some ids are empty or repeated, so rows go by their numbers.")
+    return Labelled(
+        origin=str(own.path),
+        columns=columns,
+        texts=[texts[index] for index in kept],
+        labels=labels,
+        ids=[ids[index] for index in kept],
+        groups={name: attributes.read(table, name)[kept] for name in map(column_name, own.groups)},
+        dropped={reason: int(rows.sum()) for reason, rows in faults.items()},
+        remarks=(*table.remarks, *remarks),
+    )
+
+
+def read_labelled(own: OwnDataset) -> Labelled:
+    """Planning asks several times, so the last few are remembered while their files stay."""
+    state = own.path.stat() if own.path.exists() else None
+    return _read(own, state and (state.st_mtime_ns, state.st_size))
+
+
+def describe(own: OwnDataset) -> tuple[FileSource, str]:
+    """What planning needs: how it enters a model's key, and the digest of its other columns."""
+    read = read_labelled(own)
+    if problem := read.obstacle():
+        raise UserError(problem)
+    source = FileSource(
+        kind="file",
+        digest=read.digest,
+        classes=len(read.labels.categories),
+        rows=len(read.texts) - read.repeats,
+        mean_tokens=1 + sum(map(len, read.texts)) // len(read.texts) // CHARACTERS_PER_TOKEN,
+    )
+    return source, read.details_digest
+
+
+def with_digests(files: Iterable[OwnDataset], *digests: str) -> Labelled:
+    """The one whose `digest`, and `details_digest` if that is given, are these."""
+    for own in files:
+        with suppress(UserError):
+            read = read_labelled(own)
+            if digests == (read.digest, read.details_digest)[: len(digests)]:
+                return read
+    raise UserError("Your file changed after this run was planned. Run the command again.")

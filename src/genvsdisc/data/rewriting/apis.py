@@ -1,0 +1,122 @@
+"""Anthropic's API and OpenAI-compatible servers, through their own SDKs.
+
+The SDKs retry rate limits, overload and lost connections, with backoff and as Retry-After asks.
+What they still raise stops the stage, and is no verdict on the sentence.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from genvsdisc.data.rewriting.prompt import Ask, Outcome, Reply, Request
+from genvsdisc.errors import UserError
+from genvsdisc.store.specs.execution import Access
+
+TIMEOUT_SECONDS = 300
+ANTHROPIC_ENDS: dict[str | None, Outcome] = {
+    "end_turn": "done",
+    "stop_sequence": "done",
+    "refusal": "refused",
+}
+OPENAI_ENDS: dict[str | None, Outcome] = {"stop": "done", "content_filter": "refused"}
+FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+
+
+def _key(variable: str, *, needed: bool) -> str:
+    key = os.environ.get(variable, "").strip()
+    if needed and not key:
+        raise UserError(f"{variable} is not set. Put your API key in that environment variable.")
+    if not (key.isascii() and key.isprintable()):
+        raise UserError(f"{variable} holds a character that no key has. Set it again.")
+    return key or "no-key-needed"
+
+
+@contextmanager
+def _explained(sdk: Any, variable: str, key: str) -> Iterator[None]:
+    try:
+        yield
+    except sdk.APIError as error:
+        status = getattr(error, "status_code", None)
+        if status in (401, 403):  # the server's own words may quote the key
+            problem = f"refused the key ({status}). Check {variable}"
+        elif status is None:
+            problem = "cannot be reached. Check the connection and rewriter.base_url"
+        else:
+            remedy = "Check rewriter.model, rewriter.base_url and the account"
+            if status == 429 or status >= 500:
+                remedy = "Check the account's limits, wait, or lower rewriter.concurrency"
+            problem = f"answered {status}: {error.message.replace(key, '[key]')[:300]}\n{remedy}"
+        raise UserError(
+            f"The rewriting server {problem}. Then run the same command again: every reply so far "
+            "is cached."
+        ) from None
+    except (AttributeError, IndexError, TypeError, ValueError):
+        raise UserError(
+            "The rewriting server's reply is not in the API's format. Check rewriter.base_url; "
+            "that of an OpenAI-compatible server usually ends in /v1."
+        ) from None
+
+
+def _options(access: Access, key: str) -> dict[str, Any]:
+    return {
+        "api_key": key,
+        "base_url": access.base_url,
+        "max_retries": access.retries,
+        "timeout": TIMEOUT_SECONDS,
+    }
+
+
+def anthropic(model: str, access: Access) -> Ask:
+    import anthropic as sdk
+
+    key = _key("ANTHROPIC_API_KEY", needed=True)
+    client = sdk.Anthropic(**_options(access, key))
+
+    def ask(request: Request, limit: int) -> Reply:
+        with _explained(sdk, "ANTHROPIC_API_KEY", key):
+            try:
+                message = client.messages.create(
+                    model=model,
+                    max_tokens=limit,
+                    system=request.system,
+                    messages=[{"role": "user", "content": request.user}],
+                )
+            except sdk.BadRequestError as error:
+                if "content filtering" in error.message:
+                    return Reply("refused")
+                raise
+            text = "".join(block.text for block in message.content if block.type == "text")
+            return Reply(ANTHROPIC_ENDS.get(message.stop_reason, "cut_off"), text)
+
+    return ask
+
+
+def openai(model: str, access: Access) -> Ask:
+    import openai as sdk
+
+    own_server = access.base_url or os.environ.get("OPENAI_BASE_URL")
+    key = _key("OPENAI_API_KEY", needed=not own_server)
+    client = sdk.OpenAI(**_options(access, key))
+
+    def ask(request: Request, limit: int) -> Reply:
+        with _explained(sdk, "OPENAI_API_KEY", key):
+            try:
+                choice = client.chat.completions.create(
+                    model=model,
+                    max_completion_tokens=limit,
+                    messages=[
+                        {"role": "system", "content": request.system},
+                        {"role": "user", "content": request.user},
+                    ],
+                ).choices[0]
+            except sdk.BadRequestError as error:
+                if error.code in FILTER_CODES:
+                    return Reply("refused")
+                raise
+            if choice.message.refusal:
+                return Reply("refused")
+            outcome = OPENAI_ENDS.get(choice.finish_reason, "cut_off")
+            return Reply(outcome, choice.message.content or "")
+
+    return ask

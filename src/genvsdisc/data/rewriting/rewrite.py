@@ -1,0 +1,146 @@
+"""The `rewrite` stage: every sentence of a data set in both styles."""
+
+import itertools
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+
+from genvsdisc.data.readers.formats import read_table
+from genvsdisc.data.rewriting import apis, prompt, rules
+from genvsdisc.data.rewriting.cache import Cache
+from genvsdisc.data.rewriting.prompt import Ask, Reply
+from genvsdisc.errors import UserError
+from genvsdisc.store.files import sha256
+from genvsdisc.store.folders import Task
+from genvsdisc.store.specs.data import API_BACKENDS, STYLES, RewriteSpec
+from genvsdisc.system import deferred_signals
+
+log = logging.getLogger(__name__)
+
+Wanted = tuple[str, str]  # a sentence and a style
+API_ROOM, LOCAL_ROOM = 1024, 32  # tokens for a reply, beyond the sentence's own length
+TOLERATED_FAILURES, TOLERATED_SHARE = 20, 0.2
+
+
+def run(spec: RewriteSpec, task: Task) -> dict[str, Any]:
+    rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
+    rows = rows[rows["role"] != "duplicate"]
+    wanted = [(text, style) for text in rows["text"] for style in STYLES]
+    if spec.backend == "rules":
+        replies = [Reply("done", rules.rewrite(*pair)) for pair in wanted]
+    else:
+        replies = (_from_file if spec.backend == "file" else _from_model)(spec, task, wanted)
+    for index, style in enumerate(STYLES):
+        rows[style] = [reply.text or None for reply in replies[index :: len(STYLES)]]
+    rows.to_parquet(task.output / "rewrites.parquet", index=False)
+    outcomes = Counter(reply.outcome for reply in replies)
+    log.info("Outcomes: %s", dict(outcomes))
+    return {"outcomes": outcomes}
+
+
+def _too_many(failed: int, total: int) -> bool:
+    return failed > max(TOLERATED_FAILURES, TOLERATED_SHARE * total)
+
+
+def _from_file(spec: RewriteSpec, task: Task, wanted: Sequence[Wanted]) -> list[Reply]:
+    path = task.execution.rewriter.path
+    assert path is not None
+    if sha256(path) != spec.model:
+        raise UserError(f"{path} changed after this run was planned. Run the command again.")
+    table = read_table(path, ("text", *STYLES))
+    originals = [text.strip() for text in table.texts("text")]
+    ready = {
+        (text, style): rewritten.strip()
+        for style in STYLES
+        for text, rewritten in zip(originals, table.texts(style), strict=True)
+    }
+    found = [ready.get((text.strip(), style), "") for text, style in wanted]
+    if _too_many(found.count(""), len(found)):
+        raise UserError(
+            f"{path} lacks {found.count(''):,} of the {len(found):,} rewrites. Its column `text` "
+            f"must hold the sentences of {task.upstream['data']}/rows.parquet, as they are there."
+        )
+    return [Reply("done" if text else "empty", text) for text in found]
+
+
+def _backend(spec: RewriteSpec, task: Task) -> Ask:
+    assert spec.model is not None
+    if spec.backend == "transformers":
+        from genvsdisc.data.rewriting.local import chat_model
+
+        return chat_model(spec.model, task.execution.device)
+    connect = apis.anthropic if spec.backend == "anthropic" else apis.openai
+    return connect(spec.model, task.execution.rewriter)
+
+
+def _from_model(spec: RewriteSpec, task: Task, wanted: Sequence[Wanted]) -> list[Reply]:
+    assert spec.model is not None
+    cache = Cache(task.execution.results, spec.backend, spec.model)
+    keys = [cache.key(s, prompt.request(text, getattr(spec.prompts, s))) for text, s in wanted]
+    with FileLock(cache.folder / ".lock"):  # data sets may share sentences
+        cache.load()
+        missing = {k: pair for k, pair in zip(keys, wanted, strict=True) if k not in cache.replies}
+        log.info(
+            "%d requests to %s (%s); %d replies are cached",
+            *(len(missing), spec.model, spec.backend, len(keys) - len(missing)),
+        )
+        most = task.execution.rewriter.max_requests
+        if spec.backend in API_BACKENDS and len(missing) > most:
+            raise UserError(
+                f"Rewriting takes {len(missing):,} requests to {spec.model}, and "
+                f"rewriter.max_requests is {most:,}. None was sent. Raise it to go on."
+            )
+        _ask_all(spec, task, cache, keys, missing)
+    return [cache.replies[key] for key in keys]
+
+
+def _ask_all(
+    spec: RewriteSpec, task: Task, cache: Cache, keys: Sequence[str], missing: dict[str, Wanted]
+) -> None:
+    """Few requests are under way at once, so that an error stops the spending at once."""
+    outcomes = Counter(cache.replies[key].outcome for key in keys if key in cache.replies)
+
+    def tally(finished: set[Future[Reply]]) -> None:
+        outcomes.update(future.result().outcome for future in finished)
+        task.report(outcomes.total() / len(keys))
+        if _too_many(outcomes.total() - outcomes["done"], outcomes.total()):
+            raise UserError(
+                f"Too many replies of {spec.model} are no rewrites: {dict(outcomes)}. Use another "
+                f"model or prompt, or delete {cache.folder}/failures-* to ask for those again."
+            )
+
+    tally(set())
+    if not missing:
+        return
+    ask, api = _backend(spec, task), spec.backend in API_BACKENDS
+    width, room = (task.execution.rewriter.concurrency, API_ROOM) if api else (1, LOCAL_ROOM)
+
+    sent, most = itertools.count(1), task.execution.rewriter.max_requests
+
+    def counted(request: prompt.Request, limit: int) -> Reply:
+        if api and next(sent) > most:
+            raise UserError(
+                f"Second attempts have used up rewriter.max_requests, {most:,}. "
+                "Run the command again to allow as many more."
+            )
+        return ask(request, limit)
+
+    def work(key: str, text: str, style: str) -> Reply:
+        cache.add(key, reply := prompt.answer(counted, text, getattr(spec.prompts, style), room))
+        return reply
+
+    running: set[Future[Reply]] = set()
+    with deferred_signals() as stop, ThreadPoolExecutor(width) as pool:
+        for key, pair in missing.items():
+            if stop:  # once the replies that are paid for have come
+                raise SystemExit(128 + stop[0])
+            if len(running) == width:
+                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                tally(finished)
+            running.add(pool.submit(work, key, *pair))
+    tally(running)

@@ -1,1 +1,0 @@
-"""What the Snakefile calls. Like `plan`, it imports no numerical library."""

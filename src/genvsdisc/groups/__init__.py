@@ -1,1 +1,0 @@
-"""Accuracy by group. Arrays in, numbers out, no torch."""

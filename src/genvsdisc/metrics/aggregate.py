@@ -1,0 +1,101 @@
+"""The `aggregate` stage: many models' results in one tidy table."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.store.folders import Task
+from genvsdisc.store.specs.results import AggregateSpec, Cell, GroupsAggregateSpec
+
+Row = dict[str, Any]
+
+
+def each_cell(cells: tuple[Cell, ...], task: Task) -> Iterator[tuple[Row, Path]]:
+    """Each cell's columns, and its upstream folder."""
+    for index, cell in enumerate(cells):
+        columns = cell.model_dump(exclude={"mitigation", "snapshots"}, exclude_defaults=True)
+        columns |= {"n_train": str(cell.n_train)} | cell.mitigation.model_dump(
+            exclude_defaults=True
+        )
+        yield columns, task.upstream[str(index)]
+
+
+def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
+    model = {name: value for name, value in stored["model"].items() if name != "corpus"}
+    for scoring in PARADIGMS[columns["paradigm"]].scoring_names:
+        # A scoring is absent where a budget of queries buys it too few rows.
+        assessed = stored["scorings"].get(scoring, {"attacks": {}})
+        for name, attack in assessed["attacks"].items():
+            yield {
+                **columns,
+                "paradigm": scoring,
+                "attack": name,
+                "auroc": attack["auroc"],
+                "auroc_low": attack["auroc_ci"][0],
+                "auroc_high": attack["auroc_ci"][1],
+                **{f"tpr_at_{fpr}": tpr for fpr, tpr in attack["tpr_at_fpr"].items()},
+                "attack_accuracy": attack["attack_accuracy"],
+                "auroc_majority": attack["auroc_by_class"][model["majority_class"]],
+                "auroc_minority": attack["auroc_by_class"][model["minority_class"]],
+                **{f"auroc_{group}": x for group, x in attack.get("auroc_by_group", {}).items()},
+                **{name: attack[name] for name in ("curve",) if name in attack},
+                **assessed["utility"],
+                "shuffled_auroc": attack["shuffled_auroc"],
+                "shuffled_low": attack["shuffled_auroc_ci"][0],
+                "shuffled_high": attack["shuffled_auroc_ci"][1],
+                "blind_auroc": stored["blind_auroc"],
+                "likelihood": assessed["likelihood"],
+                "rows_attacked": assessed["n_members"] + assessed["n_nonmembers"],
+                "n_nonmembers": assessed["n_nonmembers"],
+                **model,
+            }
+
+
+def run(spec: AggregateSpec, task: Task) -> None:
+    """A row for each model, scoring and attack."""
+    rows = [
+        row
+        for columns, folder in each_cell(spec.cells, task)
+        for row in _attack_rows(columns, json.loads((folder / "attacks.json").read_bytes()))
+    ]
+    pd.DataFrame(rows).to_parquet(task.output / "results.parquet")
+
+
+def _group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
+    test, model = stored["test"], stored["model"]
+    columns |= {name: test[name] for name in ("accuracy", "f1", "majority_accuracy")}
+    columns["n_test"] = test["rows"]
+    columns |= {name: model[name] for name in ("n_members", "parameters", "val_f1", "kept_epoch")}
+    for family, report in stored["families"].items():
+        low, high = report["worst_group_accuracy_ci"] or (None, None)
+        shared = columns | {
+            "beats_majority": test["beats_majority"],
+            "collapsed": report["collapsed"],
+            "shifted_accuracy": report["accuracy"] if report["rows"] > test["rows"] else None,
+            "groups": family,
+            "worst_group_accuracy": report["worst_group_accuracy"],
+            "worst_group_low": low,
+            "worst_group_high": high,
+        }
+        for group in report["groups"]:
+            low, high = group["accuracy_ci"] or (None, None)
+            yield shared | {
+                **{name: group[name] for name in ("attribute", "value", "label", "count")},
+                "group_accuracy": group["accuracy"],
+                "group_low": low,
+                "group_high": high,
+            }
+
+
+def run_groups(spec: GroupsAggregateSpec, task: Task) -> None:
+    """A row for each model and group."""
+    rows = [
+        row
+        for columns, folder in each_cell(spec.cells, task)
+        for row in _group_rows(columns, json.loads((folder / "groups.json").read_bytes()))
+    ]
+    pd.DataFrame(rows).to_parquet(task.output / "results.parquet")

@@ -1,0 +1,1 @@
+"""The text classifiers. `registry` lists them without importing torch."""

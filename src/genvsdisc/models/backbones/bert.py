@@ -1,0 +1,100 @@
+"""BERT from `transformers`, run on packed batches."""
+
+from typing import Any, cast
+
+import torch
+from torch import Tensor, nn
+from transformers import BertConfig, BertModel
+from transformers.models.bert.modeling_bert import BertAttention, BertPredictionHeadTransform
+
+from genvsdisc.data.rows import Vocabulary
+from genvsdisc.models.kernels.packing import Batch, single_query_attention
+from genvsdisc.models.kernels.products import route_products
+from genvsdisc.store.specs.training import Architecture, Recipe
+
+
+class _AtTargets(nn.Module):
+    """The attention block of BERT's last layer. Nothing reads what it would give at a position
+    with no target, so three quarters of that layer's work is left out there. With one target in
+    each text, the other positions' queries are left out as well."""
+
+    def __init__(self, attention: BertAttention) -> None:
+        super().__init__()
+        self.self, self.output = attention.self, attention.output
+
+    def forward(
+        self, states: Tensor, mask: None, *, batch: Batch, **options: Any
+    ) -> tuple[Tensor, None]:
+        block, chosen = self.self, states.index_select(1, batch.where)
+        if batch.one_target_each:
+            projected = block.query(chosen), block.key(states), block.value(states)
+            q, k, v = (x.view(x.shape[1], block.num_attention_heads, -1) for x in projected)
+            dropout = block.dropout.p * self.training
+            mixed = single_query_attention(q, k, v, batch, dropout).view_as(chosen)
+        else:
+            mixed = block(states, **options)[0].index_select(1, batch.where)
+        return self.output(mixed, chosen), None
+
+
+class Encoder(nn.Module):
+    """BERT, with no head."""
+
+    def __init__(
+        self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary, *, pooler: bool = False
+    ) -> None:
+        super().__init__()
+        config = BertConfig(
+            vocab_size=vocabulary.size,
+            max_position_embeddings=max(512, vocabulary.max_length),
+            hidden_size=shape.width,
+            num_hidden_layers=shape.layers,
+            num_attention_heads=shape.heads,
+            intermediate_size=4 * shape.width,
+            hidden_dropout_prob=recipe.dropout,
+            attention_probs_dropout_prob=recipe.dropout,
+            initializer_range=recipe.init_std,
+            pad_token_id=None,  # else word 0 would get no gradient
+        )
+        config._attn_implementation = "packed"
+        self.bert = BertModel(config, add_pooling_layer=pooler)
+        route_products(self.bert)
+        last = self.bert.encoder.layer[-1]
+        last.attention = _AtTargets(cast(BertAttention, last.attention))
+
+    @property
+    def words(self) -> Tensor:
+        return self.bert.embeddings.word_embeddings.weight
+
+    def encode(self, batch: Batch, segments: Tensor, offset: Tensor | float = 0.0) -> Tensor:
+        """(M, width). `offset`, (T, width), is added to the word embeddings."""
+        embedded = self.bert.embeddings.word_embeddings(batch.tokens) + offset
+        states: Tensor = self.bert(
+            inputs_embeds=embedded[None],
+            token_type_ids=segments[None],
+            position_ids=batch.positions[None],
+            rectangles=batch.rectangles,
+            batch=batch,
+        ).last_hidden_state
+        return states.squeeze(0)
+
+
+class MaskedEncoder(Encoder):
+    """BERT with its masked-word head, for sequences whose last token is the label."""
+
+    def __init__(self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary) -> None:
+        super().__init__(shape, recipe, vocabulary)
+        self.transform = BertPredictionHeadTransform(self.bert.config)
+        nn.init.normal_(self.transform.dense.weight, std=recipe.init_std)
+        nn.init.zeros_(self.transform.dense.bias)
+        self.bias = nn.Parameter(torch.zeros(vocabulary.size))
+
+    def forward(self, batch: Batch, offset: Tensor | float = 0.0) -> Tensor:
+        """(M, width), ready for the product with `words`. The label is BERT's second segment."""
+        segments = torch.zeros_like(batch.tokens)
+        segments[batch.lengths.cumsum(0) - 1] = 1
+        states: Tensor = self.transform(self.encode(batch, segments, offset))
+        return states
+
+    def logits(self, states: Tensor, ids: range) -> Tensor:
+        """(M, len(ids)): the head for a few words only."""
+        return states @ self.words[ids.start : ids.stop].T + self.bias[ids.start : ids.stop]

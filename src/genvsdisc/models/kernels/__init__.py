@@ -1,0 +1,1 @@
+"""Fast forms of plain operations: batches without padding, the fused head, matrix products."""

@@ -1,0 +1,81 @@
+"""Matrix products, by the faster of the two libraries that are installed anyway.
+
+torch's is MKL, which on AMD processors reaches about four fifths of the rate of NumPy's OpenBLAS.
+NumPy gets the large FP32 products there, in jobs of one thread: with more, the two libraries'
+pools of threads would spin against each other. The choice follows from the machine and the
+shapes, never from a timing, so that a resumed run rounds as the first did.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers.pytorch_utils import Conv1D
+
+from genvsdisc.system import processor
+
+NUMPY_IS_FASTER = torch.backends.mkl.is_available() and "AMD" in processor()
+LEAST_MULTIPLICATIONS = 2**22  # below this, the detour costs more than it gains
+
+
+def _suits_numpy(a: Tensor, b: Tensor) -> bool:
+    return (
+        NUMPY_IS_FASTER
+        and a.numel() * b.shape[1] >= LEAST_MULTIPLICATIONS
+        and a.is_cpu
+        and a.dtype == b.dtype == torch.float32
+        and torch.get_num_threads() == 1
+        and not torch.is_autocast_enabled("cpu")
+    )
+
+
+def product(a: Tensor, b: Tensor) -> Tensor:
+    """a @ b for matrices, where no gradient is recorded."""
+    if not _suits_numpy(a, b):
+        return a @ b
+    result = torch.empty(len(a), b.shape[1])
+    with np.errstate(all="ignore"):  # the training loop reports what is not finite
+        np.matmul(a.detach().numpy(), b.detach().numpy(), out=result.numpy())
+    return result
+
+
+class _Affine(torch.autograd.Function):
+    """x @ weight + bias."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return product(x, weight).add_(bias)
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        (x, weight), d_y = ctx.saved_tensors, outer[0].contiguous()
+        # In the weight's own layout, or autograd would copy it.
+        d_weight = product(x.T, d_y) if weight.is_contiguous() else product(d_y.T, x).T
+        return product(d_y, weight.T), d_weight, d_y.sum(0)
+
+
+def _affine(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    rows = x.flatten(0, -2)
+    apply: Callable[..., Tensor] = _Affine.apply
+    y = apply(rows, weight, bias) if _suits_numpy(rows, weight) else bias.addmm(rows, weight)
+    return y.view(*x.shape[:-1], len(bias))
+
+
+class _Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return _affine(input, self.weight.T, self.bias)
+
+
+class _Conv1D(Conv1D):
+    def forward(self, x: Tensor) -> Tensor:
+        return _affine(x, self.weight, self.bias)
+
+
+def route_products(backbone: nn.Module) -> None:
+    """Sends its linear layers through `product`. Their weights and names stay."""
+    for module in backbone.modules():
+        if isinstance(module, nn.Linear | Conv1D):
+            module.__class__ = _Linear if isinstance(module, nn.Linear) else _Conv1D

@@ -1,0 +1,48 @@
+"""Autoregressive, label first: log p(x, y) = log p(y) + log p(x | y), in one pass per label.
+
+    [start] [label] text [separator]
+
+With a uniform prior, the score is log p(x | y): the label's own term is left out.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from genvsdisc.data.rows import Row
+from genvsdisc.models.kernels.head import token_losses
+from genvsdisc.models.kernels.packing import Batch, Example
+from genvsdisc.models.paradigms.base import Floats, Scores, join, sum_by_sequence
+from genvsdisc.models.paradigms.causal import Causal, next_tokens
+from genvsdisc.store.specs.training import ExtractSpec
+
+
+class Model(Causal):
+    @property
+    def passes_to_classify(self) -> int:
+        return self.vocabulary.classes
+
+    def _framed(self, row: Row, label: int) -> Example:
+        ids = self.vocabulary
+        return next_tokens(join(ids.start, ids.labels[label], row.tokens, ids.separator))
+
+    def example(self, row: Row, rng: np.random.Generator) -> Example:
+        return self._framed(row, row.label)
+
+    def _log_joint(self, batch: Batch) -> Tensor:
+        losses = token_losses(self.decoder(batch), self.decoder.words, None, batch.targets)
+        if self.recipe.prior == "uniform":
+            losses = losses * (batch.positions > 0)
+        return -sum_by_sequence(losses, batch)
+
+    def classify(self, rows: Sequence[Row]) -> Floats:
+        labels = range(self.vocabulary.classes)
+        passes = [self._framed(row, label) for row in rows for label in labels]
+        return self.evaluate(passes, self._log_joint).reshape(len(rows), -1)
+
+    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
+        logits = self.classify(rows)
+        framing = 1 + (self.recipe.prior == "learned")  # the separator, and the label
+        n_tokens = np.array([len(row.tokens) + framing for row in rows])
+        return {"ar": Scores(logits, logits.argmax(1), n_tokens)}

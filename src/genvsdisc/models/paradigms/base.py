@@ -1,0 +1,139 @@
+"""What the training loop and the extraction ask of a paradigm."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from genvsdisc.data.rows import Ints, Row, Vocabulary
+from genvsdisc.errors import UserError
+from genvsdisc.models.kernels.packing import Batch, Example, pack, split
+from genvsdisc.store.specs.training import ExtractSpec, Recipe
+
+log = logging.getLogger(__name__)
+
+Floats = NDArray[np.float64]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Scores:
+    logits: Floats  # (N, K)
+    prediction: Ints  # (N,)
+    n_tokens: Ints | None = None  # (N,) when the logits are log-likelihoods summed over tokens
+
+
+class Paradigm(nn.Module, ABC):
+    batch_tokens = 4096  # the most tokens in one forward pass
+    gradients_checkpointed = False
+
+    def __init__(self, recipe: Recipe, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.vocabulary = vocabulary
+
+    @abstractmethod
+    def example(self, row: Row, rng: np.random.Generator) -> Example:
+        """The row as it is trained on. All noise comes from `rng`."""
+
+    @abstractmethod
+    def loss(self, batch: Batch) -> Tensor:
+        """The weighted sum over the batch's targets."""
+
+    @abstractmethod
+    def classify(self, rows: Sequence[Row]) -> Floats:
+        """(N, K): the prediction is the largest of each row. True labels are not read."""
+
+    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
+        """What an API would expose, by scoring. By default, the vector that `classify` gives."""
+        logits = self.classify(rows)
+        return {type(self).__module__.rpartition(".")[2]: Scores(logits, logits.argmax(1))}
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
+    def backbone(self) -> PreTrainedModel:
+        return next(part for part in self.modules() if isinstance(part, PreTrainedModel))
+
+    @property
+    def passes_to_classify(self) -> int:
+        return 1
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    def checkpoint_gradients(self) -> bool:
+        """Keep only each layer's input, and compute the rest again in the backward pass.
+        False if that was so already."""
+        if self.gradients_checkpointed:
+            return False
+        self.backbone.activation_checkpointing_enable({"use_reentrant": False})
+        self.gradients_checkpointed = True
+        return True
+
+    def within_memory(self, work: Callable[[], T]) -> T:
+        """Repeats `work` with smaller micro-batches until the device can hold them."""
+        while True:
+            try:
+                return work()
+            except torch.OutOfMemoryError:
+                pass  # handled below, once the traceback has let go of its tensors
+            self.zero_grad()
+            torch.cuda.empty_cache()
+            if self.batch_tokens > 1:  # at 1, a pass holds one text
+                half = self.batch_tokens // 2
+                self.batch_tokens = half if half >= self.vocabulary.max_length else 1
+                log.warning("Out of memory: now at most %d tokens a pass", self.batch_tokens)
+            elif self.training and self.checkpoint_gradients():
+                log.warning("Out of memory: now with gradient checkpointing")
+            else:
+                raise UserError(
+                    "The model does not fit the device's memory, even one text at a time. "
+                    "Ask for a larger GPU with cluster.gpu_type, or use a smaller size."
+                )
+
+    @torch.no_grad()
+    def map_batches(
+        self, examples: Sequence[Example], function: Callable[[Batch], Tensor]
+    ) -> Tensor:
+        """`function`'s rows for each micro-batch, end to end."""
+
+        def work() -> Tensor:
+            runs = split(examples, self.batch_tokens)
+            return torch.cat([function(pack(run, self.device)).double().cpu() for run in runs])
+
+        return self.within_memory(work)
+
+    def evaluate(self, examples: Sequence[Example], function: Callable[[Batch], Tensor]) -> Floats:
+        """`function`'s row for each example. The longest go first, so memory fails at once."""
+        order = np.argsort([-len(example.tokens) for example in examples], kind="stable")
+        values = self.map_batches([examples[index] for index in order], function)
+        result: Floats = values.numpy()[np.argsort(order)]
+        return result
+
+
+def join(*parts: int | Ints) -> Ints:
+    """Token ids and runs of them, end to end."""
+    return np.concatenate([[part] if isinstance(part, int) else part for part in parts])
+
+
+def query(tokens: Ints, position: int, target: int = 0, sigma: float = 0.0) -> Example:
+    """An example with one position of interest."""
+    where = np.array([position % len(tokens)])
+    return Example(tokens, where, np.array([target]), np.ones(1), sigma=sigma)
+
+
+def sum_by_sequence(losses: Tensor, batch: Batch) -> Tensor:
+    """(M,) to (B,), added in float64 so that a long text keeps its small label differences."""
+    total = torch.zeros(len(batch.lengths), dtype=torch.float64, device=losses.device)
+    return total.index_add_(0, batch.owner, losses.double())

@@ -1,0 +1,29 @@
+"""What `ar` and `par` share: GPT-2 trained to predict each next token."""
+
+import numpy as np
+from torch import Tensor
+
+from genvsdisc.data.rows import Ints, Vocabulary
+from genvsdisc.models.backbones.gpt2 import Decoder
+from genvsdisc.models.kernels.head import weighted_loss
+from genvsdisc.models.kernels.packing import Batch, Example
+from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.store.specs.training import Architecture, Recipe
+
+
+def next_tokens(sequence: Ints, last_weight: float = 1.0) -> Example:
+    """Every token but the first is a target, and the last is never an input."""
+    count = len(sequence) - 1
+    weights = np.ones(count)
+    weights[-1] = last_weight
+    return Example(sequence[:-1], np.arange(count), sequence[1:], weights, mass=count)
+
+
+class Causal(Paradigm):
+    def __init__(self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary) -> None:
+        super().__init__(recipe, vocabulary)
+        self.decoder = Decoder(shape, recipe, vocabulary)
+
+    def loss(self, batch: Batch) -> Tensor:
+        states = self.decoder(batch)
+        return weighted_loss(states, self.decoder.words, None, batch.targets, batch.weights)

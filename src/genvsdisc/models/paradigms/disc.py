@@ -1,0 +1,52 @@
+"""Discriminative: p(y | x) from a linear head on BERT's first token, or on GPT-2's last.
+
+[start] text [separator]
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from genvsdisc.data.rows import Row, Vocabulary
+from genvsdisc.models.backbones.bert import Encoder
+from genvsdisc.models.backbones.gpt2 import Decoder
+from genvsdisc.models.kernels.packing import Batch, Example
+from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query
+from genvsdisc.store.specs.training import Architecture, Recipe
+
+
+class Model(Paradigm):
+    def __init__(self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary) -> None:
+        super().__init__(recipe, vocabulary)
+        self.causal = shape.causal
+        if shape.causal:
+            self.decoder = Decoder(shape, recipe, vocabulary)
+        else:
+            self.encoder = Encoder(shape, recipe, vocabulary, pooler=True)
+        self.dropout = nn.Dropout(recipe.dropout)
+        self.classifier = nn.Linear(shape.width, vocabulary.classes)
+        nn.init.normal_(self.classifier.weight, std=recipe.init_std)
+        nn.init.zeros_(self.classifier.bias)
+
+    def example(self, row: Row, rng: np.random.Generator | None = None) -> Example:
+        tokens = join(self.vocabulary.start, row.tokens, self.vocabulary.separator)
+        return query(tokens, -1 if self.causal else 0, row.label)
+
+    def logits(self, batch: Batch) -> Tensor:
+        if self.causal:
+            states = self.decoder(batch)  # (B, width)
+        else:
+            assert self.encoder.bert.pooler is not None
+            first = self.encoder.encode(batch, torch.zeros_like(batch.tokens))
+            states = self.encoder.bert.pooler(first[:, None])
+        logits: Tensor = self.classifier(self.dropout(states))
+        return logits
+
+    def loss(self, batch: Batch) -> Tensor:
+        return F.cross_entropy(self.logits(batch), batch.targets, reduction="sum")
+
+    def classify(self, rows: Sequence[Row]) -> Floats:
+        return self.evaluate([self.example(row) for row in rows], self.logits)

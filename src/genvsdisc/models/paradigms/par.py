@@ -1,0 +1,56 @@
+"""Pseudo-autoregressive, label last: p(x, y) = p(x) p(y | x).
+
+    [start] text [separator] [label]
+
+`par` exposes the logits of the label tokens after the separator. `par_kpass` exposes
+log p(x, y) for every label. Its K sequences differ in their last token only, so one pass
+gives all K sums.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from genvsdisc.data.rows import Row
+from genvsdisc.models.kernels.head import token_losses
+from genvsdisc.models.kernels.packing import Batch, Example
+from genvsdisc.models.paradigms.base import Floats, Scores, join, query, sum_by_sequence
+from genvsdisc.models.paradigms.causal import Causal, next_tokens
+from genvsdisc.store.specs.training import ExtractSpec
+
+
+class Model(Causal):
+    def _framed(self, row: Row, label: int) -> Example:
+        ids = self.vocabulary
+        sequence = join(ids.start, row.tokens, ids.separator, ids.labels[label])
+        return next_tokens(sequence, self.recipe.label_weight)
+
+    def example(self, row: Row, rng: np.random.Generator) -> Example:
+        return self._framed(row, row.label)
+
+    def _label_logits(self, states: Tensor) -> Tensor:
+        return states @ self.decoder.words[list(self.vocabulary.labels)].T
+
+    def classify(self, rows: Sequence[Row]) -> Floats:
+        prefixes = [query(self._framed(row, 0).tokens, -1) for row in rows]
+        return self.evaluate(prefixes, lambda batch: self._label_logits(self.decoder(batch)))
+
+    def _both(self, batch: Batch) -> Tensor:
+        """(B, 2, K), from sequences that end in label 0."""
+        states = self.decoder(batch)
+        losses = token_losses(states, self.decoder.words, None, batch.targets)
+        logits = self._label_logits(states[batch.lengths.cumsum(0) - 1]).double()
+        # log p(x, y) = log p(x, 0) + z[y] - z[0]
+        joint = -sum_by_sequence(losses, batch)[:, None] + logits - logits[:, :1]
+        return torch.stack([logits, joint], dim=1)
+
+    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
+        both = self.evaluate([self._framed(row, 0) for row in rows], self._both)
+        prediction = both[:, 0].argmax(1)
+        n_tokens = np.array([len(row.tokens) + 2 for row in rows])  # text, separator, label
+        return {
+            "par": Scores(both[:, 0], prediction),
+            "par_kpass": Scores(both[:, 1], prediction, n_tokens),
+        }

@@ -1,0 +1,1 @@
+"""Our own studies of questions that the papers leave open."""

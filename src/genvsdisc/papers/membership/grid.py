@@ -1,0 +1,175 @@
+"""The models, attacks and simulations that the membership paper's figures and tables need.
+
+`wanted` is the part of the grid that the paper uses. `select` narrows it to what the scale has and
+the user asks for.
+"""
+
+from collections.abc import Sequence
+
+from genvsdisc.config.settings import Axes
+from genvsdisc.data.catalogue import INSTALLED
+from genvsdisc.errors import Unavailable
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.papers.caveats import model_caveats, source_caveats, theory_caveats
+from genvsdisc.papers.inputs import Inputs, Planner, attack_results
+from genvsdisc.papers.membership.specs import (
+    DivergenceSpec,
+    LdaSpec,
+    StatisticsSpec,
+    ThresholdSpec,
+    TimingSpec,
+)
+from genvsdisc.pipeline.planning.cost import vocabulary_size
+from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.store.keys import Node
+from genvsdisc.store.specs.results import Mitigation
+from genvsdisc.store.specs.training import LatencySpec
+
+
+def without_early_stopping(wanted: Axes) -> Planner:
+    def plan(graph: Graph) -> Inputs:
+        axes, epochs = select(graph.settings, wanted), graph.settings.studies.fixed_epochs
+        return Inputs([graph.aggregate(axes, fixed_epochs=epochs)], model_caveats(graph, wanted))
+
+    return plan
+
+
+def mitigated(wanted: Axes, kind: str) -> Planner:
+    """`kind` is a field of `Mitigation`. Clipping is shown beside the plain model."""
+
+    def plan(graph: Graph) -> Inputs:
+        axes, studies = select(graph.settings, wanted), graph.settings.studies
+        values: dict[str, Sequence[float | None]] = {
+            "clip": (None, *sorted(studies.clips)),
+            "temperature": sorted(studies.temperatures),
+            "queries": sorted(studies.queries),
+        }
+        mitigations = dict.fromkeys(Mitigation.model_validate({kind: v}) for v in values[kind])
+        return Inputs(
+            [graph.aggregate(axes, mitigation=m) for m in mitigations], model_caveats(graph, wanted)
+        )
+
+    return plan
+
+
+def pretrained(wanted: Axes) -> Planner:
+    def plan(graph: Graph) -> Inputs:
+        settings = graph.settings
+        if "pretrained" not in settings.models and not settings.subset.sizes:
+            raise Unavailable(
+                "Pretrained models need the hub and the paper's recipe. Run: genvsdisc run "
+                "tables/table21.md --config scale=paper n_train=128 seeds=0"
+            )
+        return attack_results(wanted)(graph)
+
+    return plan
+
+
+def with_strongest_clipping(clipping: Axes) -> Planner:
+    """The whole grid, and the strongest clipping on its own cells."""
+
+    def plan(graph: Graph) -> Inputs:
+        strongest = Mitigation(clip=max(graph.settings.studies.clips))
+        clipped = graph.aggregate(select(graph.settings, clipping), mitigation=strongest)
+        whole = attack_results(Axes())(graph)
+        return Inputs([*whole.nodes, clipped], whole.caveats)
+
+    return plan
+
+
+def divergence(wanted: Axes) -> Planner:
+    def plan(graph: Graph) -> Inputs:
+        settings = graph.settings
+        generative = [name for name, info in PARADIGMS.items() if info.likelihood_scoring]
+        chosen = tuple(c for c in cells(select(settings, wanted)) if c.paradigm in generative)
+        if not chosen:
+            raise Unavailable(f"It needs likelihoods: paradigms={','.join(generative)}")
+        bins, likelihood = settings.studies.divergence_bins, settings.attack.likelihood
+        spec = DivergenceSpec(cells=chosen, bins=bins, likelihood=likelihood)
+        return Inputs([graph.over(spec, map(graph.logits, chosen))], model_caveats(graph, wanted))
+
+    return plan
+
+
+def timing(wanted: Axes) -> Planner:
+    def plan(graph: Graph) -> Inputs:
+        chosen = cells(select(graph.settings, wanted))
+        node = graph.over(TimingSpec(cells=chosen), map(graph.logits, chosen))
+        return Inputs([node], model_caveats(graph, wanted))
+
+    return plan
+
+
+def latency(wanted: Axes) -> Planner:
+    def plan(graph: Graph) -> Inputs:
+        settings, nodes = graph.settings, []
+        axes = select(settings, wanted)
+        for size in axes.sizes:
+            for name in axes.paradigms:
+                spec = LatencySpec(
+                    paradigm=name,
+                    paradigm_version=PARADIGMS[name].version,
+                    size=size,
+                    architecture=settings.models[size].for_paradigm(name),
+                    recipe=settings.training[name],
+                    words=vocabulary_size(settings, name, size),
+                    batch=settings.studies.latency,
+                    noise_draws=settings.draws_for(name),
+                )
+                nodes.append(Node.of(spec, f"{name}-{size}"))
+        return Inputs(nodes, model_caveats(graph, wanted, trained=False))
+
+    return plan
+
+
+def statistics(graph: Graph) -> Inputs:
+    settings = graph.settings
+    tokenizer, installed = settings.tokenizers.bert, settings.source == "installed"
+    datasets = settings.subset.datasets or (INSTALLED if installed else settings.grid.datasets)
+    nodes = [
+        Node.of(StatisticsSpec(), name, data=graph.data(name), tokens=graph.tokens(name, tokenizer))
+        for name in datasets
+    ]
+    caveats = [f"Subset: datasets={', '.join(datasets)}."] * bool(settings.subset.datasets)
+    if settings.scale != "paper":
+        caveats.insert(0, f"{settings.scale.capitalize()} scale, not the paper's result.")
+    if installed:
+        caveats.append("The installed data has training splits only.")
+    else:
+        caveats += source_caveats(graph, datasets)
+    name = f"a fitted BPE of {tokenizer:,} words" if isinstance(tokenizer, int) else tokenizer
+    return Inputs(nodes, caveats, {"tokenizer": name})
+
+
+def _seeds(graph: Graph) -> tuple[int, ...]:
+    return graph.settings.seeds_for(graph.settings.theory)
+
+
+def lda(*, every_prior: bool = False, contaminated: bool = False) -> Planner:
+    def plan(graph: Graph) -> Inputs:
+        study, nodes = graph.settings.theory.lda, []
+        for prior in study.priors if every_prior else study.priors[:1]:
+            spec = LdaSpec(
+                toy=study.toy,
+                d=study.d,
+                n_train=study.n_train,
+                mu=study.mu,
+                prior=prior,
+                contamination=study.contamination if contaminated else 0,
+                seeds=_seeds(graph),
+            )
+            nodes.append(Node.of(spec, f"lda-prior{prior}-contamination{spec.contamination}"))
+        return Inputs(nodes, theory_caveats(graph.settings))
+
+    return plan
+
+
+def thresholds(graph: Graph) -> Inputs:
+    study = graph.settings.theory.lda
+    spec = ThresholdSpec(toy=study.toy, example=study.example, seed=_seeds(graph)[0])
+    return Inputs([Node.of(spec, "thresholds")], theory_caveats(graph.settings))
+
+
+def lda_parameters(graph: Graph) -> Inputs:
+    study = graph.settings.theory.lda.model_dump(mode="json")
+    return Inputs([], theory_caveats(graph.settings), {"study": study, "seeds": _seeds(graph)})

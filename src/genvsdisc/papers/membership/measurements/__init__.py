@@ -1,0 +1,1 @@
+"""What Tables 3, 5 and 7 measure: divergences, training times and the sizes of data sets."""

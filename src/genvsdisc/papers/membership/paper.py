@@ -1,0 +1,153 @@
+"""Every figure and table of the membership paper, under its number there."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from genvsdisc.attacks.registry import ATTACKS
+from genvsdisc.config.settings import Axes
+from genvsdisc.data.catalogue import title
+from genvsdisc.models.registry import SCORINGS
+from genvsdisc.papers.inputs import Planner, attack_results
+from genvsdisc.papers.membership import grid
+from genvsdisc.papers.membership.claims import CLAIMS
+from genvsdisc.papers.records import Artefact, Paper
+
+# The parts of the grid that the paper uses.
+FOUR_PARADIGMS = ("disc", "ar", "mlm", "diff")
+DISC_AND_AR = ("disc", "ar")
+FIVE_DATASETS = ("sst5", "emotion", "ag_news", "hate_speech", "imdb")
+IMBALANCED = ("sst5", "emotion", "hate_speech")
+SIZES = ("small", "medium", "large", "gpt2_large", "gpt2_xl")
+FIGURE_ATTACKS = ("entropy", "gbm_probs", "log_loss", "gbm_logits", "ground_truth", "max_prob")
+MITIGATED = Axes(
+    datasets=("sst5", "hate_speech", "ag_news"),
+    paradigms=DISC_AND_AR,
+    sizes=("large",),
+    n_train=(4096,),
+)
+AG_NEWS: dict[str, Any] = {"datasets": ("ag_news",), "paradigms": DISC_AND_AR}
+SCALING: dict[str, Any] = {"paradigms": DISC_AND_AR, "sizes": SIZES, "n_train": (4096, "full")}
+
+THEORY, DEMO = ("theory",), ("demo",)
+
+
+def large(**axes: Any) -> Axes:
+    return Axes(sizes=("large",), **axes)
+
+
+def figure(number: int, caption: str, drawer: str, plan: Planner, **more: Any) -> Artefact:
+    return Artefact(f"figures/fig{number}", caption, f"membership.figures.{drawer}", plan, **more)
+
+
+def table(number: int, caption: str, drawer: str, plan: Planner, **more: Any) -> Artefact:
+    return Artefact(f"tables/table{number}", caption, f"membership.tables.{drawer}", plan, **more)
+
+
+# fmt: off
+def _figures() -> Iterator[Artefact]:
+    yield figure(1, "Logistic regression against linear discriminant analysis (LDA): accuracy and "
+                    "leakage on simulated data.",
+                 "lda:curves", grid.lda(), parameters={"errors": 1.96}, also_in=THEORY)
+    yield figure(2, "Leakage through logits and through probabilities, and accuracy, by the number "
+                    "of training rows.",
+                 "leakage:figure2",
+                 attack_results(large(datasets=FIVE_DATASETS, paradigms=FOUR_PARADIGMS)),
+                 also_in=DEMO, headline=True)
+    yield figure(3, "What LDA's joint score adds to an attack, against the overlap of Lemma 3.3.",
+                 "lda:figure3", grid.lda(), also_in=THEORY)
+    yield figure(4, "The bounds of Lemma 3.3 at every threshold.",
+                 "lda:figure4", grid.thresholds, also_in=THEORY)
+    for number, paradigm in enumerate(("disc", "mlm", "ar", "diff"), start=5):
+        yield figure(number, f"Leakage of {SCORINGS[paradigm].look.label} in the commonest and in "
+                             "the rarest class.",
+                     "leakage:by_class",
+                     attack_results(large(datasets=IMBALANCED, paradigms=(paradigm,))),
+                     only_on=IMBALANCED)
+    yield figure(9, "Leakage and accuracy by model size.",
+                 "leakage:by_size",
+                 attack_results(Axes(paradigms=FOUR_PARADIGMS, n_train=("full",))))
+    for number, (size, attack) in enumerate(product(SIZES[:3], FIGURE_ATTACKS), start=10):
+        yield figure(number, f"The {ATTACKS[attack].label} attack on {size} models.",
+                     "leakage:one_attack",
+                     attack_results(Axes(paradigms=FOUR_PARADIGMS, sizes=(size,))),
+                     parameters={"attack": attack})
+    yield figure(28, "Logistic regression against LDA, with balanced classes.",
+                 "lda:curves", grid.lda(), also_in=THEORY)
+    yield figure(29, "Logistic regression against LDA, at each class prior.",
+                 "lda:curves", grid.lda(every_prior=True), also_in=THEORY)
+    yield figure(30, "Logistic regression against LDA, at each class prior and with outliers.",
+                 "lda:curves", grid.lda(every_prior=True, contaminated=True), also_in=THEORY)
+    yield figure(31, "Leakage against F1, by model size.",
+                 "tradeoff:figure", attack_results(Axes(paradigms=FOUR_PARADIGMS)),
+                 parameters={"level": "size"})
+    yield figure(32, "Leakage against F1, by the number of training rows.",
+                 "tradeoff:figure", attack_results(Axes(paradigms=FOUR_PARADIGMS)),
+                 parameters={"level": "n_train"})
+
+
+def _tables() -> Iterator[Artefact]:
+    yield table(1, "Each attack on each paradigm, for models trained on all rows.",
+                "attacks:table1",
+                attack_results(large(paradigms=FOUR_PARADIGMS, n_train=("full",))), also_in=DEMO)
+    yield table(2, "Leakage with the label before the text (AR) and after it (P-AR).",
+                "attacks:table2", attack_results(large(paradigms=("ar", "par"))), also_in=DEMO)
+    yield table(3, "How far the likelihoods of training rows lie from those of other rows.",
+                "divergence:table3",
+                grid.divergence(
+                    large(datasets=FIVE_DATASETS, paradigms=("ar", "par"), n_train=("full",))))
+    yield table(4, "Recommendations that follow from our results, with the evidence.",
+                "recommendations:table4", grid.with_strongest_clipping(MITIGATED), headline=True)
+    yield table(5, "Measured training time.",
+                "cost:table5", grid.timing(Axes(n_train=("full",))))
+    yield table(6, "Measured time to answer.",
+                "cost:table6", grid.latency(Axes(paradigms=FOUR_PARADIGMS)))
+    yield table(7, "The data sets.",
+                "datasets:table7", grid.statistics)
+    yield table(8, "The overlap of Lemma 3.3 in the LDA study.",
+                "lda:table8", grid.lda(), also_in=THEORY, headline=True)
+    yield table(9, "Leakage up to the size of GPT-2 XL, as a mean over five data sets.",
+                "model_size:table9", attack_results(Axes(datasets=FIVE_DATASETS, **SCALING)))
+    for number, dataset in enumerate(FIVE_DATASETS, start=10):
+        yield table(number, f"Leakage up to the size of GPT-2 XL, on {title(dataset)}.",
+                    "model_size:one_dataset", attack_results(Axes(datasets=(dataset,), **SCALING)),
+                    only_on=(dataset,))
+    yield table(15, "Each attack by the number of training rows.",
+                "training_size:by_attack", attack_results(large(paradigms=FOUR_PARADIGMS)))
+    yield table(16, "Each attack by the number of training rows, with no early stopping.",
+                "training_size:by_attack",
+                grid.without_early_stopping(large(paradigms=FOUR_PARADIGMS)))
+    yield table(17, "Leakage and F1 when the logits are clipped.",
+                "mitigations:table17", grid.mitigated(MITIGATED, "clip"))
+    yield table(18, "Leakage and F1 when the logits are divided by a temperature.",
+                "mitigations:table18", grid.mitigated(MITIGATED, "temperature"))
+    yield table(19, "The share of training rows found at a false-positive rate of 0.1.",
+                "training_size:table19",
+                attack_results(large(n_train=(128, 256, 512, 1024, 2048, 4096), **AG_NEWS)))
+    yield table(20, "Leakage when every attacker has the same budget of forward passes.",
+                "mitigations:table20", grid.mitigated(large(n_train=(4096,), **AG_NEWS), "queries"))
+    yield table(21, "Leakage of pretrained BERT and GPT-2 after fine-tuning.",
+                "training_size:table21", grid.pretrained(Axes(sizes=("pretrained",), **AG_NEWS)))
+    yield table(22, "The parameters of the LDA study.",
+                "lda:table22", grid.lda_parameters, also_in=THEORY)
+# fmt: on
+
+
+WHOLE_GRID = Artefact(
+    "tables/grid",
+    "Not in the paper: every attack on every model of the grid.",
+    "membership.tables.attacks:grid",
+    attack_results(Axes()),
+    also_in=("all",),
+)
+
+PAPER = Paper(
+    title="Membership paper",
+    description=(
+        '"The Hidden Cost of Modeling P(x)": how much classifiers reveal about which texts they '
+        "were trained on."
+    ),
+    artefacts=(*_figures(), *_tables()),
+    extras=(WHOLE_GRID,),
+    claims=CLAIMS,
+)

@@ -1,0 +1,1 @@
+"""The shortcut paper's figures."""

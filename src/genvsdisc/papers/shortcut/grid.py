@@ -1,0 +1,123 @@
+"""The models and simulations that the shortcut paper's figures and tables need."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from genvsdisc.config.settings import Axes, Settings
+from genvsdisc.config.shortcut import Family, ToyPoint, ToySweep
+from genvsdisc.data.catalogue import CIVIL
+from genvsdisc.errors import Unavailable
+from genvsdisc.papers.caveats import (
+    model_caveats,
+    rewriter_caveat,
+    simulation_caveats,
+    source_caveats,
+)
+from genvsdisc.papers.inputs import Inputs, Planner
+from genvsdisc.papers.shortcut.specs import CountSpec, ToyCountSpec, ToySpec
+from genvsdisc.pipeline.planning.cost import vocabulary_size
+from genvsdisc.pipeline.planning.graph import Graph, select
+from genvsdisc.store.keys import Node
+from genvsdisc.store.specs.data import QualitySpec
+
+
+def _fits(settings: Settings, family: Family, points: list[ToyPoint], seed: int) -> Node:
+    toys, at = settings.shortcut.toys, points[0]
+    own: ToySweep = getattr(toys, family)
+    spec = ToySpec(
+        family=family,
+        data=toys.data,
+        recipe=own.recipe,
+        points=tuple(points),
+        seed=seed,
+        maps=at == own.base,
+    )
+    return Node.of(spec, f"{family}-{at.depth}x{at.width}-n{at.n_train}-noise{at.noise}-seed{seed}")
+
+
+def sweep(family: Family) -> Planner:
+    """Points that differ only in their core feature share a folder. The base has its own."""
+
+    def plan(graph: Graph) -> Inputs:
+        settings, toys = graph.settings, graph.settings.shortcut.toys
+        base, *others = getattr(toys, family).points()
+        shared: dict[object, list[ToyPoint]] = {"base": [base]}
+        for at in others:
+            shared.setdefault((at.depth, at.width, at.n_train, at.noise), []).append(at)
+        folders = product(shared.values(), settings.seeds_for(toys))
+        nodes = [_fits(settings, family, points, seed) for points, seed in folders]
+        return Inputs(nodes, simulation_caveats(settings, toys), {"base": base.model_dump()})
+
+    return plan
+
+
+def boundaries(family: Family) -> Planner:
+    def plan(graph: Graph) -> Inputs:
+        settings, toys = graph.settings, graph.settings.shortcut.toys
+        node = _fits(settings, family, [getattr(toys, family).base], settings.seeds_for(toys)[0])
+        return Inputs([node], simulation_caveats(settings, toys))
+
+    return plan
+
+
+def _quality(graph: Graph, axes: Axes) -> Iterator[Node]:
+    for dataset in axes.datasets:
+        rewrites = graph.rewrites(dataset)
+        yield Node.of(QualitySpec(dataset=dataset), f"{rewrites.name}-quality", rewrites=rewrites)
+
+
+def styled(wanted: Axes, *, strongest_only: bool = False) -> Planner:
+    wanted = wanted.model_copy(update={"datasets": ("sst2",)})
+
+    def plan(graph: Graph) -> Inputs:
+        graph, correlations = graph.shortcut, sorted(set(graph.settings.shortcut.correlations))
+        axes = select(graph.settings, wanted)
+        nodes = [graph.groups(axes, correlation=c) for c in correlations[-strongest_only:]]
+        caveats = [*model_caveats(graph, wanted), rewriter_caveat(graph.settings)]
+        return Inputs([*nodes, *_quality(graph, axes)], caveats)
+
+    return plan
+
+
+def rewrites(graph: Graph) -> Inputs:
+    graph, scale = graph.shortcut, graph.settings.scale
+    axes = select(graph.settings, Axes())
+    caveats = [f"{scale.capitalize()} scale, not the paper's result."] * (scale != "paper")
+    caveats += [rewriter_caveat(graph.settings), *source_caveats(graph, axes.datasets)]
+    return Inputs(list(_quality(graph, axes)), caveats)
+
+
+def civil(graph: Graph) -> Inputs:
+    settings = graph.settings
+    if settings.subset.datasets and CIVIL not in settings.subset.datasets:
+        raise Unavailable(f"It needs identities. Add {CIVIL} to `datasets`.")
+    settings = settings.model_copy(
+        update={"subset": settings.subset.model_copy(update={"datasets": ()})}
+    )
+    graph, wanted = Graph(settings.for_shortcuts(datasets=(CIVIL,))), Axes(n_train=("full",))
+    return Inputs([graph.groups(select(graph.settings, wanted))], model_caveats(graph, wanted))
+
+
+def counts(*families: Family, text: bool) -> Planner:
+    def plan(graph: Graph) -> Inputs:
+        graph, toys = graph.shortcut, graph.settings.shortcut.toys
+        settings, wanted = graph.settings, Axes(paradigms=("disc", "ar"))
+        nodes = [
+            Node.of(ToyCountSpec(family=name, point=getattr(toys, name).base), f"{name}-count")
+            for name in families
+        ]
+        if not text:
+            return Inputs(nodes, simulation_caveats(settings, toys))
+        axes = select(settings, wanted)
+        for size, name in product(axes.sizes, axes.paradigms):
+            spec = CountSpec(
+                paradigm=name,
+                size=size,
+                architecture=settings.models[size].for_paradigm(name),
+                recipe=settings.training[name],
+                words=vocabulary_size(settings, name, size),
+            )
+            nodes.append(Node.of(spec, f"{name}-{size}-count"))
+        return Inputs(nodes, model_caveats(graph, wanted, trained=False))
+
+    return plan

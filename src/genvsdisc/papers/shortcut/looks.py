@@ -1,0 +1,18 @@
+"""How the toy models are named and drawn. Each looks like the text model that it stands for."""
+
+from dataclasses import replace
+
+from genvsdisc.models.registry import Look
+from genvsdisc.plotting import style
+
+LOOKS = style.LOOKS | {
+    "mlp": replace(style.LOOKS["disc"], label="MLP"),
+    "made": replace(style.LOOKS["ar"], label="MADE"),
+    "disc_transformer": replace(style.LOOKS["disc"], label="Discriminative"),
+    "ar_transformer": replace(style.LOOKS["ar"], label="Autoregressive"),
+    "bayes": Look("Bayes-optimal", "#555555", ":", "x"),
+}
+
+
+def model_label(name: object) -> str:
+    return LOOKS[str(name)].label

@@ -1,0 +1,1 @@
+"""The toy experiments of section 4, on Gaussian features, and the counts of parameters."""

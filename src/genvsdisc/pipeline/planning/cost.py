@@ -1,0 +1,186 @@
+"""What a node will cost, from its spec alone. Budgets are taken in full, so early stopping
+only makes a run cheaper than its estimate."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+from genvsdisc.config.settings import Settings
+from genvsdisc.data.catalogue import CATALOGUE
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.store.keys import Node, walk
+from genvsdisc.store.specs.data import (
+    DataSpec,
+    FileSource,
+    GeneratedSource,
+    InstalledSource,
+    TokensSpec,
+)
+from genvsdisc.store.specs.results import AttackSpec
+from genvsdisc.store.specs.training import ExtractSpec, LatencySpec, TrainSpec
+
+GENERATED_TOKENS = 12
+FITTED_EXPANSION = 1.2  # a compact vocabulary needs more tokens than BERT's
+VOCABULARY_SIZES = {"bert": 30_522, "gpt2": 50_257}
+
+
+@dataclass(frozen=True)
+class Rate:
+    """How fast one job runs."""
+
+    flops: float  # useful ones, per second
+    layer_seconds: float  # the fixed cost of a training step, per layer and one more
+
+
+CPU_THREAD = Rate(35e9, 3e-3)  # measured on an AMD EPYC core
+GPU = Rate(40e12, 1.5e-3)  # stated, not measured: a quarter of an A100's TF32 peak
+
+
+@dataclass(frozen=True)
+class Workload:
+    """The sizes of one model and its data."""
+
+    spec: TrainSpec
+    classes: int
+    words: int
+    tokens: float  # per row
+    members: int
+    held_out: int
+    validation: int
+
+    @classmethod
+    @lru_cache(maxsize=2**16)
+    def of(cls, model: Node) -> "Workload":
+        tokens = model.upstream["tokens"]
+        spec, text, data = model.spec, tokens.spec, walk([tokens])[0].spec
+        assert isinstance(spec, TrainSpec)
+        assert isinstance(text, TokensSpec)
+        assert isinstance(data, DataSpec)
+        source, roles = data.source, data.roles
+        if isinstance(source, FileSource):
+            pool, length = source.rows, float(source.mean_tokens)
+        elif isinstance(source, GeneratedSource):
+            pool, length = source.rows, GENERATED_TOKENS
+        else:
+            pool, length = (entry := CATALOGUE[data.dataset]).train_rows, entry.mean_tokens
+        held_out, validation = (min(pool // 8, n) for n in (roles.nonmember, roles.validation))
+        if isinstance(source, GeneratedSource | InstalledSource | FileSource):
+            pool -= held_out + validation + min(pool // 4, roles.population + roles.tokenizer)
+        else:
+            held_out = entry.test_rows
+        if isinstance(text.tokenizer, int):
+            words, length = text.tokenizer, length * FITTED_EXPANSION
+        else:
+            words = VOCABULARY_SIZES[
+                PARADIGMS[spec.paradigm].family_at(causal=spec.architecture.causal)
+            ]
+        members = pool if spec.n_train == "full" else spec.n_train
+        length = min(length, text.max_length)
+        return cls(
+            spec,
+            data.classes,
+            words,
+            length,
+            members,
+            held_out + min(held_out // 2, roles.population),
+            validation,
+        )
+
+    @property
+    def body(self) -> int:
+        return self.spec.architecture.body
+
+    @property
+    def parameters(self) -> int:
+        return self.body + self.words * self.spec.architecture.width
+
+    def forward_flops(self, head_share: float) -> float:
+        """Of one row: 2 per weight and token, and attention."""
+        shape = self.spec.architecture
+        attention = 2 * shape.layers * shape.width * self.tokens
+        return 2 * self.tokens * (self.body + attention + head_share * self.words * shape.width)
+
+    @property
+    def steps(self) -> int:
+        return self.spec.recipe.total_steps(self.members)
+
+    @property
+    def train_flops(self) -> float:
+        recipe, info = self.spec.recipe, PARADIGMS[self.spec.paradigm]
+        epochs = self.steps / math.ceil(self.members / recipe.batch_size)
+        passes = self.validation * (self.classes if info.pass_per_class else 1)
+        spaced = epochs / recipe.plateau_interval(self.members, passes) + (recipe.patience or 0)
+        checks = 0 if recipe.keep == "last" else min(epochs, spaced)
+        return (3 * epochs * self.members + checks * passes) * self.forward_flops(info.head_share)
+
+    def extract_flops(self, draws: int | None) -> float:
+        info = PARADIGMS[self.spec.paradigm]
+        passes = (self.classes if info.pass_per_class else 1) * (draws or 1)
+        passes *= 1 + len(self.spec.snapshots)
+        return passes * (self.members + self.held_out) * self.forward_flops(info.head_share)
+
+
+def vocabulary_size(settings: Settings, paradigm: str, size: str) -> int:
+    """The size of its tokenizer's vocabulary, taking a hub's to be BERT's or GPT-2's."""
+    family, tokenizer = settings.tokenizer_for(paradigm, size)
+    return tokenizer if isinstance(tokenizer, int) else VOCABULARY_SIZES[family]
+
+
+def model_of(node: Node) -> Node | None:
+    """The model that a train, extract or attack node is about."""
+    if isinstance(node.spec, AttackSpec):
+        node = node.upstream["logits"]
+    if isinstance(node.spec, ExtractSpec):
+        node = node.upstream["model"]
+    return node if isinstance(node.spec, TrainSpec) else None
+
+
+def seconds(node: Node, rate: Rate) -> float:
+    spec, model = node.spec, model_of(node)
+    if isinstance(spec, LatencySpec):
+        info, shape = PARADIGMS[spec.paradigm], spec.architecture
+        weights = shape.body + info.head_share * spec.words * shape.width
+        passes = (1 + info.pass_per_class) * (spec.noise_draws or 1)
+        return 1 + 6 * passes * spec.batch.texts * spec.batch.tokens * weights / rate.flops
+    if model is None:
+        return spec.rough_seconds()
+    load = Workload.of(model)
+    if isinstance(node.spec, ExtractSpec):
+        return 0.3 + load.extract_flops(node.spec.noise_draws) / rate.flops
+    if isinstance(node.spec, AttackSpec):
+        attack = node.spec.settings
+        rows = min(attack.max_rows, load.members + load.held_out)
+        if node.spec.suite == "channels":
+            return 0.3
+        fits = 4 * attack.folds * len(PARADIGMS[load.spec.paradigm].scorings)
+        return fits * attack.trees * (6e-4 + 2.5e-7 * rows * load.classes)
+    fixed = load.steps * (load.spec.architecture.layers + 1) * rate.layer_seconds
+    return fixed + load.train_flops / rate.flops
+
+
+def disk_bytes(node: Node, *, keep_weights: bool) -> float:
+    model = model_of(node)
+    if model is None:
+        return {"prepare": 2e7, "tokenize": 1e7, "fetch": 5e8}.get(node.spec.stage, 1e5)
+    load = Workload.of(model)
+    copies = 1 + len(load.spec.snapshots)
+    if node is model:
+        return 1e4 + 8 * load.members + 4 * load.parameters * keep_weights * copies
+    if isinstance(node.spec, ExtractSpec):
+        scorings = len(PARADIGMS[load.spec.paradigm].scorings)
+        return 1e4 + scorings * (load.members + load.held_out) * 10 * (load.classes + 1)
+    return 1e4
+
+
+def memory_mb(node: Node, *, gpu: bool, batch_tokens: int) -> int:
+    """The host's. Six copies of the weights: themselves, gradient, two moments, average and the
+    best so far. With a GPU they still pass through the host to reach a checkpoint."""
+    model = model_of(node)
+    if model is None or isinstance(node.spec, AttackSpec):
+        return 4000 if isinstance(node.spec, LatencySpec) else 2000
+    load = Workload.of(model)
+    shape, training = load.spec.architecture, node is model
+    weights = 4 * load.parameters * ((7 if training else 3) + len(load.spec.snapshots))
+    activations = 100 * batch_tokens * shape.width * (shape.layers if training else 1)
+    text = 16 * (load.members + load.held_out) * load.tokens
+    return round(2000 + (weights + text + (2e9 if gpu else activations)) / 1e6)

@@ -1,0 +1,227 @@
+"""From cells of the grid to the nodes that compute them."""
+
+import math
+from collections.abc import Iterable
+from functools import cache, cached_property
+from itertools import product
+from typing import Any
+
+from genvsdisc.attacks.registry import run_with, versions
+from genvsdisc.config.settings import AXES, Axes, Settings
+from genvsdisc.data.catalogue import CATALOGUE, OWN
+from genvsdisc.data.model_ids import model_id
+from genvsdisc.errors import Unavailable, UserError
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.pipeline.planning.sources import source_of
+from genvsdisc.store.files import sha256, slug
+from genvsdisc.store.keys import Node
+from genvsdisc.store.specs.base import Spec, TrainingSize
+from genvsdisc.store.specs.data import (
+    MODEL_BACKENDS,
+    DataSpec,
+    FetchSpec,
+    FileSource,
+    RewriteSpec,
+    StyledSpec,
+    TokensSpec,
+)
+from genvsdisc.store.specs.results import (
+    AggregateSpec,
+    AttackSpec,
+    BlindSpec,
+    Cell,
+    GroupsAggregateSpec,
+    GroupsSpec,
+)
+from genvsdisc.store.specs.training import (
+    REFERENCE,
+    TUNED,
+    ExtractSpec,
+    Recipe,
+    TrainSpec,
+    TuneSpec,
+)
+
+
+def _available(settings: Settings, axis: str, wanted: tuple[Any, ...]) -> list[Any]:
+    grid = getattr(settings.grid, axis)
+    if axis == "n_train":  # the nearest in the grid stands in
+        return [min(grid, key=lambda n: abs(_log_rows(n) - _log_rows(want))) for want in wanted]
+    return [value for value in wanted if value in (settings.models if axis == "sizes" else grid)]
+
+
+def _log_rows(n_train: TrainingSize) -> float:
+    return 99 if n_train == "full" else math.log(n_train)
+
+
+def select(settings: Settings, wanted: Axes, *, subset: bool = True) -> Axes:
+    """An artefact's axes. A subset key replaces an axis. Else the artefact gets what it wants
+    of what the scale has, or the grid's whole axis if it has none of that."""
+    chosen: dict[str, list[Any]] = {}
+    for axis in AXES:
+        asked = getattr(settings.subset, axis) if subset else ()
+        available = _available(settings, axis, getattr(wanted, axis))
+        chosen[axis] = list(dict.fromkeys(asked or available or getattr(settings.grid, axis)))
+    # The order in which a user lists these is no reason for another key.
+    chosen["paradigms"].sort(key=list(PARADIGMS).index)
+    chosen["sizes"].sort(key=list(settings.models).index)
+    chosen["n_train"].sort(key=_log_rows)
+    chosen["seeds"].sort()
+    return Axes(**chosen)
+
+
+@cache
+def cells(axes: Axes, **varied: Any) -> tuple[Cell, ...]:
+    return tuple(
+        Cell(dataset=dataset, paradigm=paradigm, size=size, n_train=n_train, seed=seed, **varied)
+        for dataset, paradigm, size, n_train, seed in product(*(getattr(axes, a) for a in AXES))
+    )
+
+
+class Graph:
+    """Builds each node once, however many artefacts need it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.drawn: dict[str, Node] = {}  # by artefact
+        shared = ("data", "rewrites", "tokens", "tuning", "logits", "blind", "attack", "aggregate")
+        for name in shared:
+            setattr(self, name, cache(getattr(self, name)))
+
+    @cached_property
+    def shortcut(self) -> "Graph":
+        return Graph(self.settings.for_shortcuts())
+
+    def rewrites(self, dataset: str) -> Node:
+        chosen = self.settings.rewriter
+        try:
+            model = sha256(chosen.path) if chosen.path else chosen.model
+        except OSError as error:
+            raise UserError(
+                f"Cannot read {chosen.path}: {error.strerror}. Correct rewriter.path."
+            ) from None
+        prompts = chosen.prompts if chosen.backend in MODEL_BACKENDS else None
+        spec = RewriteSpec(backend=chosen.backend, model=model, prompts=prompts)
+        data = self.data(dataset, None)
+        return Node.of(spec, f"{data.name}-{chosen.backend}", data=data)
+
+    def data(self, dataset: str, correlation: float | None = None) -> Node:
+        source = source_of(dataset, self.settings)
+        classes = (source if isinstance(source, FileSource) else CATALOGUE[dataset]).classes
+        keyed = OWN if isinstance(source, FileSource) else dataset
+        if correlation:
+            styled = StyledSpec(dataset=keyed, classes=classes, correlation=correlation)
+            return Node.of(styled, f"{keyed}-style{correlation}", rewrites=self.rewrites(dataset))
+        spec = DataSpec(
+            dataset=keyed,
+            classes=classes,
+            source=source,
+            roles=self.settings.roles,
+        )
+        return Node.of(spec, keyed)
+
+    def tokens(self, dataset: str, tokenizer: str | int, correlation: float | None = None) -> Node:
+        spec = TokensSpec(tokenizer=tokenizer, max_length=self.settings.max_length)
+        name = f"bpe{tokenizer}" if isinstance(tokenizer, int) else slug(tokenizer)
+        data = self.data(dataset, correlation)
+        return Node.of(spec, f"{data.name}-{name}", data=data)
+
+    def model(self, cell: Cell) -> Node:
+        settings, recipe = self.settings, self.settings.training[cell.paradigm]
+        if cell.fixed_epochs:
+            budget = {"epochs": cell.fixed_epochs, "steps": None, "patience": None, "keep": "last"}
+            recipe = recipe.model_copy(update=budget)
+        if not (settings.tune and cell.paradigm in settings.search.paradigms):
+            return self._trained(cell, recipe, "")
+        # The tuning overrides these two, so their configured values must not enter the key.
+        recipe = recipe.model_copy(update=self._candidates()[0])
+        tuning = self.tuning(cell.dataset, cell.paradigm, cell.size)
+        return self._trained(cell, recipe, TUNED, tuning=tuning)
+
+    def _trained(self, cell: Cell, recipe: Recipe, suffix: str, **upstream: Node) -> Node:
+        info, size = PARADIGMS[cell.paradigm], self.settings.models[cell.size]
+        architecture = size.for_paradigm(cell.paradigm)
+        spec = TrainSpec(
+            paradigm=cell.paradigm,
+            paradigm_version=info.version,
+            architecture=architecture,
+            recipe=recipe,
+            n_train=cell.n_train,
+            seed=cell.seed,
+            precision=self.settings.precision,
+            reference=cell.reference,
+            snapshots=cell.snapshots,
+        )
+        _, tokenizer = self.settings.tokenizer_for(cell.paradigm, cell.size)
+        tokenizer = model_id(tokenizer) if isinstance(tokenizer, str) else tokenizer
+        shape = f"{size.layers}x{size.width}"
+        if size.pretrained:
+            if not info.pretrainable:
+                raise Unavailable(
+                    f"There is no pretrained model for {cell.paradigm}, which size '{cell.size}' "
+                    "needs. Leave it out, as with paradigms=disc,ar."
+                )
+            shape = slug(str(tokenizer))
+            upstream["weights"] = Node.of(FetchSpec(hub_id=str(tokenizer)), shape)
+        tokens = self.tokens(cell.dataset, tokenizer, cell.correlation)
+        data = tokens.upstream["data"]
+        if cell.reference is not None:
+            suffix = f"-{REFERENCE}{cell.reference}{suffix}"
+        name = f"{data.name}-{cell.paradigm}-{shape}-n{cell.n_train}-seed{cell.seed}{suffix}"
+        return Node.of(spec, name, tokens=tokens, **upstream)
+
+    def _candidates(self) -> list[dict[str, float]]:
+        search = self.settings.search
+        pairs = sorted(set(product(search.learning_rates, search.batch_sizes)))
+        return [{"learning_rate": rate, "batch_size": size} for rate, size in pairs]
+
+    def tuning(self, dataset: str, paradigm: str, size: str) -> Node:
+        """Its trials are ordinary models, stored and shared like any other."""
+        search, recipe = self.settings.search, self.settings.training[paradigm]
+        cell = Cell(
+            dataset=dataset, paradigm=paradigm, size=size, n_train=search.n_train, seed=search.seed
+        )
+        trials = [self._trained(cell, recipe.model_copy(update=c), "") for c in self._candidates()]
+        return Node.of(TuneSpec(), trials[0].name, **{str(i): t for i, t in enumerate(trials)})
+
+    def logits(self, cell: Cell) -> Node:
+        model = self.model(cell)
+        spec = ExtractSpec(noise_draws=self.settings.draws_for(cell.paradigm))
+        return Node.of(spec, model.name, model=model, tokens=model.upstream["tokens"])
+
+    def blind(self, data: Node, n_train: TrainingSize, seed: int) -> Node:
+        name = f"{data.name}-blind-n{n_train}-seed{seed}"
+        return Node.of(BlindSpec(n_train=n_train, seed=seed), name, data=data)
+
+    def attack(self, cell: Cell) -> Node:
+        logits = self.logits(trained := cell.as_trained())
+        blind = self.blind(self.data(cell.dataset, cell.correlation), cell.n_train, cell.seed)
+        count = self.settings.beyond.references if cell.suite == "calibrated" else 0
+        spec = AttackSpec(
+            settings=self.settings.attack,
+            mitigation=cell.mitigation,
+            suite=cell.suite,
+            references=count,
+            epoch=cell.epoch,
+            attack_versions=versions(run_with(cell.suite)),
+        )
+        references = {
+            f"{REFERENCE}{index}": self.logits(trained.model_copy(update={"reference": index}))
+            for index in range(count)
+        }
+        return Node.of(spec, logits.name, logits=logits, blind=blind, **references)
+
+    def aggregate(self, axes: Axes, **varied: Any) -> Node:
+        chosen = cells(axes, **varied)
+        return self.over(AggregateSpec(cells=chosen), map(self.attack, chosen))
+
+    def groups(self, axes: Axes, **varied: Any) -> Node:
+        chosen = cells(axes, **varied)
+        each = (Node.of(GroupsSpec(), n.name, logits=n) for n in map(self.logits, chosen))
+        return self.over(GroupsAggregateSpec(cells=chosen), each)
+
+    @staticmethod
+    def over(spec: Spec, nodes: Iterable[Node]) -> Node:
+        """A node that reads many, which it knows by number."""
+        upstream = {str(index): node for index, node in enumerate(nodes)}
+        return Node.of(spec, f"{len(upstream)}-models", **upstream)

@@ -1,0 +1,78 @@
+"""Threads and seconds for a node on a machine, at a stated rate or one measured from the store."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from genvsdisc.config.settings import Settings
+from genvsdisc.pipeline.planning import cost
+from genvsdisc.pipeline.planning.machine import Machine
+from genvsdisc.store.folders import Store, read_manifest
+from genvsdisc.store.keys import Node
+from genvsdisc.store.specs.training import ExtractSpec, LatencySpec, TrainSpec
+
+THREAD_PARAMETERS = 1_500_000  # for each thread; with fewer, another job gains more
+MAX_THREADS = {"cpu": 8, "gpu": 2}
+SAMPLE = 200  # stored models to measure on
+MEASURABLE_SECONDS = 60  # less than this is mostly warm-up
+
+
+def uses_model(node: Node) -> bool:
+    return isinstance(node.spec, TrainSpec | ExtractSpec | LatencySpec)
+
+
+@dataclass(frozen=True)
+class Runtimes:
+    settings: Settings
+    machine: Machine
+    slowdown: float = 1.0  # measured time over estimated time
+    measured_on: int = 0  # models
+
+    @property
+    def rate(self) -> cost.Rate:
+        """Of a GPU, or of one thread."""
+        stated = cost.GPU if self.machine.gpu else cost.CPU_THREAD
+        flops = self.settings.gflops * 1e9 if self.settings.gflops else stated.flops
+        return cost.Rate(flops / self.slowdown, stated.layer_seconds * self.slowdown)
+
+    def describe(self) -> str:
+        unit = "GPU" if self.machine.gpu else "thread"
+        basis = f"measured on {self.measured_on} stored models" if self.measured_on else "stated"
+        return f"{self.rate.flops / 1e9:,.0f} GFLOP/s a {unit}, {basis}"
+
+    def threads(self, node: Node) -> int:
+        """A property of the model and the machine, so a resumed run rounds as the first did."""
+        if not uses_model(node):
+            return 1
+        if self.settings.threads != "auto":
+            return min(self.machine.cores, self.settings.threads)
+        most = min(self.machine.cores, MAX_THREADS["gpu" if self.machine.gpu else "cpu"])
+        model = cost.model_of(node)
+        if model is None:  # a latency, which should have the machine to itself
+            return most
+        return max(1, min(most, cost.Workload.of(model).parameters // THREAD_PARAMETERS))
+
+    def seconds(self, node: Node, threads: int | None = None) -> float:
+        rate, share = self.rate, 1 if self.machine.gpu else threads or self.threads(node)
+        return cost.seconds(node, cost.Rate(rate.flops * share, rate.layer_seconds))
+
+    def measured(self, models: Iterable[Node]) -> "Runtimes":
+        """Corrected by how long these took on this kind of device, unless a rate is configured."""
+        if self.settings.gflops:
+            return self
+        store, stated = Store(self.settings.results), Runtimes(self.settings, self.machine)
+        stored = store.listed()
+        # Keys are hashes, so their order is a random one.
+        sample = (node for node in sorted(models, key=lambda n: n.key) if node.folder in stored)
+        actual = estimated = count = 0
+        for node in islice(sample, SAMPLE):
+            manifest = read_manifest(store.root / node.folder) or {}
+            details = manifest.get("details", {})
+            if details.get("steps") and (manifest["device"] != "cpu") == self.machine.gpu:
+                share = details["steps"] / cost.Workload.of(node).steps
+                estimated += share * stated.seconds(node, details["threads"])
+                actual += details["training_seconds"]
+                count += 1
+        if actual < MEASURABLE_SECONDS:
+            return stated
+        return replace(stated, slowdown=actual / estimated, measured_on=count)

@@ -1,0 +1,51 @@
+"""Where a data set comes from, and how it enters a key. Needs no network."""
+
+import pkgutil
+
+from genvsdisc.config.settings import Settings
+from genvsdisc.data.catalogue import (
+    CATALOGUE,
+    INSTALLED,
+    INSTALLED_SHA256,
+    local_files,
+)
+from genvsdisc.errors import UserError
+from genvsdisc.store.files import sha256
+from genvsdisc.store.specs.data import (
+    FileSource,
+    GeneratedSource,
+    HubSource,
+    InstalledSource,
+    LocalSource,
+    Source,
+)
+from genvsdisc.store.specs.execution import OwnDataset
+
+
+def described(own: OwnDataset) -> tuple[FileSource, str]:
+    """A user's file enters a key by its rows as read, so here alone planning loads the reader."""
+    found: tuple[FileSource, str] = pkgutil.resolve_name(
+        "genvsdisc.data.readers.labelled:describe"
+    )(own)
+    return found
+
+
+def source_of(dataset: str, settings: Settings) -> Source:
+    if dataset in settings.own_datasets:
+        return described(settings.own_datasets[dataset])[0]
+    installed = settings.source == "installed" and dataset in INSTALLED
+    local = settings.data_dir
+    if local is not None and not local.is_dir():
+        raise UserError(
+            f"data_dir={local} is not a folder. It must hold <dataset>/<split>.* files."
+        )
+    if local is not None and ((local / dataset).is_dir() or not installed):
+        files = local_files(local, dataset)
+        return LocalSource(kind="local", sha256={split: sha256(files[split]) for split in files})
+    if installed:
+        return InstalledSource(kind="installed", sha256=INSTALLED_SHA256)
+    if settings.source == "generated":
+        return GeneratedSource(kind="generated", rows=settings.generated_rows)
+    entry = CATALOGUE[dataset]
+    revision = settings.revisions.get(dataset, entry.revision)
+    return HubSource(kind="hub", id=entry.hub_id, config=entry.hub_config, revision=revision)

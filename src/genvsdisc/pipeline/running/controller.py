@@ -1,0 +1,207 @@
+"""One run of the workflow, in the process that the user started: the Snakefile's `RUN`."""
+
+import os
+import re
+import time
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from genvsdisc import config
+from genvsdisc.config.project import commit_of
+from genvsdisc.errors import UserError
+from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.pipeline.planning.estimate import estimate
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.jobs import JobFile, Order, Resources
+from genvsdisc.pipeline.planning.machine import Machine
+from genvsdisc.pipeline.planning.schedule import WAIT, Schedule
+from genvsdisc.pipeline.running import announce, outcome, snakemake_internals
+from genvsdisc.pipeline.running.console import duration, refusing, say
+from genvsdisc.pipeline.running.dag import Dag
+from genvsdisc.pipeline.running.progress import Progress
+from genvsdisc.pipeline.running.publish import is_current
+from genvsdisc.pipeline.running.redraw import code_digest, drawn_by_other_code
+from genvsdisc.pipeline.running.remote import LOGS_VARIABLE, STORE_VARIABLE
+from genvsdisc.pipeline.running.snakemake_internals import Invocation
+from genvsdisc.pipeline.running.targets import FILES, GRID_TARGETS, NAME_OF_FILE, Targets, folder_of
+from genvsdisc.store.folders import STAGES
+from genvsdisc.store.keys import Node
+from genvsdisc.store.specs.results import DrawSpec
+from genvsdisc.system import without_garbage_collection
+
+LISTED_JOBS = 1000  # the most that a dry run shows one by one
+
+
+class Controller:
+    def __init__(self, workflow: Any, overrides: Mapping[str, Any]) -> None:
+        """Plans the targets on the command line, so that a mistake is refused before any work."""
+        self.workflow, self.project = workflow, Path(workflow.basedir)
+        self.invocation = how = Invocation.of(workflow)
+        self.logs = f"logs/{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+        self.progress: Progress | None = None
+        if how.quiet:
+            snakemake_internals.hush()
+        with refusing(), without_garbage_collection():
+            settings = config.load(self.project, overrides, cluster=how.cluster)
+            if how.shows_results:
+                settings = settings.model_copy(update={"prune": False})
+            machine = Machine.detect(settings, how.cores, cluster=how.cluster)
+            self.cluster = settings.cluster if how.cluster else None
+            self.targets = Targets(Graph(settings))
+            self.schedule = Schedule(
+                settings, machine, keep_going=how.keep_going, outdated=self._outdated
+            )
+            self.dag = Dag(self.schedule, self.logs, how)
+            self.store = self.schedule.store.spelling
+            if re.search(r"[{}]|<\w+>", self.store):
+                raise UserError(
+                    f"Snakemake would read part of results={self.store} as a wildcard. "
+                    "Rename that folder, or give a symbolic link to it."
+                )
+            if how.targets is not None:
+                say(announce.scale_line(settings.scale))
+                # Snakemake also builds the files that are named after these flags.
+                flagged = [name for name in (*how.forced, *how.until) if "/" in name]
+                self._plan(*(how.targets or ["all"]), *flagged)
+                self._announce()
+        os.environ |= {STORE_VARIABLE: self.store, LOGS_VARIABLE: self.logs}
+
+    # What the rules ask. Under Snakemake's Python API, a target is first heard of here.
+
+    def target_inputs(self, target: str) -> list[str]:
+        """Of a rule such as `all` or `models`."""
+        files = [file for name in self._plan(target) for file in FILES[name]]
+        if target in GRID_TARGETS:
+            # With no input at all, Snakemake would run the rule and not say that nothing is left.
+            return self.dag.markers(self.targets.results[target]) or [self.store]
+        return files
+
+    def stage_inputs(self, folder: str) -> list[str]:
+        if self.dag.node(folder) is None:
+            self._plan(self.schedule.store.marker(folder))
+        return self.dag.inputs(folder)
+
+    def publish_inputs(self, name: str) -> list[str]:
+        if self.invocation.shows_results:
+            snakemake_internals.ignore_changed_inputs(self.workflow)
+        node = self._drawing(name)
+        markers = self.dag.markers([node])
+        return markers if self._published(name) else [*markers, *self.dag.forcing(FILES[name])]
+
+    def drawing_folder(self, name: str) -> str:
+        return f"{self.store}/{self._drawing(name).folder}"
+
+    def caption(self, name: str) -> str:
+        """For `snakemake --report`, with all that is special in reStructuredText escaped."""
+        spec = self._drawing(name).spec
+        assert isinstance(spec, DrawSpec)
+        return re.sub(r"([\\*`_|])", r"\\\1", " ".join([ARTEFACTS[name].caption, *spec.notes]))
+
+    def resources(self, folder: str) -> Resources:
+        job = self.schedule.jobs.get(folder)
+        return job.resources if job else Resources()
+
+    # Snakemake's hooks.
+
+    def start(self) -> None:
+        snakemake_internals.drop_idle_rate_limit(self.workflow)
+        with refusing():
+            self._write_job_files()
+        if self.schedule.jobs:
+            say(f"Logs: {self.logs}/")
+        self.progress = Progress(self.schedule, self._selected())
+        self.progress.start()
+
+    def succeed(self) -> None:
+        if self.progress:
+            self.progress.stop()
+            say(f"{self.progress.counts()} Finished in {duration(self.progress.elapsed)}.")
+        outcome.show_results(self.targets)
+
+    def fail(self) -> None:
+        if self.progress:
+            self.progress.stop()
+            say(self.progress.counts())
+        outcome.show_failures(self.schedule, Path(self.logs))
+
+    def _plan(self, *targets: str) -> list[str]:
+        """Gives the names of their artefacts and pages."""
+        with refusing():
+            names = self.targets.resolve(targets)
+            if new := [node for node in self.targets.roots if node.key not in self.schedule.graph]:
+                self.schedule.add(new)
+        return names
+
+    def _drawing(self, name: str) -> Node:
+        if name not in self.targets.drawings:
+            self._plan(FILES[name][0] if name in FILES else name)
+        return self.targets.drawings[name]
+
+    def _published(self, name: str) -> bool:
+        job = self.schedule.job_of(self._drawing(name))
+        return job is None and is_current(Path(self.drawing_folder(name)), FILES[name])
+
+    def _outdated(self, drawing: Node) -> bool:
+        """Snakemake's flags can force a drawing to be made again, but no other stored result."""
+        how = self.invocation
+        if how.force_all or "draw" in how.forced or drawing.folder in map(folder_of, how.forced):
+            return True
+        names = (NAME_OF_FILE.get(os.path.relpath(name), name) for name in how.forced)
+        if any(self.targets.drawings.get(name) is drawing for name in names):
+            return True
+        return drawn_by_other_code(drawing, self.schedule.store)
+
+    def _selected(self) -> list[Node]:
+        """What will be built. If --until names a figure or the like, this is an upper bound."""
+        how = self.invocation
+        until = [name if name in STAGES else folder_of(name) for name in how.until]
+        omit_from = [folder_of(name) or name for name in how.omit_from]
+        return self.schedule.selected(list(filter(None, until)) if all(until) else (), omit_from)
+
+    def _announce(self) -> None:
+        how, schedule = self.invocation, self.schedule
+        if not (how.runs_jobs or how.dry_run):
+            return
+        left = estimate(schedule, only=self._selected())
+        say("\n".join(announce.estimate_lines(left, schedule.machine)))
+        if how.force_all or set(how.forced) & (set(STAGES) - {"draw"}):
+            say(announce.FORCED)
+        if schedule.not_redrawn:
+            say(announce.not_redrawn(sorted(schedule.not_redrawn)))
+        if how.dry_run:
+            if any(len(job.nodes) > 1 for job in schedule.jobs.values()):
+                say(announce.BUNDLED)
+            if len(schedule.jobs) > LISTED_JOBS and not how.verbose:
+                say("There are too many jobs to list. --verbose lists them all the same.")
+                snakemake_internals.list_no_jobs(self.workflow)
+            return
+        if not schedule.settings.confirm:
+            announce.require_confirmation(left, schedule.machine)
+        if not schedule.jobs and all(map(self._published, list(self.targets.drawings))):
+            outcome.show_results(self.targets)  # Snakemake calls no hook when nothing is to be done
+
+    def _write_job_files(self) -> None:
+        schedule = self.schedule
+        execution, commit = schedule.settings.execution, commit_of(self.project)
+        for job in schedule.jobs.values():
+            orders = tuple(
+                Order.of(node, again=node.key in schedule.again, code=code_digest(node))
+                for node in job.nodes
+            )
+            file = JobFile(
+                orders=orders,
+                execution=execution,
+                commit=commit,
+                resources=job.resources,
+                only_wait=job.rule == WAIT,
+            )
+            path = Path(self.logs, f"{job.name}.json")
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(file.model_dump_json(), "utf-8")
+            except OSError as error:
+                raise UserError(
+                    f"Cannot write {path}: {error.strerror}. Free some space or fix permissions."
+                ) from None

@@ -1,0 +1,149 @@
+"""From the names that a user types to the nodes that they stand for."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from genvsdisc.audit.plan import audit_node
+from genvsdisc.config.settings import Axes
+from genvsdisc.errors import Unavailable, UserError, suggest
+from genvsdisc.papers.records import Artefact
+from genvsdisc.papers.registry import ARTEFACTS, GROUPS
+from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.report.plan import report_node
+from genvsdisc.store.folders import MARKER, Store
+from genvsdisc.store.keys import Node, walk
+from genvsdisc.store.specs.results import Cell
+
+PAGES = {
+    "report": ["report/index.html", "report/claims.csv"],
+    "audit": ["report/audit.html", "report/audit.json", "report/exposed.csv"],
+}
+WITH_REPORT = ("all", "demo")
+FILES = {name: artefact.files for name, artefact in ARTEFACTS.items()} | PAGES
+NAME_OF_FILE = {file: name for name, files in FILES.items() for file in files}
+# The targets that build the grid up to one stage, with the node that each wants of a cell.
+GRID_TARGETS: dict[str, Callable[[Graph, Cell], Node]] = {
+    "models": lambda graph, cell: graph.model(cell),
+    "logits": lambda graph, cell: graph.logits(cell),
+    "attacks": lambda graph, cell: graph.attack(cell),
+}
+
+
+def folder_of(target: str) -> str | None:
+    """<stage>/<name>-<key>, if the target is the path of a marker."""
+    parts = Path(target).parts
+    return "/".join(parts[-3:-1]) if len(parts) >= 3 and parts[-1] == MARKER else None
+
+
+class Targets:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.store = graph, Store(graph.settings.results)
+        self.drawings: dict[str, Node] = {}  # by the name of an artefact or a page
+        self.results: dict[str, list[Node]] = {}  # by a grid target, or by a folder of the store
+        self.left_out: dict[str, str] = {}  # artefacts of a group, with how to get each
+
+    @property
+    def roots(self) -> list[Node]:
+        results = (node for nodes in self.results.values() for node in nodes)
+        return [*self.drawings.values(), *results]
+
+    def resolve(self, targets: Iterable[str]) -> list[str]:
+        """Plans them, and gives the names of their artefacts and pages. No target means `all`."""
+        targets, names = list(targets) or ["all"], list[str]()
+        report_by_name = False
+        for target in targets:
+            name = target if target in PAGES else NAME_OF_FILE.get(os.path.relpath(target or "."))
+            if target in GROUPS:
+                names += [a.name for a in GROUPS[target] if self._available(a)]
+            elif target in GRID_TARGETS:
+                grid = cells(select(self.graph.settings, Axes()))
+                self.results[target] = [GRID_TARGETS[target](self.graph, cell) for cell in grid]
+            elif folder := folder_of(target):
+                self._plan_marker(target, folder)
+            elif name == "report":
+                report_by_name = True
+            elif name:
+                self._plan(name)
+                names.append(name)
+            else:
+                raise UserError(_unknown(target))
+        if report_by_name or any(target in WITH_REPORT for target in targets):
+            names.append("report")
+            if "report" not in self.drawings:  # it is planned last, as it shows all the others
+                planned = {node.key for node in walk(self.roots)}
+                self.drawings["report"] = report_node(self.graph, planned, draw_more=report_by_name)
+        return list(dict.fromkeys(names))
+
+    def _plan(self, name: str) -> None:
+        if name not in self.drawings:
+            plan = audit_node if name == "audit" else ARTEFACTS[name].node
+            self.drawings[name] = plan(self.graph)
+
+    def _available(self, artefact: Artefact) -> bool:
+        settings = self.graph.settings
+        if artefact.only_on and settings.scale == "quick" and not settings.subset.datasets:
+            self.left_out[artefact.name] = (
+                f"It needs other data. Run: genvsdisc run {artefact.files[0]} "
+                f"--config datasets={','.join(artefact.only_on)}"
+            )
+            return False
+        if artefact.optional and settings.scale == "quick":
+            self.left_out[artefact.name] = f"It is optional. Run: genvsdisc run {artefact.files[0]}"
+            return False
+        try:
+            self._plan(artefact.name)
+        except Unavailable as reason:
+            self.left_out[artefact.name] = str(reason)
+            return False
+        return True
+
+    def _plan_marker(self, target: str, folder: str) -> None:
+        """A key cannot be turned back into its settings, so its node is searched for."""
+        marker = self.store.marker(folder)
+        if (target if os.path.isabs(target) else os.path.relpath(target)) != marker:  # noqa: PTH117
+            raise UserError(
+                f"The store is {self.store.root}, so write that target as {marker}. "
+                "Or name another store with --config results=DIR."
+            )
+        stored = self.store.has(folder)
+        if not stored or folder.startswith("draw/"):  # a stored drawing may be out of date
+            for node in self._every_node():
+                if node.folder == folder:
+                    self.results[folder] = [node]
+                    return
+        if not stored:
+            raise UserError(
+                f"{folder} is not in the store, and this configuration has no result with that "
+                "key. Give the same --config values as to the command that printed the path."
+            )
+        self.results[folder] = []
+
+    def _every_node(self) -> Iterator[Node]:
+        """The report comes in three forms, since it shows whatever the same run builds."""
+        seen: set[str] = set()
+        for target in (
+            *(a.files[0] for a in ARTEFACTS.values()),
+            *GRID_TARGETS,
+            *PAGES,
+            *WITH_REPORT,
+        ):
+            other = Targets(self.graph)
+            with suppress(UserError):  # this configuration cannot give that target
+                other.resolve([target])
+            nodes = walk(other.roots, lambda node: node.key in seen)
+            seen.update(node.key for node in nodes)
+            yield from nodes
+
+
+def _unknown(target: str) -> str:
+    if "=" in target:
+        return f"'{target}' is not a target. Put --config before settings."
+    named = [*GROUPS, *GRID_TARGETS, *PAGES]
+    guess = suggest(target, [*named, *NAME_OF_FILE]).partition("Valid:")[0]
+    return (
+        f"Unknown target '{target}'. {guess}Targets are {', '.join(named)}; files such as "
+        "figures/fig2.pdf, tables/table1.md and figures/shortcut/fig1.pdf; and the paths that a "
+        "dry run prints. To stop at a stage, use --until, as in: all --until train"
+    )

@@ -1,1 +1,0 @@
-"""What to compute, under which key, and where it is kept. Imports no numerical library."""

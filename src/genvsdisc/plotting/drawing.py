@@ -1,0 +1,18 @@
+"""What a drawer returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from genvsdisc.plotting.table import Table
+
+
+@dataclass(frozen=True)
+class Drawing:
+    content: Figure | Table
+    data: pd.DataFrame  # the numbers shown, one row per seed
+    notes: Sequence[str]  # how to read it, and its controls
+    summary: Table | None = None  # a figure's main numbers, for the terminal
+    warnings: Sequence[str] = ()  # that only the results could give; shown with the scale

@@ -1,0 +1,74 @@
+"""Saves a drawn figure or table in each of its formats, with its notes printed on it."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from genvsdisc.plotting import style
+from genvsdisc.plotting.drawing import Drawing
+from genvsdisc.plotting.spreadsheet import write_csv
+from genvsdisc.plotting.table import Table
+
+CHARACTERS_PER_INCH = 18  # at the notes' font size
+
+
+def save(drawing: Drawing, name: str, caveats: Sequence[str], folder: Path) -> None:
+    """Writes the files of the artefact `name`, and two more: `content.json` is for the report, and
+    `summary.txt` for the terminal."""
+    stem = folder / Path(name).name
+    warnings = [*caveats, *drawing.warnings]
+    if isinstance(drawing.content, Figure):
+        _save_figure(drawing.content, warnings, drawing.notes, stem)
+        table = summary = drawing.summary
+    else:
+        table, summary = drawing.content, _numbered(drawing.content, stem.name)
+        notes = [*warnings, *drawing.notes]
+        stem.with_suffix(".tex").write_text(table.latex(notes), "utf-8")  # LaTeX numbers it
+        stem.with_suffix(".md").write_text(summary.markdown(notes), "utf-8")
+    write_csv(drawing.data, stem.with_suffix(".csv"))
+    shown = {"table": table and table.cells(), "warnings": warnings, "notes": list(drawing.notes)}
+    (folder / "content.json").write_text(json.dumps(shown))
+    text = summary.text() if summary else f"{name}\n"
+    text += "".join(f"  {warning}\n" for warning in drawing.warnings)
+    (folder / "summary.txt").write_text(text, "utf-8")
+
+
+def _numbered(table: Table, stem: str) -> Table:
+    number = stem.removeprefix("table")
+    return (
+        replace(table, caption=f"Table {number}. {table.caption}") if number.isdecimal() else table
+    )
+
+
+def _save_figure(figure: Figure, warnings: Sequence[str], notes: Sequence[str], stem: Path) -> None:
+    width = int(CHARACTERS_PER_INCH * figure.get_figwidth())
+    above = figure.text(0, 0, "")
+    for lines, colour in ((warnings, style.WARNING), (notes, "0.25")):
+        if lines:  # each hangs from the one before, and the tight box grows to hold them
+            above = figure.gca().annotate(
+                textwrap.fill(" ".join(lines), width),
+                (0, 0),
+                xycoords=above,
+                xytext=(0, -3),
+                textcoords="offset points",
+                va="top",
+                fontsize=7,
+                color=colour,
+                in_layout=False,
+                annotation_clip=False,
+            )
+    # The layout takes most of the time, so it is made once for both formats.
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    extra = [*figure.get_default_bbox_extra_artists(), *figure.gca().texts]
+    box = figure.get_tightbbox(renderer, bbox_extra_artists=extra).padded(0.06)
+    # No date, so that the same numbers give the same bytes.
+    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None}, bbox_inches=box)
+    figure.savefig(stem.with_suffix(".png"), dpi=200, bbox_inches=box)

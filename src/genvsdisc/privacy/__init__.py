@@ -1,1 +1,0 @@
-"""Membership inference on stored logits. Arrays in, numbers out, no torch."""

@@ -1,0 +1,1 @@
+"""The content-addressed store: specs, keys, manifests and locks."""

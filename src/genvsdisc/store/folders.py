@@ -1,0 +1,260 @@
+"""The folders of the content-addressed store. Files are its only state.
+
+<stage>/<name>-<key>/            finished, if it has a manifest that its files agree with
+<stage>/<name>-<key>/done        an empty marker for Snakemake, which may delete it at any time
+.work/<stage>/<name>-<key>/      unfinished: checkpoint, progress, output being written
+.damaged/<stage>/<name>-<key>-*  what stood in the way of a rebuild; kept for inspection
+"""
+
+import json
+import logging
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from genvsdisc.errors import UserError
+from genvsdisc.store.files import flush, replacing, sha256
+from genvsdisc.store.specs.execution import Execution
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+STAGES = (
+    *("prepare", "rewrite", "tokenize", "fetch", "tune", "train", "extract", "attack"),
+    *("evaluate", "simulate", "measure", "aggregate", "draw"),
+)
+KEYED = re.compile(r".+-[0-9a-f]{16}(-[0-9a-f]{8})?")
+MANIFEST = "manifest.json"
+MARKER = "done"
+PROGRESS = "progress"
+FAILURE = "failure"
+WEIGHTS = "weights.safetensors"
+DROPPED = "weights.dropped"  # an empty file that stands in for them
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """None if it is absent or unreadable."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    if not isinstance(manifest, dict) or not {"format", "files"} <= manifest.keys():
+        return None
+    if manifest["format"] != FORMAT:
+        raise UserError(
+            f"{folder} has store format {manifest['format']}, and this version of genvsdisc reads "
+            f"format {FORMAT}. Update genvsdisc, or use another store with results=DIR."
+        )
+    return manifest
+
+
+def stored_key(folder: Path) -> str:
+    return str(json.loads((folder / MANIFEST).read_bytes())["key"])
+
+
+def stored_spec(folder: Path) -> dict[str, Any]:
+    spec: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())["spec"]
+    return spec
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a stage's runner is given, beside its spec."""
+
+    upstream: dict[str, Path]  # finished and verified folders, by role
+    output: Path  # empty; becomes the stored folder
+    scratch: Path  # outlives a crash, and is removed on success
+    execution: Execution
+    spent: list[Path] = field(default_factory=list)  # models whose weights it has finished with
+
+    def report(self, share_done: float) -> None:
+        with replacing(self.scratch / PROGRESS, durable=False) as path:
+            path.write_text(f"{share_done:.4f}")
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @cached_property
+    def spelling(self) -> str:
+        """The root as Snakemake spells a path, since it matches targets with outputs as text."""
+        return (
+            os.path.normpath(self.root) if self.root.is_absolute() else os.path.relpath(self.root)
+        )
+
+    def marker(self, folder: str) -> str:
+        return f"{self.spelling}/{folder}/{MARKER}"
+
+    def mark(self, folder: str) -> None:
+        """Only for a folder that is whole."""
+        if not (self.root / folder / MARKER).exists():
+            (self.root / folder / MARKER).touch()
+
+    def is_placeholder(self, folder: str) -> bool:
+        """Snakemake makes a job's folder, empty, before the job starts."""
+        path = self.root / folder
+        return path.is_dir() and all(entry.name == MARKER for entry in path.iterdir())
+
+    def has(self, folder: str) -> bool:
+        """Compares sizes only, which catches an interrupted copy. `damage` reads every byte."""
+        return not self.damage(folder, thorough=False)
+
+    def damage(self, folder: str, *, thorough: bool = True) -> str | None:
+        path = self.root / folder
+        manifest = read_manifest(path)
+        if manifest is None:
+            return f"{MANIFEST} is missing or unreadable"
+        for name, expected in manifest["files"].items():
+            if name == WEIGHTS and (path / DROPPED).exists():
+                continue
+            try:
+                size = (path / name).stat().st_size
+            except FileNotFoundError:
+                return f"{name} is missing"
+            if size != expected["bytes"] or (
+                thorough and sha256(path / name) != expected["sha256"]
+            ):
+                return f"{name} differs from its manifest"
+        return None
+
+    def open(self, folder: str) -> Path:
+        """The folder, once its files are seen to be those that were stored."""
+        path = self.root / folder
+        if not path.exists() or self.is_placeholder(folder):
+            raise UserError(f"{path} has gone. Run the same command again to rebuild it.")
+        if problem := self.damage(folder):
+            raise UserError(
+                f"{path} is damaged: {problem}. Restore it from a copy, or run "
+                "`genvsdisc verify --repair` and then the same command again to rebuild it."
+            )
+        return path
+
+    def has_weights(self, folder: str) -> bool:
+        """Of a stored model. A merge can bring back weights that were dropped."""
+        path = self.root / folder
+        if not (path / DROPPED).exists():
+            return True
+        manifest, weights = read_manifest(path), path / WEIGHTS
+        assert manifest is not None
+        return weights.exists() and sha256(weights) == manifest["files"][WEIGHTS]["sha256"]
+
+    def drop_weights(self, folder: str) -> None:
+        (self.root / folder / DROPPED).touch()
+        (self.root / folder / WEIGHTS).unlink(missing_ok=True)
+
+    def listed(self, area: str = ".") -> set[str]:
+        """The folders in the store, or in its `.work` or `.damaged` area, whole or not."""
+        found = set()
+        for stage in STAGES:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                names = (path.name for path in (self.root / area / stage).iterdir())
+                found |= {f"{stage}/{name}" for name in names if KEYED.fullmatch(name)}
+        return found
+
+    def filled(self) -> set[str]:
+        """The folders in the store that hold something, whole or not."""
+        return {folder for folder in self.listed() if not self.is_placeholder(folder)}
+
+    def scratch(self, folder: str) -> Path:
+        return self.root / ".work" / folder
+
+    def note_failure(self, folder: str, message: str) -> None:
+        with suppress(OSError), replacing(self.scratch(folder) / FAILURE, durable=False) as path:
+            path.write_text(message, "utf-8")
+
+    def failure(self, folder: str) -> str | None:
+        """Why the last attempt failed, until another begins."""
+        try:
+            return (self.scratch(folder) / FAILURE).read_text("utf-8")
+        except OSError:
+            return None
+
+    def _lock_path(self, folder: str) -> Path:
+        return self.root / ".work" / f"{folder}.lock"
+
+    def is_locked(self, folder: str) -> bool:
+        """True while a living process is building it."""
+        if not self._lock_path(folder).exists():
+            return False
+        try:
+            with FileLock(self._lock_path(folder), blocking=False):
+                return False
+        except Timeout:
+            return True
+        except PermissionError:  # someone else's store
+            return False
+
+    def share_done(self, folder: str) -> float:
+        """What an unfinished folder's runner last reported."""
+        try:
+            return float((self.scratch(folder) / PROGRESS).read_text())
+        except (OSError, ValueError):
+            return 0.0
+
+    @contextmanager
+    def lock(self, folder: str) -> Iterator[None]:
+        """The kernel drops the lock when its holder dies, so `kill -9` leaves nothing to undo."""
+        path = self._lock_path(folder)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(path)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            log.info("Waiting for another process that is building %s", folder)
+            lock.acquire(poll_interval=0.5)
+        try:
+            yield
+        finally:
+            # Safe once the folder is whole: whoever gets the lock next finds nothing to do.
+            if self.has(folder):
+                path.unlink(missing_ok=True)
+            lock.release()
+
+    @contextmanager
+    def writing(self, folder: str) -> Iterator[Path]:
+        """An empty folder to write into. It is this process's own, so that even where the file
+        system's locks do not reach across machines, two writers never mix their files."""
+        output = self.scratch(folder) / f"output-{uuid.uuid4().hex[:8]}"
+        output.mkdir(parents=True)
+        (self.scratch(folder) / FAILURE).unlink(missing_ok=True)
+        try:
+            yield output
+        finally:
+            shutil.rmtree(output, ignore_errors=True)
+
+    def commit(
+        self, folder: str, output: Path, record: dict[str, Any], *, replace: bool = False
+    ) -> None:
+        """Adds the manifest, and stores the folder with one rename. If a whole one is stored
+        already, that one is kept, unless `replace`."""
+        target, files = self.root / folder, {}
+        for path in sorted(output.iterdir()):
+            flush(path)
+            files[path.name] = {"bytes": path.stat().st_size, "sha256": sha256(path)}
+        with replacing(output / MANIFEST) as path:
+            path.write_text(json.dumps({"format": FORMAT, **record, "files": files}, indent=1))
+        target.parent.mkdir(exist_ok=True)
+        if replace and self.has(folder):
+            target.rename(self.scratch(folder) / f"replaced-{uuid.uuid4().hex[:8]}")
+        if not (self.has(folder) and self.has_weights(folder)):
+            if self.is_placeholder(folder):
+                (target / MARKER).unlink(missing_ok=True)  # the rename replaces an empty folder
+            elif target.exists():
+                self.set_aside(folder)
+            output.rename(target)
+        shutil.rmtree(self.scratch(folder), ignore_errors=True)
+
+    def set_aside(self, folder: str) -> Path:
+        aside = self.root / ".damaged" / f"{folder}-{uuid.uuid4().hex[:8]}"
+        aside.parent.mkdir(parents=True, exist_ok=True)
+        return (self.root / folder).rename(aside)

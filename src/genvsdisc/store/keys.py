@@ -1,0 +1,62 @@
+"""A node is one folder of the store, named by all that it is computed from."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from genvsdisc.store.specs.base import Spec
+
+
+def digest(value: Any) -> str:
+    """64 bits of SHA-256 over canonical JSON."""
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def fields(spec: Spec) -> dict[str, Any]:
+    return spec.model_dump(mode="json", exclude_defaults=True)
+
+
+def key_of(spec: Spec, upstream: dict[str, str]) -> str:
+    return digest([spec.stage, spec.version, fields(spec), upstream])
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Node:
+    spec: Spec
+    name: str  # for people; it must follow from the spec and the upstream nodes alone
+    upstream: Mapping[str, "Node"]
+    key: str
+    depth: int  # the longest chain of nodes behind it
+
+    @classmethod
+    def of(cls, spec: Spec, name: str, /, **upstream: "Node") -> "Node":
+        key = key_of(spec, {role: node.key for role, node in upstream.items()})
+        depth = max((node.depth + 1 for node in upstream.values()), default=0)
+        return cls(spec, name, upstream, key, depth)
+
+    @property
+    def folder(self) -> str:
+        """Relative to the store."""
+        return f"{self.spec.stage}/{self.name}-{self.key}"
+
+
+def walk(roots: Iterable[Node], stop: Callable[[Node], bool] = lambda node: False) -> list[Node]:
+    """Each node once, after its upstream nodes. A stopped node hides what is behind it."""
+    found: dict[str, Node | None] = {}
+
+    def visit(node: Node) -> None:
+        if node.key in found:
+            return
+        if stop(node):
+            found[node.key] = None
+            return
+        for parent in node.upstream.values():
+            visit(parent)
+        found[node.key] = node
+
+    for root in roots:
+        visit(root)
+    return [node for node in found.values() if node is not None]

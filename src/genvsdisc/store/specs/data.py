@@ -1,0 +1,119 @@
+"""The specs of the stages that give rows, tokens and downloaded weights."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from genvsdisc.store.specs.base import Count, Frozen, Positive, Seed, Spec
+
+# A hub id, or the size of a BPE vocabulary to fit: 256 bytes and their merges.
+Tokenizer = Annotated[
+    Annotated[int, Field(ge=256)] | Annotated[str, Field(pattern=r"[A-Za-z]")],
+    Field(union_mode="left_to_right"),
+]
+
+
+class HubSource(Frozen):
+    kind: Literal["hub"]
+    id: str
+    config: str | None
+    revision: str
+
+
+class LocalSource(Frozen):
+    kind: Literal["local"]
+    sha256: dict[str, str]  # by split
+
+
+class InstalledSource(Frozen):
+    kind: Literal["installed"]
+    sha256: str
+
+
+class GeneratedSource(Frozen):
+    kind: Literal["generated"]
+    rows: Positive
+
+
+class FileSource(Frozen):
+    kind: Literal["file"]
+    digest: str  # of the rows as read; the rest follows from them
+    classes: Positive
+    rows: Positive
+    mean_tokens: Positive
+
+
+Source = HubSource | LocalSource | InstalledSource | GeneratedSource | FileSource
+
+
+class Roles(Frozen):
+    """The most rows that each role takes from another split; see `data.roles`."""
+
+    seed: Seed
+    nonmember: Positive
+    validation: Positive
+    population: Count
+    tokenizer: Count
+
+
+class DataSpec(Spec):
+    stage, version, runner = "prepare", 1, "genvsdisc.data.prepare:run"
+
+    dataset: str
+    classes: Positive
+    source: Source = Field(discriminator="kind")
+    roles: Roles
+
+
+class TokensSpec(Spec):
+    stage, version, runner = "tokenize", 1, "genvsdisc.data.tokens:run"
+
+    tokenizer: Tokenizer
+    max_length: Positive
+
+
+class FetchSpec(Spec):
+    """Pretrained weights."""
+
+    stage, version, runner = "fetch", 1, "genvsdisc.data.hub:fetch_weights"
+
+    hub_id: str
+
+
+STYLES = ("shakespearean", "genz")  # of the lower and of the upper half of the labels
+API_BACKENDS = ("anthropic", "openai")
+MODEL_BACKENDS = (*API_BACKENDS, "transformers")
+Backend = Literal["rules", "file", "transformers", "openai", "anthropic"]
+
+
+class Prompts(Frozen):
+    """Each style, as it is described to a language model."""
+
+    shakespearean: str
+    genz: str
+
+
+class RewriteSpec(Spec):
+    stage, version, runner = "rewrite", 1, "genvsdisc.data.rewriting.rewrite:run"
+
+    backend: Backend
+    model: str | None  # for a file, its SHA-256
+    prompts: Prompts | None
+
+
+class StyledSpec(Spec):
+    """The rows of upstream `rewrites`, each in the style that its label makes likely."""
+
+    stage, version, runner = "prepare", 1, "genvsdisc.data.rewriting.styled:run"
+
+    dataset: str
+    classes: int
+    correlation: float
+
+
+class QualitySpec(Spec):
+    """Kept beside the logits, as the blind control is, since it needs the text."""
+
+    stage, version, runner = "extract", 1, "genvsdisc.data.rewriting.quality:run"
+
+    dataset: str

@@ -1,0 +1,59 @@
+"""Where and how a job runs. Nothing here enters a key, so it may differ between machines."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from genvsdisc.store.specs.base import Count, Frozen, Positive, Real, _listed
+
+# Unlike that of `Path`, this expansion leaves alone a name such as Excel's ~$data.xlsx.
+File = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)).absolute())]  # noqa: PTH111
+
+
+def _plain_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s@?]+", url):
+        raise ValueError("give http(s)://HOST/PATH, with no key or password: it is kept in logs.")
+    return url
+
+
+class Access(Frozen):
+    """How a rewriter is reached. API keys are read from the environment, by the worker."""
+
+    path: File | None = None
+    base_url: Annotated[str, AfterValidator(_plain_url)] | None = None
+    concurrency: Positive = 1
+    retries: Count = 0
+    max_requests: Count = 0
+
+
+class OwnDataset(Frozen):
+    """A user's file of labelled texts. Columns that are not named are found by their own names."""
+
+    path: File
+    text: str | None = None
+    label: str | None = None
+    groups: Annotated[tuple[str, ...], BeforeValidator(lambda v: _listed(v) if v else ())] = ()
+
+
+class Execution(Frozen):
+    """Where and how work runs. It changes no mathematics: only rounding and dropout's draws."""
+
+    results: Path
+    data_dir: Path | None = None
+    device: str = "cpu"
+    checkpoint_seconds: Real = 60
+    batch_tokens: Positive = 4096
+    gradient_checkpointing: bool | Literal["auto"] = "auto"
+    keep_weights: bool = True
+    retrain: bool = False
+    untuned: dict[str, tuple[float, int]] = Field(
+        default_factory=dict
+    )  # each paradigm's own rate and batch size
+    rewriter: Access = Access()
+    own_datasets: dict[str, OwnDataset] = Field(default_factory=dict)
+    folders: dict[str, Path] = Field(
+        default_factory=dict
+    )  # of pretrained models, by the ids that stand for them

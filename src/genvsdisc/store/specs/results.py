@@ -1,0 +1,105 @@
+"""The specs of the stages that start from stored logits, up to the drawing of a figure."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from genvsdisc.store.specs.base import (
+    Frozen,
+    Number,
+    Positive,
+    PositiveReal,
+    Seed,
+    Spec,
+    TrainingSize,
+)
+
+
+class BlindSpec(Spec):
+    """The control that sees the text and no model. Its scores are kept beside the logits,
+    so that nothing after extraction needs the text."""
+
+    stage, version, runner = "extract", 1, "genvsdisc.attacks.stages:run_blind"
+
+    n_train: TrainingSize
+    seed: Seed
+
+
+class AttackSettings(Frozen):
+    likelihood: Literal["mean", "sum"]
+    folds: Annotated[int, Number, Field(ge=2)]
+    trees: Positive
+    depth: Positive
+    learning_rate: PositiveReal
+    max_rows: Annotated[int, Number, Field(ge=100)]
+
+
+class Mitigation(Frozen):
+    clip: float | None = None
+    temperature: float = 1.0
+    queries: int | None = None  # forward passes that the attacker may use
+
+
+# The sets of attacks that are run and stored together. "grid" is run on every model of the grid,
+# "channels" in audits and in the study of channels, and "calibrated" needs reference models.
+Suite = Literal["grid", "channels", "calibrated"]
+
+
+class AttackSpec(Spec):
+    stage, version, runner = "attack", 1, "genvsdisc.attacks.stages:run_attack"
+
+    settings: AttackSettings
+    mitigation: Mitigation = Mitigation()
+    suite: Suite = "grid"
+    references: int = 0  # their logits are upstream, under REFERENCE and a number
+    epoch: int | None = None  # of the snapshot to attack
+    attack_versions: tuple[str, ...] = ()  # see `attacks.registry.versions`
+
+
+class Cell(Frozen):
+    """One model's place in the grid, and how a study varies its training or its attack."""
+
+    dataset: str
+    paradigm: str
+    size: str
+    n_train: TrainingSize
+    seed: Seed
+    fixed_epochs: int | None = None  # with no early stopping
+    correlation: float | None = None  # of style with label, in a styled copy of the data set
+    reference: int | None = None
+    snapshots: tuple[int, ...] = ()
+    mitigation: Mitigation = Mitigation()
+    suite: Suite = "grid"
+    epoch: int | None = None
+
+    def as_trained(self) -> "Cell":
+        """Without what concerns its attack alone."""
+        return self.model_copy(update=_UNVARIED_ATTACK)
+
+
+_UNVARIED_ATTACK = {n: Cell.model_fields[n].default for n in ("mitigation", "suite", "epoch")}
+
+
+class AggregateSpec(Spec):
+    stage, version, runner = "aggregate", 1, "genvsdisc.metrics.aggregate:run"
+
+    cells: tuple[Cell, ...]  # cell i has the upstream folder named str(i)
+
+
+class DrawSpec(Spec):
+    stage, version, runner = "draw", 2, "genvsdisc.papers.draw:run"
+
+    artefact: str
+    artefact_version: int  # always 1: the manifest says which code drew it
+    notes: tuple[str, ...]  # the caveats that are printed on it: scale, subset and stand-ins
+    parameters: dict[str, Any]  # for its drawer
+
+
+class GroupsSpec(Spec):
+    stage, version, runner = "evaluate", 1, "genvsdisc.metrics.evaluate:run"
+
+
+class GroupsAggregateSpec(Spec):
+    stage, version, runner = "aggregate", 2, "genvsdisc.metrics.aggregate:run_groups"
+
+    cells: tuple[Cell, ...]

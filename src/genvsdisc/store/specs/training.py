@@ -1,0 +1,141 @@
+"""The specs of the stages that build a model: training, tuning, extraction and latency."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from genvsdisc.store.specs.base import (
+    Count,
+    Frozen,
+    Number,
+    Positive,
+    PositiveReal,
+    Real,
+    Seed,
+    Share,
+    Spec,
+    TrainingSize,
+)
+
+
+class Architecture(Frozen):
+    layers: Positive
+    width: Positive
+    heads: Positive
+    causal: bool = False  # `disc` on GPT-2 in place of BERT
+
+    @property
+    def body(self) -> int:
+        """The weights of its layers' matrices."""
+        return 12 * self.layers * self.width**2
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"width {self.width} must be a multiple of heads {self.heads}")
+        return self
+
+
+class Noise(Frozen):
+    schedule: Literal["geometric", "loglinear"]
+    sigma_min: PositiveReal
+    sigma_max: PositiveReal
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.sigma_min >= self.sigma_max:
+            raise ValueError("sigma_min must be below sigma_max")
+        return self
+
+
+class Recipe(Frozen):
+    learning_rate: PositiveReal
+    batch_size: Positive
+    warmup_steps: Count
+    decay: Literal["none", "linear"]
+    weight_decay: Real
+    clip_norm: PositiveReal
+    dropout: Share
+    init_std: PositiveReal
+    ema: Share
+    keep: Literal["val_loss", "val_f1", "last"]
+    epochs: Positive | None = None
+    steps: Positive | None = None
+    patience: Positive | None = None
+    label_weight: PositiveReal = 1.0
+    mask_rate: Share | None = None
+    noise: Noise | None = None
+    prior: Literal["learned", "uniform"] = "learned"
+
+    @model_validator(mode="after")
+    def _has_budget(self) -> Self:
+        if self.epochs is None and self.steps is None:
+            raise ValueError("give a budget: epochs, steps, or both for whichever ends first")
+        if self.keep == "last" and self.patience is not None:
+            raise ValueError("patience needs keep: val_loss or val_f1; or set patience to null")
+        return self
+
+    def plateau_interval(self, members: int, validation_passes: int) -> int:
+        """Epochs between validations until a model beats the majority class. Patience is not
+        counting then, and on 128 rows one validation of `ar` costs as much as ten epochs."""
+        return max(1, validation_passes // (3 * members)) if self.patience else 1
+
+    def total_steps(self, rows: int) -> int:
+        by_epochs = self.epochs and self.epochs * math.ceil(rows / self.batch_size)
+        return min(budget for budget in (by_epochs, self.steps) if budget)
+
+
+class TrainSpec(Spec):
+    """Upstream `weights` are its starting point. Upstream `tuning` replaces the recipe's
+    learning rate and batch size."""
+
+    stage, version, runner = "train", 1, "genvsdisc.training.train:run"
+
+    paradigm: str
+    paradigm_version: int
+    architecture: Architecture
+    recipe: Recipe
+    n_train: TrainingSize
+    seed: Seed
+    precision: Literal["fp32", "bf16"]
+    reference: int | None = None  # its number, among the reference models of the model without it
+    snapshots: tuple[int, ...] = ()  # epochs whose weights are kept and scored too
+
+
+class TuneSpec(Spec):
+    """Picks the best of its upstream trials."""
+
+    stage, version, runner = "tune", 1, "genvsdisc.training.tune:run"
+
+
+class ExtractSpec(Spec):
+    stage, version, runner = "extract", 1, "genvsdisc.training.extract:run"
+
+    noise_draws: Positive | None  # for diffusion alone
+
+
+REFERENCE = "reference"
+
+
+class Latency(Frozen):
+    texts: Positive
+    tokens: Annotated[int, Number, Field(ge=8)]
+
+
+class LatencySpec(Spec):
+    """Timed on an untrained model: the weights' values do not change the work."""
+
+    stage, version, runner = "measure", 1, "genvsdisc.training.latency:run"
+
+    paradigm: str
+    paradigm_version: int
+    size: str
+    architecture: Architecture
+    recipe: Recipe
+    words: Positive
+    batch: Latency
+    noise_draws: Positive | None
+
+
+TUNED = "-tuned"  # ends the name of a model whose recipe comes from a search

@@ -1,1 +1,0 @@
-"""The controlled experiments of the shortcut paper (its section 4)."""

@@ -1,0 +1,101 @@
+import pytest
+from helpers import ROOT, settings
+
+from genvsdisc import config
+from genvsdisc.attacks.assess import PAPER_SETTINGS
+from genvsdisc.errors import UserError
+from genvsdisc.papers.caveats import PAPER_PROTOCOL, protocol_digest, theory_caveats
+from genvsdisc.papers.registry import GROUPS
+from genvsdisc.pipeline.planning.graph import Graph
+
+
+@pytest.mark.parametrize("given", ["0,1", "0, 1,", [0, 1], ["0", "1"]])
+def test_lists_are_read_as_snakemake_hands_them_over(given):
+    assert settings(seeds=given).subset.seeds == (0, 1)
+
+
+def test_single_values_and_strings_are_normalised():
+    chosen = settings(
+        seeds=0,
+        n_train="128,full",
+        prune="false",
+        results=2024,
+        tokenizers={"bert": "512"},
+        training={"ar": {"learning_rate": "5e-5", "patience": "null"}},
+    )
+    assert (chosen.subset.seeds, chosen.subset.n_train) == ((0,), (128, "full"))
+    assert (chosen.prune, chosen.results.name, chosen.tokenizers.bert) == (False, "2024", 512)
+    assert (chosen.training["ar"].learning_rate, chosen.training["ar"].patience) == (5e-5, None)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ({"seed": 1}, "Did you mean 'seeds'"),
+        ({"dataset": "sst5"}, "Did you mean 'datasets'"),
+        ({"datasets": "sst5,emtion"}, "Did you mean 'emotion'"),
+        ({"paradigms": "disk"}, "Did you mean 'disc'"),
+        ({"paradigms": "par_kpass"}, "Did you mean 'par'"),
+        ({"sizes": "smal"}, "Did you mean 'small'"),
+        ({"scale": "qick"}, "Did you mean 'quick'"),
+        ({"precision": "bf61"}, "Did you mean 'bf16'"),
+        ({"attack": {"tress": 5}}, "Did you mean 'trees'"),
+        ({"training": {"al": {}}}, "Did you mean 'all'"),
+        ({"training": {"all": {"learning_rat": 1}}}, "Did you mean 'learning_rate'"),
+        ({"training": {"ar": {"keep": "val_f"}}}, "Did you mean 'val_f1'"),
+        ({"scales": {"paper": {"max_lenght": 9}}}, "scales.paper: .*Did you mean 'max_length'"),
+        ({"n_train": "ful"}, "n_train: 'ful' must be a whole number above 0, or 'full'"),
+        ({"n_train": 0}, "above 0"),
+        ({"seeds": -1}, "seeds: .*greater than or equal to 0"),
+        ({"seeds": True}, "a number is needed"),
+        ({"seeds": ""}, "at least one value"),
+        ({"training": "fast"}, "must be a mapping"),
+        ({"training": {"ar": {"mask_rate": 0.3}}}, "no use for mask_rate; set it for mlm"),
+        ({"training": {"ar": {"epochs": None}}}, "give a budget"),
+        ({"training": {"ar": {"learning_rate": "nan"}}}, "finite"),
+        ({"models": {"small": {"heads": 3}}}, "multiple of heads"),
+        ({"tokenizers": {"bert": "100"}}, "256"),
+    ],
+)
+def test_a_slip_is_refused_with_its_remedy(overrides, expected):
+    with pytest.raises(UserError, match=expected):
+        settings(**overrides)
+
+
+def test_training_all_outranks_the_scales_own_paradigm_values():
+    training = {"all": {"learning_rate": 0.5}, "ar": {"learning_rate": 0.25}}
+    chosen = settings(scale="paper", training=training).training
+    assert (chosen["diff"].learning_rate, chosen["ar"].learning_rate) == (0.5, 0.25)
+    assert chosen["diff"].batch_size == 64
+
+
+@pytest.mark.parametrize(("cluster", "scale"), [(False, "quick"), (True, "paper")])
+def test_auto_scale(cluster, scale):
+    assert config.load(ROOT, {}, cluster=cluster).scale == scale
+
+
+def test_the_working_folders_file_lies_between_the_projects_and_the_command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.yaml").write_text("scale: smoke\nseeds: [7]\nsizes: small", "utf-16")
+    chosen = config.load(ROOT, {"sizes": "medium"})
+    assert (chosen.scale, chosen.subset.seeds, chosen.subset.sizes) == ("smoke", (7,), ("medium",))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("seeds: 1\nseeds: 2", "'seeds' is repeated"), ("seeds: [1", "line 1"), ("- 1", "key: value")],
+)
+def test_a_broken_file_is_refused(tmp_path, text, expected):
+    (tmp_path / "c.yaml").write_text(text)
+    with pytest.raises(UserError, match=expected):
+        config.read_file(tmp_path / "c.yaml")
+
+
+def test_the_shipped_paper_scale_is_the_one_that_needs_no_warning():
+    paper = settings(scale="paper")
+    assert protocol_digest(paper) == PAPER_PROTOCOL
+    assert theory_caveats(paper) == []
+    graph = Graph(paper)
+    for artefact in GROUPS["shortcut"]:
+        assert all("Styles from" in note for note in artefact.node(graph).spec.notes)
+    assert paper.attack == PAPER_SETTINGS

@@ -1,0 +1,101 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from fairlearn.metrics import MetricFrame, count
+from scipy.stats import binomtest
+from sklearn.metrics import accuracy_score, f1_score
+
+from genvsdisc.cli import main
+from genvsdisc.metrics.groups import evaluate, wilson
+
+
+def report(label, prediction, **attributes):
+    classes = range(max(*label, *prediction) + 1)
+    return evaluate(pd.Categorical(label, classes), pd.Categorical(prediction, classes), attributes)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_groups_agree_with_fairlearn(seed):
+    rng = np.random.default_rng(seed)
+    label = rng.integers(3, size=80)
+    prediction = np.where(rng.random(80) < 0.7, label, rng.integers(3, size=80))
+    attributes = {"a": rng.choice(["x", "y", "z"], 80, p=[0.6, 0.37, 0.03]), "b": label % 2}
+    ours, worst = report(label, prediction, **attributes), []
+    for name, values in attributes.items():
+        theirs = MetricFrame(
+            metrics={"accuracy": accuracy_score, "count": count},
+            y_true=label,
+            y_pred=prediction,
+            sensitive_features=pd.DataFrame({"value": values, "label": label}),
+        )
+        own = pd.DataFrame([g for g in ours["groups"] if g["attribute"] == name])
+        np.testing.assert_allclose(own["accuracy"].astype(float), theirs.by_group["accuracy"])
+        assert list(own["count"]) == list(theirs.by_group["count"].fillna(0))
+        worst.append(theirs.group_min()["accuracy"])
+    assert ours["worst_group_accuracy"] == pytest.approx(min(worst))
+    assert ours["accuracy"] == pytest.approx(theirs.overall["accuracy"])
+    assert ours["f1"] == pytest.approx(f1_score(label, prediction, average="weighted"))
+
+
+@pytest.mark.parametrize(("correct", "rows"), [(0, 1), (3, 10), (40, 40), (500, 777)])
+def test_intervals_are_wilsons(correct, rows):
+    expected = binomtest(correct, rows).proportion_ci(method="wilson")
+    assert wilson(correct, rows) == pytest.approx(tuple(expected))
+
+
+def test_the_worst_groups_interval_covers_the_truth_when_all_groups_tie():
+    rng, covered = np.random.default_rng(0), 0
+    label, group = np.arange(640) % 2, np.arange(640) // 80
+    for _ in range(100):
+        guess = np.where(rng.random(640) < 0.7, label, 1 - label)
+        low, high = report(label, guess, group=group)["worst_group_accuracy_ci"]
+        covered += low <= 0.7 <= high
+    assert covered >= 93
+
+
+def run(tmp_path, capsys, text, *flags, status=0):
+    (tmp_path / "a.csv").write_text(text)
+    assert main(["groups", str(tmp_path / "a.csv"), *flags]) == status
+    captured = capsys.readouterr()
+    return json.loads(captured.out) if "--json" in flags else captured.out + captured.err
+
+
+def test_words_unknowns_and_empty_groups(tmp_path, capsys):
+    text = (
+        "id,Label,pred,region\n1,good,\uff27ood,NA\n2,bad,good,NA\n3,bad,bad,NA\n4,good,good,EU\n"
+    )
+    found = run(tmp_path, capsys, text + "5,good,bad,\n", "--json")
+    groups = [(g["value"], g["label"], g["count"], g["accuracy"]) for g in found["groups"]]
+    assert groups == [
+        ("EU", "bad", 0, None),
+        ("EU", "good", 1, 1),
+        ("NA", "bad", 2, 0.5),
+        ("NA", "good", 1, 1),
+    ]
+    assert (found["accuracy"], found["worst_group_accuracy"]) == (0.6, 0.5)
+
+
+def test_identities_overlap_and_collapse_is_flagged(tmp_path, capsys):
+    text = "label,prediction,a,b\n1.0,0,0.5,0.9\n0,0,0.49,1\n0,0,,0\n"
+    found = run(tmp_path, capsys, text, "--json", "--identities")
+    assert [g["count"] for g in found["groups"]] == [0, 1, 1, 1]
+    assert "collapse" in run(tmp_path, capsys, text, "--group", "B")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("label,prediction\n0,1\n1,1", "no attribute"),
+        ("label,guess,a\n0,1,1", "no column 'prediction'"),
+        ("label,prediction,a\n0,1,1\n1,,1", "line 3: prediction is empty"),
+        ("label,prediction,a\nno,0,1\nmaybe,1,1", "same way in both columns"),
+        ("label,prediction,a\n0,0.0,1\n1,0.97,1", "a class, not a score"),
+        ("label,pred,y_pred,a\n0,1,1,1", "could be in y_pred or pred"),
+        ("label,prediction,a\n" + "".join(f"0,0,{i}\n" for i in range(300)), "300 values"),
+    ],
+    ids=range(7),
+)
+def test_bad_files_get_a_message(tmp_path, capsys, text, expected):
+    assert expected in run(tmp_path, capsys, text, status=2)

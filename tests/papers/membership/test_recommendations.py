@@ -1,0 +1,67 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from genvsdisc.papers.membership.tables.recommendations import table4
+from genvsdisc.plotting import style
+
+F1 = {"disc": 0.8, "ar": 0.78, "par": 0.7, "mlm": 0.6, "diff": 0.3}
+
+
+def advice(sign, paradigms=tuple(F1)):
+    """`ar` leaks through logits, more when large, less when clipped; all by `sign`."""
+    rng, rows = np.random.default_rng(0), []
+    for name, size, seed, attack, clip in itertools.product(
+        paradigms, ("small", "large"), range(6), style.GRID_ATTACKS, (None, 0.2)
+    ):
+        auroc = {"disc": 0.6, "ar": 0.7, "par": 0.7, "mlm": 0.55, "diff": 0.5}[name]
+        if name == "ar":
+            auroc += sign * (0.05 + 0.05 * (size == "large") - 0.04 * bool(clip))
+            auroc -= 0.2 * (sign > 0 and attack != "gbm_logits")
+        rows.append(
+            {"paradigm": name, "size": size, "seed": seed, "attack": attack, "clip": clip}
+            | {
+                "auroc": auroc
+                + 0.003 * (-1) ** (seed + (name == "par") + bool(clip) + (size == "large"))
+            }
+            | {"f1": F1[name] + 0.01 * (size == "large") - 0.1 * bool(clip) + rng.normal(0, 1e-3)}
+            | {"beats_majority": name != "diff"}
+        )
+    controls = {
+        "shuffled_auroc": 0.5,
+        "shuffled_low": 0.4,
+        "shuffled_high": 0.6,
+        "blind_auroc": 0.5,
+    }
+    results = pd.DataFrame(rows).assign(dataset="sst5", n_train="128", likelihood=None, **controls)
+    return [row[1] for row in table4(results).content.blocks[0].rows]
+
+
+def test_the_papers_pattern_gives_the_papers_advice():
+    found = advice(+1)
+    assert found[0] == "Use DISC, large."
+    assert found[1].startswith("Use MLM")  # not DIFF, which leaks less and has learned nothing
+    assert found[2:] == [
+        "Avoid AR, large.",
+        "Audit AR again as it grows.",
+        "Use P-AR, in one pass. It costs F1.",
+        "Expose probabilities only.",
+        "Clipping helps. It costs F1.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sign", "expected"),
+    [
+        (-1, ["Larger AR models leak less.", "Keep AR.", "No clear gain.", "Do not clip."]),
+        (0, ["No clear effect of size.", "No clear gain.", "No clear gain.", "No clear gain."]),
+    ],
+)
+def test_the_opposite_pattern_and_none_give_other_advice(sign, expected):
+    assert advice(sign)[3:] == expected
+
+
+def test_what_was_not_run_gets_no_advice():
+    assert advice(1, ("disc", "mlm"))[3:] == ["No recommendation."] * 4

@@ -1,0 +1,86 @@
+import pytest
+from helpers import settings
+
+from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.jobs import Resources
+from genvsdisc.pipeline.planning.machine import Machine
+from genvsdisc.pipeline.planning.schedule import Schedule
+from genvsdisc.pipeline.running.resources import requested
+from genvsdisc.store.keys import walk
+
+
+@pytest.mark.parametrize("isolate", [False, True])
+def test_each_node_is_in_one_job_that_waits_for_its_inputs(tmp_path, isolate):
+    chosen = settings(scale="quick", results=tmp_path)
+    graph, schedule = Graph(chosen), Schedule(chosen, Machine(), keep_going=isolate)
+    roots = [ARTEFACTS[name].node(graph) for name in ("figures/fig2", "tables/table2")]
+    for root in roots:
+        schedule.add([root])
+    assert sorted(n.key for n in schedule.missing) == sorted(n.key for n in walk(roots))
+    for job in schedule.jobs.values():
+        needs = {schedule.job_of(parent) for node in job.nodes for parent in node.upstream.values()}
+        assert needs == set(job.after)
+        assert job not in needs
+    trainings = [job for name, job in schedule.jobs.items() if name.startswith("train/")]
+    assert len(schedule.stage("train")) == 5 * 3 * 2
+    assert (len(trainings) == len(schedule.stage("train"))) == isolate
+
+
+def on_cluster(tmp_path, **overrides):
+    chosen = settings(scale="paper", results=tmp_path, **overrides)
+    schedule = Schedule(chosen, Machine.detect(chosen, None, cluster=True))
+    schedule.add([ARTEFACTS["tables/grid"].node(Graph(chosen))])
+    return schedule
+
+
+def test_requests_follow_the_model_and_the_data_and_only_models_get_a_gpu(tmp_path):
+    jobs = on_cluster(tmp_path, datasets="sst5,imdb", paradigms="ar", n_train="full", seeds=0).jobs
+
+    def needs(prefix):
+        return next(job.resources for name, job in jobs.items() if name.startswith(prefix))
+
+    assert {name.split("/")[0] for name, job in jobs.items() if job.resources.gpu} == {
+        "train",
+        "extract",
+    }
+    assert needs("extract/sst5-blind").gpu == 0
+    small, large, long = map(
+        needs, ["train/sst5-ar-1x64", "train/sst5-ar-12x", "train/imdb-ar-12x"]
+    )
+    assert small.seconds < large.seconds < long.seconds / 10
+    assert small.mem_mb < large.mem_mb < long.mem_mb
+    on_cpus = on_cluster(tmp_path, datasets="sst5", n_train=128, seeds=0, device="cpu").jobs
+    assert not any(job.resources.gpu for job in on_cpus.values())
+
+
+def test_a_retry_asks_for_more_up_to_the_sites_limit():
+    site = {"account": 123, "partition": "gpu", "cpu_partition": "cpu", "gpu_type": "a100"}
+    cluster = settings(cluster=site | {"max_hours": 4}).cluster
+    asked = [
+        requested(Resources(seconds=1500, mem_mb=4000, gpu=1), n, cluster) for n in (1, 2, 3, 4)
+    ]
+    assert [a["runtime"] for a in asked] == [60, 120, 240, 240]
+    assert [a["mem_mb"] for a in asked] == [4000, 6000, 8000, 10000]
+    names = ("gpu", "gpu_model", "slurm_partition", "slurm_account")
+    assert [asked[0][name] for name in names] == [1, "a100", "gpu", "123"]
+    assert [requested(Resources(), 1, cluster)[name] for name in names] == [
+        None,
+        None,
+        "cpu",
+        "123",
+    ]
+
+
+def test_work_under_way_is_awaited_without_a_gpu(tmp_path):
+    one = {"datasets": "sst5", "paradigms": "ar", "sizes": "small", "n_train": 128, "seeds": 0}
+    first = on_cluster(tmp_path, **one)
+    (model,) = first.stage("train")
+    assert not any(name.startswith("wait/") for name in first.jobs)
+    with first.store.lock(model.folder):
+        waiting = on_cluster(tmp_path, **one).job_of(model).after[-1]
+    assert (waiting.name.split("/")[0], waiting.nodes[0].key, waiting.resources.gpu) == (
+        "wait",
+        model.key,
+        0,
+    )
