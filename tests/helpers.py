@@ -24,7 +24,7 @@ from genvsdisc.store.specs.training import Architecture
 
 ROOT = Path(__file__).parents[1]
 DEMO_FILES = [file for artefact in GROUPS["demo"] for file in artefact.files]
-VOCABULARY = Vocabulary(words=20, classes=3, max_length=32)
+VOCABULARY = Vocabulary(tokenizer_size=20, classes=3, max_length=32)
 # A training that lasts long enough to be interrupted.
 LONG_TRAINING = {"ar": {"epochs": 20, "patience": None}}
 LONG_MODEL = {
@@ -100,7 +100,7 @@ def saved_models(folder):
 def random_rows(lengths=(5, 0, 17, 1, 9, 29, 8), seed=0):
     rng = np.random.default_rng(seed)
     return [
-        Row(index, rng.integers(VOCABULARY.words, size=length), int(rng.integers(3)))
+        Row(index, rng.integers(VOCABULARY.tokenizer_size, size=length), int(rng.integers(3)))
         for index, length in enumerate(lengths)
     ]
 

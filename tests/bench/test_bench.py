@@ -46,7 +46,7 @@ def test_offline_it_takes_the_nearest_text_and_says_so(monkeypatch):
     monkeypatch.setattr("genvsdisc.data.tokens.download", unreachable)
     texts = Texts.load(settings(scale="paper"))
     rows, vocabulary = texts.rows("gpt2", "openai-community/gpt2", 64)
-    assert (len(rows), vocabulary.words, len(texts.notes)) == (64, 50_257, 2)
+    assert (len(rows), vocabulary.tokenizer_size, len(texts.notes)) == (64, 50_257, 2)
     assert 18 < np.mean([len(row.tokens) for row in rows]) < 30
 
 

@@ -70,7 +70,7 @@ def test_estimated_flops_are_what_torch_counts(monkeypatch):
     monkeypatch.setattr("genvsdisc.models.kernels.products.NUMPY_IS_FASTER", False)
     chosen = settings(scale="paper")
     load = Workload.of(Graph(chosen).model(cell(size="medium", n_train=128)))
-    vocabulary = Vocabulary(load.words, 5, VOCABULARY.max_length)
+    vocabulary = Vocabulary(load.vocabulary_size, 5, VOCABULARY.max_length)
     model = paradigms.build("ar", load.spec.architecture, load.spec.recipe, vocabulary).eval()
     row = Row(0, torch.zeros(int(load.tokens) - 2, dtype=int).numpy(), 0)
     with FlopCounterMode(display=False) as counter:

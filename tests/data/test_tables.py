@@ -101,7 +101,7 @@ def test_half_an_emoji_is_replaced(tmp_path):
 @pytest.mark.parametrize("name", ["clean.csv", "packed.csv.gz", "table.parquet", "book.xlsx"])
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 1), ("MAX_BYTES", 20)])
 def test_limits(tmp_path, monkeypatch, name, limit, value):
-    monkeypatch.setattr(f"genvsdisc.data.limits.{limit}", value)
+    monkeypatch.setattr(f"genvsdisc.data.readers.limits.{limit}", value)
     with pytest.raises(UserError, match="over the limit"):
         read(tmp_path, name, FORMS[name])
 

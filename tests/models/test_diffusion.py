@@ -15,7 +15,7 @@ from genvsdisc.models.paradigms.diff import noise_at
 from genvsdisc.store.specs.training import ExtractSpec, Noise
 from genvsdisc.training.loop import mean_loss
 
-TINY = Vocabulary(words=2, classes=2, max_length=8)
+TINY = Vocabulary(tokenizer_size=2, classes=2, max_length=8)
 MASK = TINY.mask
 LOW, HIGH = 1e-4, 20
 

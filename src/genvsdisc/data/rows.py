@@ -24,25 +24,25 @@ class Vocabulary:
     No text can produce an added id, whatever it spells.
     """
 
-    words: int
+    tokenizer_size: int
     classes: int
     max_length: int
 
     @property
     def start(self) -> int:
-        return self.words
+        return self.tokenizer_size
 
     @property
     def separator(self) -> int:
-        return self.words + 1
+        return self.tokenizer_size + 1
 
     @property
     def labels(self) -> range:
-        return range(self.words + 2, self.mask)
+        return range(self.tokenizer_size + 2, self.mask)
 
     @property
     def mask(self) -> int:
-        return self.words + 2 + self.classes
+        return self.tokenizer_size + 2 + self.classes
 
     @property
     def size(self) -> int:

@@ -75,6 +75,6 @@ def load_pretrained(model: Paradigm, folder: Path, tokenizer: Tokenizer) -> None
 
 def _extend(ours: Tensor, theirs: Tensor, special: list[int], ids: Vocabulary) -> None:
     """Label tokens begin as the average word plus their random initial values."""
-    ours[: ids.words] = theirs[: ids.words]
+    ours[: ids.tokenizer_size] = theirs[: ids.tokenizer_size]
     ours[[ids.start, ids.separator, ids.mask]] = theirs[special]
     ours[list(ids.labels)] += theirs.mean(0)

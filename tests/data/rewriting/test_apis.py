@@ -160,14 +160,13 @@ def test_after_a_kill_no_answered_sentence_is_asked_again(server, tmp_path):
     job = tmp_path / "job.json"
     job.write_text(JobFile(orders=(Order.of(node),), execution=chosen.execution).model_dump_json())
     server.hold_at = 30
-    command = [sys.executable, "-m", "genvsdisc", "work", job]
-    with (tmp_path / "job.log").open("w") as log:
-        process = subprocess.Popen(command, stderr=log, env=os.environ)
-        try:
-            wait_for(server.holding.is_set)
-        finally:
-            process.kill()
-            process.wait()
+    command = [sys.executable, "-m", "genvsdisc", "work", "--log", job.with_suffix(".log"), "done"]
+    process = subprocess.Popen(command, env=os.environ)
+    try:
+        wait_for(server.holding.is_set)
+    finally:
+        process.kill()
+        process.wait()
     assert b"128 requests to m" in files(tmp_path)
     assert KEY.encode() not in files(tmp_path)
     with next(tmp_path.glob("results/sentences/*/rewrites-*")).open("a") as torn:

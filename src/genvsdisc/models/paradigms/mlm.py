@@ -37,7 +37,7 @@ class Model(Paradigm):
         fate = rng.random(len(chosen))
         tokens[chosen[fate < 0.8]] = self.vocabulary.mask
         replaced = chosen[fate >= 0.9]
-        tokens[replaced] = rng.integers(self.vocabulary.words, size=len(replaced))
+        tokens[replaced] = rng.integers(self.vocabulary.tokenizer_size, size=len(replaced))
         weights = np.append(np.ones(len(chosen)), self.recipe.label_weight)
         return Example(tokens, join(chosen, len(tokens) - 1), targets, weights, len(targets))
 

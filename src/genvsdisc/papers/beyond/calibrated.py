@@ -1,5 +1,6 @@
 """LiRA and RMIA beside the paper's attacks: a table, and ROC curves on log-log axes."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from genvsdisc.attacks.registry import ATTACKS, in_suite
+from genvsdisc.attacks.registry import ATTACKS, Attack, in_suite
 from genvsdisc.metrics.controls import control_notes
 from genvsdisc.metrics.roc import CURVE_FPRS
 from genvsdisc.plotting import style
@@ -55,12 +56,14 @@ def table(results: pd.DataFrame, references: int) -> Drawing:
 
 def _looks() -> dict[str, dict[str, Any]]:
     """The forms of one attack share a colour. Their labels are alike up to ", on"."""
-    colours: dict[str, str] = {}
-    looks = {}
-    for attack in sorted(in_suite("calibrated"), key=lambda attack: attack.label):
-        method = attack.label.partition(", on ")[0]
-        colours.setdefault(method, style.PALETTE[len(colours) % len(style.PALETTE)])
-        looks[attack.name] = {"c": colours[method], "ls": LINES[attack.sees], "label": attack.label}
+    methods: dict[str, list[Attack]] = {}
+    for attack in in_suite("calibrated"):
+        methods.setdefault(attack.label.partition(", on ")[0], []).append(attack)
+    looks = {
+        attack.name: {"c": colour, "ls": LINES[attack.sees], "label": attack.label}
+        for forms, colour in zip(methods.values(), cycle(style.PALETTE))
+        for attack in forms
+    }
     for attack in (ATTACKS[name] for name in BASELINES):
         looks[attack.name] = {"c": "k", "ls": LINES[attack.sees], "label": attack.label}
     return looks

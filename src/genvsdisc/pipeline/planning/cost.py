@@ -42,7 +42,7 @@ class Workload:
 
     spec: TrainSpec
     classes: int
-    words: int
+    vocabulary_size: int
     tokens: float  # per row
     members: int
     held_out: int
@@ -69,9 +69,9 @@ class Workload:
         else:
             held_out = entry.test_rows
         if isinstance(text.tokenizer, int):
-            words, length = text.tokenizer, length * FITTED_EXPANSION
+            vocabulary, length = text.tokenizer, length * FITTED_EXPANSION
         else:
-            words = VOCABULARY_SIZES[
+            vocabulary = VOCABULARY_SIZES[
                 PARADIGMS[spec.paradigm].family_at(causal=spec.architecture.causal)
             ]
         members = pool if spec.n_train == "full" else spec.n_train
@@ -79,7 +79,7 @@ class Workload:
         return cls(
             spec,
             data.classes,
-            words,
+            vocabulary,
             length,
             members,
             held_out + min(held_out // 2, roles.population),
@@ -92,13 +92,17 @@ class Workload:
 
     @property
     def parameters(self) -> int:
-        return self.body + self.words * self.spec.architecture.width
+        return self.body + self.vocabulary_size * self.spec.architecture.width
 
     def forward_flops(self, head_share: float) -> float:
         """Of one row: 2 per weight and token, and attention."""
         shape = self.spec.architecture
         attention = 2 * shape.layers * shape.width * self.tokens
-        return 2 * self.tokens * (self.body + attention + head_share * self.words * shape.width)
+        return (
+            2
+            * self.tokens
+            * (self.body + attention + head_share * self.vocabulary_size * shape.width)
+        )
 
     @property
     def steps(self) -> int:
