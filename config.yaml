@@ -35,9 +35,9 @@ keep_weights: true # false drops a model's weights once its logits are stored
 retrain: false # true trains a model again if its dropped weights are needed
 confirm: false # true allows a local run of more than a day
 gflops: null # for estimates: the rate of a GPU or a thread; null measures it from the store
-prune: true # false shows stored work too, for --dag
+prune: true # false gives every step a job of its own, and shows stored ones, as for --dag
 
-# The rest enters the keys of results, but for checkpoint_seconds.
+# Changing anything below, except checkpoint_seconds, gives new results under new keys.
 tune: false # true runs `search` for each data set, paradigm and size
 precision: fp32 # TF32 on a GPU; or bf16
 revisions: {} # hub revisions by data set; main if not named

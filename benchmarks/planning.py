@@ -28,6 +28,7 @@ from genvsdisc.pipeline.planning.cost import Workload
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.pipeline.planning.jobs import JobFile, Order
 from genvsdisc.pipeline.running import worker
+from genvsdisc.pipeline.running.redraw import code_digest
 from genvsdisc.pipeline.running.targets import FILES, Targets
 from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import Node
@@ -97,7 +98,7 @@ def mark_drawn(graph: Graph) -> None:
                     file.parent.mkdir(parents=True, exist_ok=True)
                     file.touch()
                     (output / file.name).touch()
-                store.commit(folder, output, {})
+                store.commit(folder, output, {"code": code_digest(targets.drawings[name])})
 
 
 def apart(step: Callable[[Graph], None]) -> None:

@@ -1,6 +1,9 @@
 import os
 import shutil
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -12,7 +15,7 @@ settings.load_profile("seeded")
 
 pytest.register_assert_rewrite("helpers")
 
-from helpers import Project  # noqa: E402 (after the thread count is set)
+from helpers import Project, wait_for  # noqa: E402 (after the thread count is set)
 
 
 @pytest.fixture(autouse=True)
@@ -24,8 +27,20 @@ def _plain_arithmetic():
 
 
 @pytest.fixture(scope="session")
+def warm_python():
+    """The path of a Python that has imported the large libraries: see warm_python.py."""
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        python = Path(folder, "python")
+        command = [sys.executable, Path(__file__).with_name("warm_python.py"), python]
+        with subprocess.Popen(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}) as server:
+            wait_for(python.exists)
+            yield python
+            server.terminate()
+
+
+@pytest.fixture(scope="session")
 def finished(tmp_path_factory, worker_id):
-    """One run of `demo`, shared by all workers. Only read it."""
+    """One run of `demo` with the real Python, shared by all of pytest's workers. Only read it."""
     base = tmp_path_factory.getbasetemp()
     root = (base if worker_id == "master" else base.parent) / "finished"
     with FileLock(root.with_suffix(".lock")):
@@ -37,11 +52,11 @@ def finished(tmp_path_factory, worker_id):
 
 
 @pytest.fixture
-def project(finished, tmp_path):
+def project(finished, tmp_path, warm_python):
     """A finished project to change."""
-    return Project(shutil.copytree(finished.root, tmp_path / "project", symlinks=True))
+    return Project(shutil.copytree(finished.root, tmp_path / "project", symlinks=True), warm_python)
 
 
 @pytest.fixture
-def empty(tmp_path):
-    return Project.create(tmp_path / "an empty project")
+def empty(tmp_path, warm_python):
+    return Project.create(tmp_path / "an empty project", warm_python)

@@ -116,6 +116,12 @@ def easy_rows(count, seed):
     return rows
 
 
+def replace_in(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
+
+
 def wait_for(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -129,21 +135,31 @@ class Project:
     """A copy of the workflow, run by the real Snakemake at smoke scale, with no network."""
 
     root: Path
+    python: Path | str = sys.executable
 
     @classmethod
-    def create(cls, root):
+    def create(cls, root, python=sys.executable):
         shutil.copytree(ROOT / "workflow", root / "workflow")
         for entry in ROOT.iterdir():
             if entry.is_symlink() or entry.name in ("Snakefile", "config.yaml"):
                 shutil.copy(entry, root, follow_symlinks=False)
-        return cls(root)
+        return cls(root, python)
+
+    def own_copy_of_the_package(self):
+        """Gives its folder. From now on this project runs that copy, which a test may edit."""
+        return Path(shutil.copytree(ROOT / "src/genvsdisc", self.root / "src/genvsdisc"))
+
+    @property
+    def environment(self):
+        path = [str(self.root / "src"), *filter(None, [os.environ.get("PYTHONPATH")])]
+        return os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONPATH": os.pathsep.join(path)}
 
     def start(self, *arguments, **values):
         pairs = [f"{key}={value}" for key, value in ({"scale": "smoke"} | values).items()]
         return subprocess.Popen(
-            [sys.executable, "-m", "snakemake", *arguments, "--config", *pairs],
+            [self.python, "-m", "snakemake", *arguments, "--config", *pairs],
             cwd=self.root,
-            env=os.environ | {"HF_HUB_OFFLINE": "1"},
+            env=self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -158,13 +174,17 @@ class Project:
         return output
 
     def stored(self, stage="*", store="results"):
-        """Manifests by folder. One that was built again has another time in it."""
+        """Manifests by folder. A folder that was built again has another time in its manifest."""
         paths = (self.root / store).glob(f"{stage}/*/manifest.json")
         return {f"{p.parts[-3]}/{p.parts[-2]}": json.loads(p.read_text()) for p in paths}
 
     def jobs(self, stage="*"):
         """The log of every job that ever started here."""
         return set(self.root.glob(f"logs/*/{stage}/*.log"))
+
+    def rules_run(self, since=frozenset()):
+        """The rules that have run a job, other than the jobs in `since`."""
+        return {log.parent.name for log in self.jobs() - since}
 
     def read(self, name):
         return (self.root / name).read_bytes()

@@ -5,15 +5,15 @@ from difflib import get_close_matches
 
 
 class UserError(ValueError):
-    """Its message names the cause and the remedy."""
+    """An error whose message names the cause and the remedy."""
 
 
 class Unavailable(UserError):
-    """An artefact that these settings cannot give. A group of targets leaves it out."""
+    """These settings cannot give a figure or table. A target such as `all` then leaves it out."""
 
 
 def suggest(word: object, valid: Iterable[object]) -> str:
-    """The nearest valid word, if any is near, and then all of them."""
+    """A hint for a misspelt word: the nearest valid one, if any is near, and then all of them."""
     choices = {str(choice).lower(): str(choice) for choice in valid}
     nearest = get_close_matches(str(word).lower(), choices, n=1, cutoff=0.4)
     guess = f"Did you mean '{choices[nearest[0]]}'? " if nearest else ""

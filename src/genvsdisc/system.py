@@ -1,4 +1,4 @@
-"""Stopping when asked, and not before what is under way has been kept."""
+"""This process and the machine that it runs on: signals, garbage collection, the processor."""
 
 import gc
 import os
@@ -12,7 +12,7 @@ from pathlib import Path
 
 @contextmanager
 def deferred_signals() -> Iterator[list[int]]:
-    """Collects SIGTERM and Ctrl-C, for the block to act on."""
+    """Collects SIGTERM and Ctrl-C in a list, so that the block can save its work and then stop."""
     received: list[int] = []
     numbers = (signal.SIGTERM, signal.SIGINT)
     previous = [signal.signal(n, lambda number, _: received.append(number)) for n in numbers]
@@ -25,6 +25,8 @@ def deferred_signals() -> Iterator[list[int]]:
 
 @contextmanager
 def without_garbage_collection() -> Iterator[None]:
+    """For imports and plans, whose many objects live until the process ends. Searching those for
+    garbage, as they are made and again at exit, would take a quarter of a job's start-up."""
     gc.disable()
     try:
         yield
@@ -40,6 +42,6 @@ def processor() -> str:
 
 
 def job_threads() -> int:
-    """Snakemake sets OMP_NUM_THREADS for each job. Outside one, every core may be used."""
+    """Snakemake sets OMP_NUM_THREADS for each job. Outside a job, every core may be used."""
     given = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, int(given)) if given.isdecimal() else os.cpu_count() or 1

@@ -98,12 +98,12 @@ def test_refusals_come_before_any_work(tmp_path, capsys, monkeypatch, frame, cha
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
 
 
-def test_an_audit_reports_without_the_text_and_trains_once(tmp_path, frame):
+def test_an_audit_reports_without_the_text_and_trains_once(tmp_path, frame, warm_python):
     frame.to_csv(tmp_path / "a.csv", index=False)
 
     def audit(*flags):
         values = ["scale=smoke", "paradigms=disc,ar", "training={all: {epochs: 5}}"]
-        command = [sys.executable, "-m", "genvsdisc", "audit", "a.csv", "--json", *flags]
+        command = [warm_python, "-m", "genvsdisc", "audit", "a.csv", "--json", *flags]
         run = subprocess.run([*command, "--config", *values], cwd=tmp_path, capture_output=True)
         assert run.returncode == 0, run.stderr.decode()
         assert b"privatewords" not in run.stderr + run.stdout
@@ -128,10 +128,10 @@ def test_an_audit_reports_without_the_text_and_trains_once(tmp_path, frame):
     assert list(exposed["label"]) == list(source["Sentiment"].replace("=1+1", "'=1+1"))
 
 
-def test_an_audit_fine_tunes_a_folder(tmp_path, frame):
+def test_an_audit_fine_tunes_a_folder(tmp_path, frame, warm_python):
     frame.to_csv(tmp_path / "a.csv", index=False)
     saved_models(tmp_path)
-    command = [sys.executable, "-m", "genvsdisc", "audit", "a.csv", "--pretrained", "gpt2"]
+    command = [warm_python, "-m", "genvsdisc", "audit", "a.csv", "--pretrained", "gpt2"]
     run = subprocess.run([*command, "--config", "scale=smoke"], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stderr.decode()
     numbers = json.loads((tmp_path / "audit/audit.json").read_text())

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import torch
-from helpers import VOCABULARY, build, cell, settings
+from helpers import VOCABULARY, build, cell, replace_in, settings
 from torch.utils.flop_counter import FlopCounterMode
 
 from genvsdisc.cli import main
@@ -106,12 +106,20 @@ def test_a_corrupted_file_is_found_refused_and_rebuilt_without_training(ask, pro
     assert project.stored("train") == models
 
 
+@pytest.fixture
+def one_seed_at_paper_scale(project):
+    """gc plans every scale, and five seeds of the largest take it seconds."""
+    replace_in(project.root / "config.yaml", "seeds: [0, 1, 2, 3, 4]", "seeds: [0]")
+
+
+@pytest.mark.usefixtures("one_seed_at_paper_scale")
 def test_gc_lists_first_and_deletes_only_what_nothing_reaches(ask, project):
     before, store = project.stored(), Store(project.root / "results")
     chosen = settings(results=store.root)
     extra, busy = (Graph(chosen).model(cell(seed=seed)) for seed in (7, 8))
     build(extra, chosen)
     (store.root / "train/notes").mkdir()
+    (store.root / busy.folder).mkdir()  # as Snakemake does before the job starts
     with store.lock(busy.folder), store.writing(busy.folder):
         assert ask("gc", scale="quick")["unreachable"] == [extra.folder]
         assert store.has(extra.folder)
@@ -128,6 +136,7 @@ def test_gc_refuses_a_data_folder_that_is_away_and_verify_a_store_that_is(ask, p
     assert "no store" in ask("verify", status=2)
 
 
+@pytest.mark.usefixtures("one_seed_at_paper_scale")
 def test_gc_spares_a_data_set_that_it_cannot_resolve_and_another_stores_files(
     ask, project, tmp_path
 ):

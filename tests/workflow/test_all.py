@@ -38,7 +38,7 @@ def compile_latex(tables, folder):
 def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tmp_path):
     assert "Left out" not in project.run("all", "calibrated")
     names = [f"figures/fig{n}" for n in range(1, 33)] + [f"tables/table{n}" for n in range(1, 23)]
-    assert list(ARTEFACTS) == [*names, "figures/tracing", "tables/grid", *SHORTCUT, *BEYOND]
+    assert list(ARTEFACTS) == [*names, "tables/grid", *SHORTCUT, "figures/tracing", *BEYOND]
     for name, artefact in ARTEFACTS.items():
         assert all(map(project.read, artefact.files))
         assert len(pd.read_csv(io.BytesIO(project.read(f"{name}.csv"))))
@@ -60,7 +60,7 @@ def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tm
     jobs = project.jobs()
     studies = "{clips: [0.3], temperatures: [5], queries: [100], divergence_bins: 5}"
     project.run(*(f"tables/table{n}.csv" for n in (3, 17, 18, 20)), studies=studies)
-    assert {log.parent.name for log in project.jobs() - jobs} == {"attack", "aggregate", "draw"}
+    assert project.rules_run(jobs) == {"attack", "aggregate", "draw"}
     budget = pd.read_csv(project.root / "tables/table20.csv")
     assert budget.groupby("paradigm")["rows_attacked"].max().to_dict() == {"disc": 82, "ar": 20}
 

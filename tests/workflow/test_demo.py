@@ -29,7 +29,7 @@ def test_it_names_its_scale_counts_models_and_ends_with_numbers_and_files(finish
 def test_the_report_is_built_from_what_has_finished_and_trains_nothing(project):
     before, jobs = project.read("report/index.html").count(b"<section id="), project.jobs()
     project.run("report/index.html")
-    assert {log.parent.name for log in project.jobs() - jobs} <= {"aggregate", "draw"}
+    assert project.rules_run(jobs) <= {"aggregate", "draw"}
     page = project.read("report/index.html")
     assert page.count(b"<section id=") > before == 4
     assert b"genvsdisc run figures/fig9.pdf --config scale=smoke" in page

@@ -23,9 +23,9 @@ def test_a_second_run_and_touched_files_run_no_job(project):
     assert (project.stored(), project.jobs()) == before
 
 
-def test_a_copy_runs_no_job(finished, tmp_path):
+def test_a_copy_runs_no_job(finished, tmp_path, warm_python):
     subprocess.run(["cp", "-r", finished.root, tmp_path / "copy"], check=True)
-    copy = Project(tmp_path / "copy")
+    copy = Project(tmp_path / "copy", warm_python)
     shutil.rmtree(copy.root / ".snakemake")
     shutil.rmtree(copy.root / "logs")
     copy.run("demo")
@@ -74,5 +74,5 @@ def test_a_new_attack_setting_needs_the_logits_only(project):
         shutil.rmtree(project.root / "results" / stage)
     jobs = project.jobs()
     project.run("tables/table2.md", attack="{likelihood: sum}")
-    assert {log.parent.name for log in project.jobs() - jobs} == {"attack", "aggregate", "draw"}
+    assert project.rules_run(jobs) == {"attack", "aggregate", "draw"}
     assert b"summed over tokens" in project.read("tables/table2.md")

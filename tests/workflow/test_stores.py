@@ -16,7 +16,7 @@ def test_the_logits_alone_redraw_everything(finished, empty):
     shutil.copytree(finished.root / "results/extract", empty.root / "results/extract")
     empty.run("demo")
     stages = {"attack", "simulate", "aggregate", "draw"}
-    assert {log.parent.name for log in empty.jobs()} == stages
+    assert empty.rules_run() == stages
     for file in DEMO_FILES:
         assert empty.read(file) == finished.read(file)
 
@@ -27,7 +27,7 @@ def test_stores_merge_by_copying(project, tmp_path):
     subprocess.run(["cp", "-r", f"{chosen.results}/.", project.root / "results"], check=True)
     jobs, store = project.jobs(), Store(project.root / "results")
     project.run("tables/table1.csv", paradigms="ar", n_train=32, seeds="0,1")
-    assert {log.parent.name for log in project.jobs() - jobs} == {"aggregate", "draw"}
+    assert project.rules_run(jobs) == {"aggregate", "draw"}
     assert not any(map(store.damage, store.listed()))
 
 

@@ -1,4 +1,4 @@
-"""From an audit's results to a row for each way to serve a classifier, and a recommendation."""
+"""An audit's recommendation, and the table of models that it rests on."""
 
 import pandas as pd
 
@@ -15,7 +15,8 @@ WEAK_GROUP = 0.2  # below the overall accuracy
 
 
 def summarised(attacks: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
-    """Means over seeds. Leakage is that of the best attack that the exposed output allows."""
+    """A row for each scoring, with means over seeds. Leakage is given twice: for the best attack
+    that needs only probabilities, and for the best of all, which may need logits."""
     rows = []
     for scoring, own in attacks.groupby("paradigm", sort=False):
         means = own.astype(dict.fromkeys(LEAKAGE, float)).groupby("attack")[list(LEAKAGE)].mean()
@@ -38,8 +39,8 @@ def recommend(models: pd.DataFrame, *, controls_pass: bool) -> tuple[str | None,
     if useful.empty:
         return None, [
             "No model beats always answering the commonest class by more than chance would, so "
-            "none is recommended. Their leakage says little of a model that works. Give more "
-            "rows, or a stronger model with --pretrained."
+            "none is recommended. Their leakage says little about a model that works. Give "
+            "more rows, or a stronger model with --pretrained."
         ]
     near = useful[useful["f1"] >= useful["f1"].max() - F1_TOLERANCE]
     choice = str(near["probabilities"].idxmin() if controls_pass else near["f1"].idxmax())
@@ -67,7 +68,7 @@ def recommend(models: pd.DataFrame, *, controls_pass: bool) -> tuple[str | None,
 
 
 def _on_leakage(models: pd.DataFrame, useful: pd.DataFrame, best: pd.Series) -> list[str]:
-    """Each remark rests on intervals that do not overlap."""
+    """Each remark is made only if the 95% intervals support it."""
     lines = []
     if len(safer := useful[useful["probabilities_high"] < best["probabilities_low"]]):
         other = safer.loc[safer["f1"].idxmax()]

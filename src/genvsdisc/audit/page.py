@@ -30,17 +30,17 @@ def _number(value: float, low: float | None = None, high: float | None = None) -
 def _models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Table]:
     utility, leakage = [], []
     for scoring, row in models.iterrows():
-        name = style.label(scoring) + WEAK * (not row["beats_majority"])
+        name = style.label(scoring) + ("" if row["beats_majority"] else WEAK)
         name = Bold(name) if scoring == choice else name
         worst = _number(*row[["worst_group_accuracy", "worst_group_low", "worst_group_high"]])
         if scoring in PARADIGMS:  # a model's other scorings predict the same
             scores = map(_number, row[["accuracy", "f1", "macro_f1"]])
-            utility.append([name, *scores, worst + " collapsed" * row["collapsed"]])
+            utility.append([name, *scores, f"{worst} collapsed" if row["collapsed"] else worst])
         leakage.append([name])
-        for e in ("probabilities", "logits"):
+        for output in ("probabilities", "logits"):
             leakage[-1] += [
-                _number(*row[[e, f"{e}_low", f"{e}_high"]]),
-                _number(row[f"{e}_tpr_at_0.01"]),
+                _number(*row[[output, f"{output}_low", f"{output}_high"]]),
+                _number(row[f"{output}_tpr_at_0.01"]),
             ]
     majority = models["majority_accuracy"].iloc[0]
     return (
@@ -69,16 +69,18 @@ def _groups_table(groups: pd.DataFrame) -> Table:
 
 def _exposed_table(exposed: pd.DataFrame, members: int, others: int) -> Table:
     luck = members * (int(FPR * others) + 1) / (others + 1)
-    shown = ["id", "label", *["text"] * ("text" in exposed)]
+    shown = [name for name in ("id", "label", "text") if name in exposed]
     blocks = [
         Block(
             f"{style.label(paradigm)}: {len(own):,} of {members:,} found by "
-            f"{own['attack'].iloc[0]}, where luck finds about {luck:,.0f}",
+            f"{own['attack'].iloc[0]}, where chance would find about {luck:,.0f}",
             own[shown].head(SHOWN_ROWS).to_numpy().tolist(),
         )
         for paradigm, own in exposed.groupby("paradigm", sort=False)
     ]
-    caption = "Training rows that the best attack finds while it accuses 1% of the other rows."
+    caption = (
+        "Training rows that the best attack finds while it wrongly flags 1% of the other rows."
+    )
     return Table(caption, [name.capitalize() for name in shown], blocks, prose=True)
 
 

@@ -1,4 +1,4 @@
-"""What an audit is made from. Imports no numerical library."""
+"""The models, attacks and groups that an audit is made from."""
 
 from genvsdisc.attacks.registry import in_suite, versions
 from genvsdisc.audit.specs import AuditSpec, DetailsSpec, ExposedSpec
@@ -17,7 +17,7 @@ LEAST_EPOCHS = 2
 
 
 def _rows(graph: Graph, axes: Axes) -> TrainingSize:
-    """All of them, unless a limit on steps would leave some unseen, or seen just once."""
+    """How many rows to train on: all, unless a limit on steps would not cover each of them twice."""
     recipes = [graph.settings.training[name] for name in axes.paradigms]
     most = min((r.steps * r.batch_size // LEAST_EPOCHS for r in recipes if r.steps), default=0)
     return most if 0 < most < Workload.of(graph.model(cells(axes)[0])).members else "full"

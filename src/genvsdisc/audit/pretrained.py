@@ -15,7 +15,7 @@ SHAPES = {
 
 
 def settings_for(names: list[str]) -> Layer:
-    """Each name is a hub id or a folder."""
+    """The configuration that fine-tunes these models. Each name is a hub id or a folder."""
     ids, shapes = {}, set()
     for name in names:
         path = (

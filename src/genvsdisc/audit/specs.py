@@ -13,6 +13,8 @@ class DetailsSpec(Spec):
 
 
 class ExposedSpec(Spec):
+    """The training rows that the best attack on one scoring finds."""
+
     stage, version, runner = "attack", 1, "genvsdisc.audit.stages:run_exposed"
 
     settings: AttackSettings
@@ -26,6 +28,6 @@ class ExposedSpec(Spec):
 class AuditSpec(Spec):
     stage, version, runner = "draw", 1, "genvsdisc.audit.page:run"
 
-    models: str  # in words
+    models: str  # their size and origin, in words
     scale: str
     show_text: bool

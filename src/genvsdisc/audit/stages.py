@@ -19,7 +19,7 @@ FPR = 0.01
 
 
 def run_details(spec: DetailsSpec, task: Task) -> None:
-    """With no attribute, the groups are the classes."""
+    """If the user names no attribute, the groups are the classes."""
     read = with_digests(task.execution.own_datasets.values(), *spec.digests)
     groups = read.groups or {"rows": pd.Categorical(["all"] * len(read.texts))}
     frame = pd.DataFrame({attributes.column("own", name): v for name, v in groups.items()})
@@ -29,7 +29,7 @@ def run_details(spec: DetailsSpec, task: Task) -> None:
 
 
 def run_exposed(spec: ExposedSpec, task: Task) -> None:
-    """The members that the model's best attack finds while it accuses 1% of the non-members."""
+    """The members that the model's best attack finds at a false-positive rate of 1%."""
     path = task.upstream["logits"] / f"{spec.scoring}.parquet"
     view = View(read_outputs(path), spec.settings)
     member, each = view.outputs.member, attack_scores(view, in_suite("grid", "channels"))

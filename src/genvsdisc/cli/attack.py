@@ -34,16 +34,21 @@ def _lines(report: dict[str, Any]) -> list[str]:
     lines = [
         Table(caption, header, [Block("", rows)]).text(),
         "AUROC 0.5 is chance. TPR@x: the share of members found at a false-positive rate of x.",
-        "Shuffled: the same attack with membership dealt at random; it should be near 0.5.",
+        "Shuffled: the same attack with membership assigned at random; it should be near 0.5.",
         "On non-members: accuracy {accuracy:.3f} (majority class {majority_accuracy:.3f}), "
         "weighted F1 {f1:.3f}, macro F1 {macro_f1:.3f}.".format(**utility),
     ]
-    remarks = {
-        "A dash: too few non-members to measure that rate.": any("-" in row for row in rows),
-        f"Logits: the {report['likelihood']} over tokens.": report["likelihood"],
-        f"Each GBM was fitted on a sample of {PAPER_SETTINGS.max_rows:,} rows; all rows were "
-        "scored.": report["gbm_sampled"],
-        "Warning: the model predicts one class only.": utility["collapsed"],
-        "Warning: the model has not beaten the majority class.": not utility["beats_majority"],
-    }
-    return [*lines, *(text for text, applies in remarks.items() if applies)]
+    if any("-" in row for row in rows):
+        lines.append("A dash: there are too few non-members to measure that rate.")
+    if report["likelihood"]:
+        lines.append(f"Logits: the {report['likelihood']} over tokens.")
+    if report["gbm_sampled"]:
+        lines.append(
+            f"Each GBM was fitted on a sample of {PAPER_SETTINGS.max_rows:,} rows; all rows were "
+            "scored."
+        )
+    if utility["collapsed"]:
+        lines.append("Warning: the model predicts one class only.")
+    if not utility["beats_majority"]:
+        lines.append("Warning: the model has not beaten the majority class.")
+    return lines

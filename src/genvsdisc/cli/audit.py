@@ -21,7 +21,7 @@ from genvsdisc.pipeline.running.launch import snakemake_command
 from genvsdisc.pipeline.running.snakemake_internals import is_cluster_profile
 from genvsdisc.pipeline.running.targets import PAGES
 
-FILES = ("index.html", "audit.json", "exposed.csv")  # for those of PAGES["audit"]
+FILES = ("index.html", "audit.json", "exposed.csv")  # the user's copies of PAGES["audit"]
 FINE_TUNING_EPOCHS = 5
 
 
@@ -61,11 +61,13 @@ def run(args: Namespace) -> int:
     say("\n".join(described(read_labelled(own_dataset(args)))))
     cluster = is_cluster_profile(args.profile)
     layers = _layers(args, cluster=cluster)
-    audit_node(Graph(config.load(project_dir(), *layers, cluster=cluster)))  # refuses early
+    audit_node(
+        Graph(config.load(project_dir(), *layers, cluster=cluster))
+    )  # to refuse before any work
     work = args.out.absolute() / "workflow"
     work.mkdir(parents=True, exist_ok=True)
     (work / "config.yaml").write_text(config.flattened(layers), "utf-8")
-    profile = ["--profile", args.profile] * bool(args.profile)
+    profile = ["--profile", args.profile] if args.profile else []
     command = snakemake_command(["audit", "--directory", str(work), *profile])
     with subprocess.Popen(command, stdout=sys.stderr.fileno()) as process:
         try:

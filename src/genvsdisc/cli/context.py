@@ -61,7 +61,7 @@ def schedule_of(args: Namespace) -> Schedule:
 def show(
     args: Namespace, report: dict[str, Any], lines: list[str], remarks: Sequence[str] = ()
 ) -> None:
-    """Remarks on how a file was read go to stderr."""
+    """Prints the report as JSON or as `lines`. Remarks on how a file was read go to stderr."""
     for remark in remarks:
         say(remark)
     print(json.dumps(report, indent=1) if args.json else "\n".join(lines))

@@ -14,12 +14,13 @@ def own_dataset(args: Namespace) -> OwnDataset:
 
 def described(read: Labelled) -> list[str]:
     columns = ", ".join(f"the {role} in '{name}'" for role, name in read.columns.items())
-    repeats = f"{read.repeats:,} rows repeat an earlier text, and will be left out."
-    return [
+    lines = [
         f"{len(read.texts):,} rows in {len(read.labels.categories):,} classes, with {columns}.",
         *read.remarks,
-        *[repeats] * bool(read.repeats),
     ]
+    if read.repeats:
+        lines.append(f"{read.repeats:,} rows repeat an earlier text, and will be left out.")
+    return lines
 
 
 def run(args: Namespace) -> int:

@@ -75,7 +75,7 @@ def run(args: Namespace) -> int:
     unique = {chosen.model_dump_json(): chosen for chosen in _configurations(args)}
     unresolved: dict[str, str] = {}
     reached = {n.folder for chosen in unique.values() for n in walk(_roots(chosen, unresolved))}
-    # A file that was audited is in no configuration, and its models may be dear.
+    # An audited file is in no configuration, and its models may have been expensive.
     spared = tuple(f"{dataset}-" for dataset in (*unresolved, OWN))
     stored, unfinished = (
         {f for f in folders - reached if not f.partition("/")[2].startswith(spared)}

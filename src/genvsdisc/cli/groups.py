@@ -41,11 +41,11 @@ def _lines(report: dict[str, Any]) -> list[str]:
         value, interval = _share(worst["accuracy"], report["worst_group_accuracy_ci"])
         where = "{attribute} = {value}, label {label}".format(**worst)
         lines.append(f"Worst-group accuracy {value} ({interval}): {where}.")
-    remarks = {
-        "A dash: the group is empty, and is left out of the worst.": any(
-            "-" in r[4:] for r in rows
-        ),
-        "Warning: the model predicts one class only. That is collapse, and no evidence of a "
-        "shortcut.": report["collapsed"],
-    }
-    return [*lines, *(text for text, applies in remarks.items() if applies)]
+    if any(group["accuracy"] is None for group in report["groups"]):
+        lines.append("A dash: the group is empty, and is left out of the worst.")
+    if report["collapsed"]:
+        lines.append(
+            "Warning: the model predicts one class only. That is collapse, and no evidence of a "
+            "shortcut."
+        )
+    return lines

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from genvsdisc.pipeline.running import publish as publishing
@@ -14,12 +15,11 @@ from genvsdisc.store.folders import Store
 def _write_to(log: Path) -> None:
     """Snakemake deletes a job's log before each retry. So the log is only a link, and the file
     that it points to keeps the output of every attempt."""
-    kept = log.with_suffix(".txt")
-    with kept.open("ab") as file:
+    with suppress(OSError):  # on a file system without links, only the last attempt's is kept
+        log.symlink_to(log.with_suffix(".txt").name)
+    with log.open("ab") as file:
         for stream in (sys.stdout, sys.stderr):
             os.dup2(file.fileno(), stream.fileno())
-    log.unlink(missing_ok=True)
-    log.symlink_to(kept.name)
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("genvsdisc").setLevel(logging.INFO)
 

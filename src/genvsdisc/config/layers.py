@@ -1,6 +1,7 @@
 """From `config.yaml` and the command line to validated settings.
 
-Layers, weakest first: the block of the chosen scale, the top level of the file, the command line.
+The settings come in layers, and a later layer overrides an earlier one key by key: first the block
+of the chosen scale, then the top level of the file, then the command line.
 """
 
 import re
@@ -48,19 +49,23 @@ def load(project: Path, *overrides: Mapping[str, Any], cluster: bool = False) ->
     layers = [read_file(path) for path in (project / "config.yaml", *own_files(project))]
     if layers[-1] and not layers[-1].keys() & {*Settings.model_fields, *Settings.other_keys}:
         raise UserError(
-            f"The config.yaml in this folder has no key of ours, only '{next(iter(layers[-1]))}' "
-            "and the like. Correct it, or if it is another program's, work in another folder."
+            "The config.yaml in this folder has no key of ours, only keys such as "
+            f"'{next(iter(layers[-1]))}'. Correct it, or if it is another program's, work in "
+            "another folder."
         )
     return resolve([*layers, *overrides], cluster=cluster)
 
 
 def own_files(project: Path) -> list[Path]:
+    """The working folder's config.yaml, if it has one that is not the project's."""
     own = Path("config.yaml")
-    return [own] * (own.is_file() and own.resolve() != (project / own).resolve())
+    if own.is_file() and own.resolve() != (project / own).resolve():
+        return [own]
+    return []
 
 
 def flattened(layers: Sequence[Layer]) -> str:
-    """One file of YAML with the effect of them all."""
+    """One YAML document that has the same effect as all of the layers."""
     merged: Layer = {}
     for layer in layers:
         merged = _merge(merged, _spread(layer))
@@ -68,7 +73,7 @@ def flattened(layers: Sequence[Layer]) -> str:
 
 
 def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Settings:
-    """Later layers win. Every scale is checked, so a slip in one shows before it is used."""
+    """Later layers win. Every scale is checked, so that a mistake in one shows before it is used."""
     blocks: dict[str, Layer] = {scale: {} for scale in SCALES}
     top: Layer = {}
     for layer in map(_nulls, layers):
@@ -92,7 +97,7 @@ def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Se
 
 
 def _nulls(value: Any) -> Any:
-    """A copy. Snakemake hands over every nested value as a string, `null` too."""
+    """A copy with real nulls, since Snakemake hands over every nested value as a string."""
     if isinstance(value, Mapping):
         return {key: _nulls(item) for key, item in value.items()}
     return None if value in ("null", "~") else value
@@ -113,7 +118,7 @@ def _merge(weak: Layer, strong: Layer) -> Layer:
 
 
 def _spread(layer: Layer) -> Layer:
-    """Copy `training.all` to each paradigm, so that it outranks every weaker layer."""
+    """Copies `training.all` to each paradigm, so that it overrides every earlier layer."""
     if "shortcut" in layer:
         layer = layer | {"shortcut": _spread(_mapping(layer["shortcut"], "shortcut"))}
     if "training" not in layer:
@@ -136,7 +141,9 @@ def _validate(values: Layer, prefix: str = "") -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        problems: dict[str, str] = {}  # by text, since a slip under `all` recurs for each paradigm
+        problems: dict[
+            str, str
+        ] = {}  # by text, since a mistake under `all` recurs for each paradigm
         for problem in error.errors():
             # Names only: pydantic adds list positions and the members of unions.
             names = [p for p in problem["loc"] if re.fullmatch(r"[A-Za-z]\w*", str(p))]

@@ -1,4 +1,4 @@
-"""Where the workflow's own files are, and which version of them."""
+"""Where the workflow's own files are, and which commit they are at."""
 
 import subprocess
 from pathlib import Path

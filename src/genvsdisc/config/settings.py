@@ -27,8 +27,9 @@ from genvsdisc.store.specs.results import AttackSettings
 from genvsdisc.store.specs.training import Architecture, Recipe
 
 SCALES = ("smoke", "quick", "paper")
+# The grid has one model for each combination of values on these axes.
 AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds")
-# The settings that decide no result.
+# The settings that change no result, and so enter no key.
 UNKEYED = (*Execution.model_fields, "threads", "prune", "confirm", "gflops", "cluster", "show_text")
 
 
@@ -51,7 +52,7 @@ ParadigmName = Annotated[str, AfterValidator(lambda name: _known(name, PARADIGMS
 
 
 class Axes(Frozen):
-    """Values for some axes of the grid. An empty axis is one that is left open."""
+    """Values for some axes of the grid. An empty axis stands for all that the scale has."""
 
     datasets: Annotated[tuple[str, ...], Listed] = ()
     paradigms: Annotated[tuple[ParadigmName, ...], Listed] = ()
@@ -66,7 +67,7 @@ class Tokenizers(Frozen):
 
 
 class Pretrained(Frozen):
-    """Hub ids. Each model brings its own tokenizer."""
+    """The hub id or folder of each family's model, which also supplies the tokenizer."""
 
     bert: str
     gpt2: str
@@ -91,7 +92,7 @@ class Search(Frozen):
 
 
 class Shortcut(Frozen):
-    """The shortcut paper's own grid. Its `training` has been laid over the other paper's."""
+    """The shortcut paper's settings. `training` here is already merged with the main one."""
 
     grid: Axes
     correlations: Annotated[tuple[Correlation, ...], Listed]
@@ -179,14 +180,14 @@ class Settings(Frozen):
         return self
 
     def for_shortcuts(self, **axes: Any) -> "Settings":
-        """With the shortcut paper's grid and recipes in place of the membership paper's."""
+        """These settings, with the shortcut paper's grid and recipes in place of the main ones."""
         grid = self.shortcut.grid.model_copy(update=axes)
         return self.model_copy(
             update={"grid": grid, "training": self.shortcut.training, "tune": False}
         )
 
     def tokenizer_for(self, paradigm: str, size: str) -> tuple[str, str | int]:
-        """Its family, and the hub id or the size of a vocabulary to fit."""
+        """The tokenizer's family, and either its hub id or the size of a vocabulary to fit."""
         shape = self.models[size]
         family = PARADIGMS[paradigm].family_at(causal=shape.causal)
         return family, getattr(shape.pretrained or self.tokenizers, family)
@@ -199,12 +200,14 @@ class Settings(Frozen):
 
     @property
     def folders(self) -> dict[str, Path]:
+        """The pretrained models that are local folders, by the ids that stand for them in keys."""
         pairs = (self.tokenizers, *(s.pretrained for s in self.models.values() if s.pretrained))
         names = {name for pair in pairs for _, name in pair if isinstance(name, str)}
         return {model_id(name): Path(name).absolute() for name in names if Path(name).is_dir()}
 
     @property
     def untuned(self) -> dict[str, tuple[float, int]]:
+        """Each paradigm's configured learning rate and batch size."""
         return {name: (r.learning_rate, r.batch_size) for name, r in self.training.items()}
 
     @property

@@ -35,7 +35,7 @@ class Rewriter(Access):
 
 
 class ToyPoint(Frozen):
-    noise: Count  # dimensions
+    noise: Count  # the number of noise dimensions
     core: PositiveReal  # the core feature's class mean
     ratio: PositiveReal  # its variance over the spurious feature's
     n_train: ToySize
@@ -73,7 +73,7 @@ class ToySweep(Frozen):
     crossed: tuple[ToyAxis, ...]
 
     def points(self) -> list[ToyPoint]:
-        """The base comes first."""
+        """Every point of the sweep, with the base first."""
         changes: list[dict[str, Any]] = [{}]
         changes += [{a: value} for a in ToyPoint.model_fields for value in getattr(self, a)]
         combinations = product(*(getattr(self, axis) for axis in self.crossed))

@@ -1,4 +1,4 @@
-"""The settings and specs of the studies beside the main grid. `specs` says how they are hashed."""
+"""The settings of the studies beside the main grid. config.yaml says which table each serves."""
 
 from typing import Annotated
 
@@ -24,7 +24,7 @@ ToySize = Annotated[int, Number, Field(ge=10)]
 
 
 class LdaData(Frozen):
-    """Table 22, but for what is swept."""
+    """The data of the study of linear discriminant analysis (LDA): Table 22's fixed values."""
 
     sigma: PositiveReal
     sigma_noise: PositiveReal

@@ -34,7 +34,7 @@ def our_value(results: pd.DataFrame, metric: str, where: str) -> float:
 
 
 def beside(artefact: str, results: pd.DataFrame | None) -> dict[str, dict[str, tuple[str, str]]]:
-    """By row and column: ours and the paper's."""
+    """Our value and the paper's, as text, by the row and column of the paper's table."""
     table: dict[str, dict[str, tuple[str, str]]] = {}
     for cell in published().query("artefact == @artefact").itertuples():
         ours = float("nan") if results is None else our_value(results, cell.metric, cell.where)

@@ -1,4 +1,7 @@
-"""From a claim and its evidence to an effect, an interval and a verdict."""
+"""From a claim and its evidence to an effect, an interval and a verdict.
+
+A replicate is one seed on one data set. The ledger is the table of all claims' verdicts.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,8 +19,8 @@ FLAT = 0.05
 DRAWS = 4000
 REPLICATE = ["dataset", "seed"]
 COLUMNS = ["claim", "source", "verdict", "effect", "ci_low", "ci_high", "replicates", "scale"]
-VERDICT_PAIRS = {True: ("reproduced", "contradicted"), False: ("consistent", "inconsistent")}
-# A study's rows have more than these in its column, and all other rows have just that.
+# What these columns hold in rows that are not from the column's own study. Such rows are not
+# counted when a claim asks for the least or the greatest value.
 STUDIES = {"queries": 0, "fixed_epochs": 0, "temperature": 1}
 
 
@@ -30,7 +33,8 @@ def _among(rows: pd.DataFrame, column: str, level: Any) -> pd.Series:
 
 
 def _selected(claim: Claim, rows: pd.DataFrame) -> pd.DataFrame:
-    """Named levels come first, so that an end is that of the rows which they leave."""
+    """The rows that the claim is about. Fixed values are selected first, so that LEAST and MOST are
+    taken among the rows that remain."""
     for column, level in sorted(claim.where.items(), key=lambda item: isinstance(item[1], End)):
         rows = rows[_among(rows, column, level)]
     for column, a, b in claim.steps:
@@ -40,7 +44,8 @@ def _selected(claim: Claim, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _pairs(claim: Claim, rows: pd.DataFrame) -> pd.DataFrame:
-    """With `effect`, its standard `error` over rows, and the `used` rows' labels."""
+    """A row for each pair, with its `effect`, the standard `error` of that over test rows, and the
+    index labels of the rows that it `used`."""
     if rows.empty:
         return rows
     sides = [f"{column}_side" for column, _, _ in claim.steps]
@@ -62,7 +67,7 @@ def _pairs(claim: Claim, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def interval(replicates: pd.DataFrame) -> tuple[float, float]:
-    """95%, from a bootstrap over data sets, then seeds within each, then rows.
+    """A 95% interval, from a bootstrap over data sets, then seeds within each, then rows.
 
     Rows are resampled as normal noise of the stored standard errors. Resampling k values
     understates their variance by (k - 1) / k, which is undone. With few of them its quantiles are
@@ -92,17 +97,22 @@ def interval(replicates: pd.DataFrame) -> tuple[float, float]:
 
 
 def _usable(claim: Claim, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that can be evidence for the claim, and remarks on those that cannot."""
     if claim.value == "auroc" and "blind_auroc" in rows:
         failed = blind_failures(rows)
-        remarks = [f"Left out, as the blind control fails: {', '.join(failed)}."] * bool(failed)
-        return rows[~rows["dataset"].isin(failed)], remarks
+        if not failed:
+            return rows, []
+        remark = f"Left out, as the blind control fails: {', '.join(failed)}."
+        return rows[~rows["dataset"].isin(failed)], [remark]
     if claim.value == "auroc" or "collapsed" not in rows:
         return rows, []
     unfit, fault = rows["collapsed"], "predict one class"
     if claim.value == "worst_group_accuracy" or claim.expect == "flat":
-        # A few stray answers do not make a collapsed model's worst group a shortcut.
+        # A model that nearly always gives one class has a poor worst group without any shortcut.
         unfit, fault = unfit | ~rows["beats_majority"], "do not beat the majority class"
-    return rows[~unfit], [f"Models left out, as they {fault}: {unfit.sum()}."] * bool(unfit.any())
+    if not unfit.any():
+        return rows, []
+    return rows[~unfit], [f"Models left out, as they {fault}: {unfit.sum()}."]
 
 
 def judge(claim: Claim, rows: pd.DataFrame | None, *, as_published: bool) -> dict[str, Any]:
@@ -127,7 +137,11 @@ def judge(claim: Claim, rows: pd.DataFrame | None, *, as_published: bool) -> dic
     if claim.value == "auroc" and "shuffled_auroc" in used and shuffled_failures(used):
         holds = fails = False
         remarks.append("The shuffled control fails.")
-    verdict = VERDICT_PAIRS[as_published][int(fails)] if holds or fails else "inconclusive"
+    verdict = "inconclusive"
+    if holds:
+        verdict = "reproduced" if as_published else "consistent"
+    elif fails:
+        verdict = "contradicted" if as_published else "inconsistent"
     return result | {"verdict": verdict, "replicates": len(replicates), "remark": " ".join(remarks)}
 
 

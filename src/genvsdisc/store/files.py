@@ -1,4 +1,4 @@
-"""Files that are whole or absent, and their digests."""
+"""Writing a file so that it is either whole or absent, and the digests of files."""
 
 import hashlib
 import os
@@ -15,7 +15,7 @@ def sha256(path: Path) -> str:
 
 
 def slug(hub_id: str) -> str:
-    """Its last part, fit for a file's name."""
+    """The last part of a hub id, made safe for a file name."""
     return re.sub(r"[^\w.-]", "_", hub_id.rstrip("/").rpartition("/")[2], flags=re.ASCII)[:60]
 
 

@@ -3,7 +3,7 @@
 <stage>/<name>-<key>/            finished, if it has a manifest that its files agree with
 <stage>/<name>-<key>/done        an empty marker for Snakemake, which may delete it at any time
 .work/<stage>/<name>-<key>/      unfinished: checkpoint, progress, output being written
-.damaged/<stage>/<name>-<key>-*  what stood in the way of a rebuild; kept for inspection
+.damaged/<stage>/<name>-<key>-*  a damaged folder that was set aside, to be inspected
 """
 
 import json
@@ -42,7 +42,7 @@ DROPPED = "weights.dropped"  # an empty file that stands in for them
 
 
 def read_manifest(folder: Path) -> dict[str, Any] | None:
-    """None if it is absent or unreadable."""
+    """A manifest lists a folder's files and says how it was made. None if it cannot be read."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -110,6 +110,7 @@ class Store:
         return not self.damage(folder, thorough=False)
 
     def damage(self, folder: str, *, thorough: bool = True) -> str | None:
+        """What is wrong with the folder, or None if it is whole."""
         path = self.root / folder
         manifest = read_manifest(path)
         if manifest is None:
@@ -128,7 +129,7 @@ class Store:
         return None
 
     def open(self, folder: str) -> Path:
-        """The folder, once its files are seen to be those that were stored."""
+        """The folder's path, after checking every byte against its manifest."""
         path = self.root / folder
         if not path.exists() or self.is_placeholder(folder):
             raise UserError(f"{path} has gone. Run the same command again to rebuild it.")
@@ -140,7 +141,7 @@ class Store:
         return path
 
     def has_weights(self, folder: str) -> bool:
-        """Of a stored model. A merge can bring back weights that were dropped."""
+        """False if a stored model's weights were dropped, unless a merge has brought them back."""
         path = self.root / folder
         if not (path / DROPPED).exists():
             return True
@@ -173,7 +174,7 @@ class Store:
             path.write_text(message, "utf-8")
 
     def failure(self, folder: str) -> str | None:
-        """Why the last attempt failed, until another begins."""
+        """Why the last attempt to build it failed. None once another attempt begins."""
         try:
             return (self.scratch(folder) / FAILURE).read_text("utf-8")
         except OSError:
@@ -195,7 +196,7 @@ class Store:
             return False
 
     def share_done(self, folder: str) -> float:
-        """What an unfinished folder's runner last reported."""
+        """How far the work on an unfinished folder has come, from 0 to 1."""
         try:
             return float((self.scratch(folder) / PROGRESS).read_text())
         except (OSError, ValueError):

@@ -1,4 +1,8 @@
-"""A node is one folder of the store, named by all that it is computed from."""
+"""Keys, and the nodes of the graph of results.
+
+A node stands for one folder of the store. Its key is a hash of its stage, its spec and the keys of
+the nodes that it is computed from, which are its upstream nodes.
+"""
 
 import hashlib
 import json
@@ -29,7 +33,7 @@ class Node:
     name: str  # for people; it must follow from the spec and the upstream nodes alone
     upstream: Mapping[str, "Node"]
     key: str
-    depth: int  # the longest chain of nodes behind it
+    depth: int  # the length of the longest chain of nodes upstream of it
 
     @classmethod
     def of(cls, spec: Spec, name: str, /, **upstream: "Node") -> "Node":
@@ -39,12 +43,13 @@ class Node:
 
     @property
     def folder(self) -> str:
-        """Relative to the store."""
+        """Its path within the store."""
         return f"{self.spec.stage}/{self.name}-{self.key}"
 
 
 def walk(roots: Iterable[Node], stop: Callable[[Node], bool] = lambda node: False) -> list[Node]:
-    """Each node once, after its upstream nodes. A stopped node hides what is behind it."""
+    """Each node once, after its upstream nodes. The walk does not enter a node where `stop` holds,
+    so that node is left out, and so is whatever only it leads to."""
     found: dict[str, Node | None] = {}
 
     def visit(node: Node) -> None:

@@ -1,5 +1,5 @@
-"""What a node will cost, from its spec alone. Budgets are taken in full, so early stopping
-only makes a run cheaper than its estimate."""
+"""The time, memory and disk that a node will take, from its spec alone. Training is assumed to use
+its whole budget, so early stopping only makes a run cheaper than its estimate."""
 
 import math
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ VOCABULARY_SIZES = {"bert": 30_522, "gpt2": 50_257}
 class Rate:
     """How fast one job runs."""
 
-    flops: float  # useful ones, per second
+    flops: float  # floating-point operations a second, not counting padding
     layer_seconds: float  # the fixed cost of a training step, per layer and one more
 
 
@@ -95,7 +95,7 @@ class Workload:
         return self.body + self.vocabulary_size * self.spec.architecture.width
 
     def forward_flops(self, head_share: float) -> float:
-        """Of one row: 2 per weight and token, and attention."""
+        """For one row: 2 operations for each weight and token, and those of attention."""
         shape = self.spec.architecture
         attention = 2 * shape.layers * shape.width * self.tokens
         return (
@@ -125,7 +125,7 @@ class Workload:
 
 
 def vocabulary_size(settings: Settings, paradigm: str, size: str) -> int:
-    """The size of its tokenizer's vocabulary, taking a hub's to be BERT's or GPT-2's."""
+    """A tokenizer on the hub is assumed to have the vocabulary of BERT or of GPT-2."""
     family, tokenizer = settings.tokenizer_for(paradigm, size)
     return tokenizer if isinstance(tokenizer, int) else VOCABULARY_SIZES[family]
 
@@ -144,7 +144,7 @@ def seconds(node: Node, rate: Rate) -> float:
     if isinstance(spec, LatencySpec):
         info, shape = PARADIGMS[spec.paradigm], spec.architecture
         weights = shape.body + info.head_share * spec.words * shape.width
-        passes = (1 + info.pass_per_class) * (spec.noise_draws or 1)
+        passes = (2 if info.pass_per_class else 1) * (spec.noise_draws or 1)  # it has two classes
         return 1 + 6 * passes * spec.batch.texts * spec.batch.tokens * weights / rate.flops
     if model is None:
         return spec.rough_seconds()
@@ -169,7 +169,8 @@ def disk_bytes(node: Node, *, keep_weights: bool) -> float:
     load = Workload.of(model)
     copies = 1 + len(load.spec.snapshots)
     if node is model:
-        return 1e4 + 8 * load.members + 4 * load.parameters * keep_weights * copies
+        weights = 4 * load.parameters * copies if keep_weights else 0
+        return 1e4 + 8 * load.members + weights
     if isinstance(node.spec, ExtractSpec):
         scorings = len(PARADIGMS[load.spec.paradigm].scorings)
         return 1e4 + scorings * (load.members + load.held_out) * 10 * (load.classes + 1)
@@ -177,8 +178,8 @@ def disk_bytes(node: Node, *, keep_weights: bool) -> float:
 
 
 def memory_mb(node: Node, *, gpu: bool, batch_tokens: int) -> int:
-    """The host's. Six copies of the weights: themselves, gradient, two moments, average and the
-    best so far. With a GPU they still pass through the host to reach a checkpoint."""
+    """The host's memory. Training holds the weights, their gradient, two moments, their average
+    and the best so far. With a GPU, these still pass through the host to reach a checkpoint."""
     model = model_of(node)
     if model is None or isinstance(node.spec, AttackSpec):
         return 4000 if isinstance(node.spec, LatencySpec) else 2000

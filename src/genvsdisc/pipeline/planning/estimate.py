@@ -24,7 +24,7 @@ class Estimate:
 
 
 def _requests(node: Node, store: Store) -> int:
-    """By the prepared rows if they are stored, else by the published sizes."""
+    """The requests that rewriting will send: counted on the stored rows, or else estimated."""
     if not (isinstance(node.spec, RewriteSpec) and node.spec.backend in API_BACKENDS):
         return 0
     data = node.upstream["data"]

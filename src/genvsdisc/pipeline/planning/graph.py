@@ -1,4 +1,8 @@
-"""From cells of the grid to the nodes that compute them."""
+"""From cells of the grid to the nodes that compute them.
+
+The grid is every combination of data set, paradigm, size, number of training rows and seed. A cell
+is one such combination, so it stands for one model.
+"""
 
 import math
 from collections.abc import Iterable
@@ -55,14 +59,14 @@ def _log_rows(n_train: TrainingSize) -> float:
 
 
 def select(settings: Settings, wanted: Axes, *, subset: bool = True) -> Axes:
-    """An artefact's axes. A subset key replaces an axis. Else the artefact gets what it wants
-    of what the scale has, or the grid's whole axis if it has none of that."""
+    """The axes that a figure or table gets. On each axis, the user's subset comes first. Without
+    one, it gets those of the `wanted` values that the scale has, or else the scale's whole axis."""
     chosen: dict[str, list[Any]] = {}
     for axis in AXES:
         asked = getattr(settings.subset, axis) if subset else ()
         available = _available(settings, axis, getattr(wanted, axis))
         chosen[axis] = list(dict.fromkeys(asked or available or getattr(settings.grid, axis)))
-    # The order in which a user lists these is no reason for another key.
+    # Sorted, so that the order in which a user lists them does not change a key.
     chosen["paradigms"].sort(key=list(PARADIGMS).index)
     chosen["sizes"].sort(key=list(settings.models).index)
     chosen["n_train"].sort(key=_log_rows)
@@ -176,7 +180,7 @@ class Graph:
         return [{"learning_rate": rate, "batch_size": size} for rate, size in pairs]
 
     def tuning(self, dataset: str, paradigm: str, size: str) -> Node:
-        """Its trials are ordinary models, stored and shared like any other."""
+        """The search's trials are ordinary models, stored and shared like any other."""
         search, recipe = self.settings.search, self.settings.training[paradigm]
         cell = Cell(
             dataset=dataset, paradigm=paradigm, size=size, n_train=search.n_train, seed=search.seed
@@ -222,6 +226,6 @@ class Graph:
 
     @staticmethod
     def over(spec: Spec, nodes: Iterable[Node]) -> Node:
-        """A node that reads many, which it knows by number."""
+        """A node that gathers many others, whose roles are "0", "1" and so on."""
         upstream = {str(index): node for index, node in enumerate(nodes)}
         return Node.of(spec, f"{len(upstream)}-models", **upstream)

@@ -1,4 +1,7 @@
-"""Threads and seconds for a node on a machine, at a stated rate or one measured from the store."""
+"""How many threads a node gets on a machine, and how many seconds it will take there.
+
+The machine's speed is a stated rate, until the store holds enough models to measure it on.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,7 +14,7 @@ from genvsdisc.store.folders import Store, read_manifest
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.training import ExtractSpec, LatencySpec, TrainSpec
 
-THREAD_PARAMETERS = 1_500_000  # for each thread; with fewer, another job gains more
+THREAD_PARAMETERS = 1_500_000  # for each thread: with fewer, a core is better spent on another job
 MAX_THREADS = {"cpu": 8, "gpu": 2}
 SAMPLE = 200  # stored models to measure on
 MEASURABLE_SECONDS = 60  # less than this is mostly warm-up
@@ -30,7 +33,7 @@ class Runtimes:
 
     @property
     def rate(self) -> cost.Rate:
-        """Of a GPU, or of one thread."""
+        """The speed of a GPU, or of one CPU thread."""
         stated = cost.GPU if self.machine.gpu else cost.CPU_THREAD
         flops = self.settings.gflops * 1e9 if self.settings.gflops else stated.flops
         return cost.Rate(flops / self.slowdown, stated.layer_seconds * self.slowdown)
@@ -41,7 +44,7 @@ class Runtimes:
         return f"{self.rate.flops / 1e9:,.0f} GFLOP/s a {unit}, {basis}"
 
     def threads(self, node: Node) -> int:
-        """A property of the model and the machine, so a resumed run rounds as the first did."""
+        """It depends only on the model and the machine, so a resumed run rounds as before."""
         if not uses_model(node):
             return 1
         if self.settings.threads != "auto":
@@ -57,7 +60,8 @@ class Runtimes:
         return cost.seconds(node, cost.Rate(rate.flops * share, rate.layer_seconds))
 
     def measured(self, models: Iterable[Node]) -> "Runtimes":
-        """Corrected by how long these took on this kind of device, unless a rate is configured."""
+        """A copy that is corrected by how long the stored ones among these models took on this kind
+        of device. A configured rate is left as it is."""
         if self.settings.gflops:
             return self
         store, stated = Store(self.settings.results), Runtimes(self.settings, self.machine)

@@ -23,7 +23,8 @@ from genvsdisc.store.specs.execution import OwnDataset
 
 
 def described(own: OwnDataset) -> tuple[FileSource, str]:
-    """A user's file enters a key by its rows as read, so here alone planning loads the reader."""
+    """A user's file enters a key by the rows that are read from it. So this is the one place where
+    planning loads the reader, and with it pandas."""
     found: tuple[FileSource, str] = pkgutil.resolve_name(
         "genvsdisc.data.readers.labelled:describe"
     )(own)

@@ -79,15 +79,14 @@ class Controller:
         return files
 
     def stage_inputs(self, folder: str) -> list[str]:
+        self._prepare_summary()
         if self.dag.node(folder) is None:
             self._plan(self.schedule.store.marker(folder))
         return self.dag.inputs(folder)
 
     def publish_inputs(self, name: str) -> list[str]:
-        if self.invocation.shows_results:
-            snakemake_internals.ignore_changed_inputs(self.workflow)
-        node = self._drawing(name)
-        markers = self.dag.markers([node])
+        self._prepare_summary()
+        markers = self.dag.markers([self._drawing(name)])
         return markers if self._published(name) else [*markers, *self.dag.forcing(FILES[name])]
 
     def drawing_folder(self, name: str) -> str:
@@ -125,6 +124,11 @@ class Controller:
             self.progress.stop()
             say(self.progress.counts())
         outcome.show_failures(self.schedule, Path(self.logs))
+
+    def _prepare_summary(self) -> None:
+        """Called as the rules' inputs are read: Snakemake has no record of jobs before then."""
+        if self.invocation.shows_results:
+            snakemake_internals.ignore_recorded_changes(self.workflow)
 
     def _plan(self, *targets: str) -> list[str]:
         """Gives the names of their artefacts and pages."""

@@ -35,15 +35,16 @@ class Dag:
     def inputs(self, folder: str) -> list[str]:
         """Of the rule that makes this folder's marker."""
         job, node = self.schedule.jobs.get(folder), self.node(folder)
-        if job is None and node and (bundle := self.schedule.job_of(node)):
-            return [self.output(bundle)]  # it was asked for by name, and shares another's job
-        if job is None:
-            self._mark_if_stored(folder)
         inputs = self.markers(node.upstream.values()) if node else []
-        if job and not self.invocation.shows_rules:
+        if self.invocation.shows_rules:
+            return inputs
+        if job:
             inputs += [self.output(earlier) for earlier in job.after]
-            inputs += self.forcing([self.output(job)])
-        return list(dict.fromkeys(inputs))
+            return [*dict.fromkeys(inputs), *self.forcing([self.output(job)])]
+        if node and (bundle := self.schedule.job_of(node)):
+            return [self.output(bundle)]  # it was asked for by name, and shares another's job
+        self._mark_if_stored(folder)
+        return inputs
 
     def markers(self, nodes: Iterable[Node]) -> list[str]:
         """The inputs of a job that needs these nodes."""
@@ -67,7 +68,7 @@ class Dag:
 
     def _mark_if_stored(self, folder: str) -> None:
         """Older stores have no markers, and Snakemake may have deleted one."""
-        if not self.invocation.shows_rules and self.store.has(folder):
+        if self.store.has(folder):
             with suppress(OSError):  # the store may be read-only
                 self.store.mark(folder)
 

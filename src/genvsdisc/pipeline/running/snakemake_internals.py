@@ -123,10 +123,11 @@ def list_no_jobs(workflow: Any) -> None:
     workflow.output_settings.quiet = {Quietness.RULES, Quietness.PROGRESS}
 
 
-def ignore_changed_inputs(workflow: Any) -> None:
-    """A job's inputs are whatever the store lacked when it ran, so --summary would say of most
-    results that their inputs have changed. The keys show that they have not."""
-    workflow.persistence.input_changed = lambda job, file=None: False
+def ignore_recorded_changes(workflow: Any) -> None:
+    """A job's inputs are whatever the store lacked when it ran, and its command has the path of a
+    Python. So --summary would say of most results that they have changed. The keys decide that."""
+    for check in ("input_changed", "code_changed"):
+        setattr(workflow.persistence, check, lambda job, file=None: False)
 
 
 def drop_idle_rate_limit(workflow: Any) -> None:

@@ -50,7 +50,7 @@ TrainingSize = Annotated[int | Literal["full"], word_or_count("full")]
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    # How the keys that a user may write differ from the fields.
+    # For error messages: valid keys that are no fields, and fields that a user cannot set.
     other_keys: ClassVar[tuple[str, ...]] = ()
     hidden_keys: ClassVar[tuple[str, ...]] = ()
 
@@ -73,5 +73,5 @@ class Spec(Frozen):
     runner: ClassVar[str]  # module:function that fills the folder
 
     def rough_seconds(self) -> float:
-        """For scheduling. What a text model costs is in `cost`."""
+        """A guess at its running time, for scheduling. `planning.cost` estimates text models."""
         return {"draw": 2.0, "simulate": 10.0}.get(self.stage, 0.5)

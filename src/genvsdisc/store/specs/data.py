@@ -73,7 +73,7 @@ class TokensSpec(Spec):
 
 
 class FetchSpec(Spec):
-    """Pretrained weights."""
+    """The weights of a pretrained model."""
 
     stage, version, runner = "fetch", 1, "genvsdisc.data.hub:fetch_weights"
 
@@ -112,7 +112,7 @@ class StyledSpec(Spec):
 
 
 class QualitySpec(Spec):
-    """Kept beside the logits, as the blind control is, since it needs the text."""
+    """The quality of the rewrites. It needs the texts, so it is stored beside the logits."""
 
     stage, version, runner = "extract", 1, "genvsdisc.data.rewriting.quality:run"
 

@@ -16,8 +16,8 @@ from genvsdisc.store.specs.base import (
 
 
 class BlindSpec(Spec):
-    """The control that sees the text and no model. Its scores are kept beside the logits,
-    so that nothing after extraction needs the text."""
+    """The blind control: an attack that sees the texts and no model. Its scores are kept beside
+    the logits, so that nothing after extraction needs the texts."""
 
     stage, version, runner = "extract", 1, "genvsdisc.attacks.stages:run_blind"
 
@@ -35,6 +35,8 @@ class AttackSettings(Frozen):
 
 
 class Mitigation(Frozen):
+    """What a service does to its logits, or to its callers, to hinder an attack."""
+
     clip: float | None = None
     temperature: float = 1.0
     queries: int | None = None  # forward passes that the attacker may use
@@ -73,7 +75,7 @@ class Cell(Frozen):
     epoch: int | None = None
 
     def as_trained(self) -> "Cell":
-        """Without what concerns its attack alone."""
+        """The same cell without the fields that concern only its attack."""
         return self.model_copy(update=_UNVARIED_ATTACK)
 
 

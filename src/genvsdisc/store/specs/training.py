@@ -27,7 +27,7 @@ class Architecture(Frozen):
 
     @property
     def body(self) -> int:
-        """The weights of its layers' matrices."""
+        """The number of weights in its layers, without the embeddings."""
         return 12 * self.layers * self.width**2
 
     @model_validator(mode="after")
@@ -50,6 +50,8 @@ class Noise(Frozen):
 
 
 class Recipe(Frozen):
+    """How a model is trained. docs/configuration.md explains each field."""
+
     learning_rate: PositiveReal
     batch_size: Positive
     warmup_steps: Count
@@ -87,8 +89,8 @@ class Recipe(Frozen):
 
 
 class TrainSpec(Spec):
-    """Upstream `weights` are its starting point. Upstream `tuning` replaces the recipe's
-    learning rate and batch size."""
+    """One model. If it has the upstream node `weights`, training starts from those. If it has
+    `tuning`, that replaces the recipe's learning rate and batch size."""
 
     stage, version, runner = "train", 1, "genvsdisc.training.train:run"
 
@@ -99,7 +101,7 @@ class TrainSpec(Spec):
     n_train: TrainingSize
     seed: Seed
     precision: Literal["fp32", "bf16"]
-    reference: int | None = None  # its number, among the reference models of the model without it
+    reference: int | None = None  # for a reference model of a calibrated attack: its number
     snapshots: tuple[int, ...] = ()  # epochs whose weights are kept and scored too
 
 
@@ -115,7 +117,7 @@ class ExtractSpec(Spec):
     noise_draws: Positive | None  # for diffusion alone
 
 
-REFERENCE = "reference"
+REFERENCE = "reference"  # starts the role and the name of a reference model
 
 
 class Latency(Frozen):
@@ -133,7 +135,7 @@ class LatencySpec(Spec):
     size: str
     architecture: Architecture
     recipe: Recipe
-    words: Positive
+    words: Positive  # the size of the vocabulary
     batch: Latency
     noise_draws: Positive | None
 
