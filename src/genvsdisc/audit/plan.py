@@ -17,7 +17,7 @@ LEAST_EPOCHS = 2
 
 
 def _rows(graph: Graph, axes: Axes) -> TrainingSize:
-    """How many rows to train on: all, unless a limit on steps would not cover each of them twice."""
+    """How many rows to train on: all, unless a limit on steps would not cover each twice."""
     recipes = [graph.settings.training[name] for name in axes.paradigms]
     most = min((r.steps * r.batch_size // LEAST_EPOCHS for r in recipes if r.steps), default=0)
     return most if 0 < most < Workload.of(graph.model(cells(axes)[0])).members else "full"

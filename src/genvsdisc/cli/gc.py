@@ -1,11 +1,9 @@
 """`genvsdisc gc`: list, and on request delete, what no configuration reaches."""
 
-import shutil
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from genvsdisc import config
 from genvsdisc.cli.context import layers_of, settings_of, show, store_of
@@ -17,7 +15,7 @@ from genvsdisc.papers.registry import ARTEFACTS
 from genvsdisc.pipeline.planning.graph import Graph, select
 from genvsdisc.pipeline.running.console import size
 from genvsdisc.report.plan import report_node
-from genvsdisc.store.folders import MANIFEST, read_manifest
+from genvsdisc.store.gc import bytes_in, delete, unwanted
 from genvsdisc.store.keys import Node, walk
 
 
@@ -52,18 +50,6 @@ def _roots(settings: Settings, unresolved: dict[str, str]) -> Iterator[Node]:
     yield report_node(graph, (), draw_more=False)
 
 
-def _bytes(path: Path) -> int:
-    return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
-
-
-def _delete(path: Path) -> None:
-    if path.is_symlink():  # what it points to belongs to another store
-        path.unlink()
-    else:
-        (path / MANIFEST).unlink(missing_ok=True)  # first, since the rest is no longer whole
-        shutil.rmtree(path)
-
-
 def run(args: Namespace) -> int:
     settings = settings_of(args)
     store = store_of(settings)
@@ -77,27 +63,17 @@ def run(args: Namespace) -> int:
     reached = {n.folder for chosen in unique.values() for n in walk(_roots(chosen, unresolved))}
     # An audited file is in no configuration, and its models may have been expensive.
     spared = tuple(f"{dataset}-" for dataset in (*unresolved, OWN))
-    stored, unfinished = (
-        {f for f in folders - reached if not f.partition("/")[2].startswith(spared)}
-        for folders in (store.filled(), store.listed(".work"))
-    )
-    for folder in stored:
-        read_manifest(store.root / folder)  # refuses a store of a later format
-    doomed = [
-        *sorted(stored),
-        *(f".work/{folder}" for folder in sorted(unfinished) if not store.is_locked(folder)),
-        *(f".damaged/{folder}" for folder in sorted(store.listed(".damaged"))),
-    ]
-    sizes = {folder: _bytes(store.root / folder) for folder in doomed}
-    models, total = Counter(f.partition("/")[0] for f in doomed)["train"], sum(sizes.values())
+    unreached = unwanted(store, reached, spared)
+    sizes = {folder: bytes_in(store.root / folder) for folder in unreached}
+    models, total = Counter(f.partition("/")[0] for f in unreached)["train"], sum(sizes.values())
     lines = [f"{size(count):>10}  {store.root / folder}" for folder, count in sizes.items()]
     lines += [f"All of {dataset} is spared. {why}" for dataset, why in unresolved.items()]
-    tally = f"{len(doomed):,} folders ({models:,} trained models, {size(total)})"
+    tally = f"{len(unreached):,} folders ({models:,} trained models, {size(total)})"
     if args.delete:
-        for folder in doomed:
-            _delete(store.root / folder)
+        for folder in unreached:
+            delete(store.root / folder)
         lines.append(f"Deleted {tally}.")
-    elif doomed:
+    elif unreached:
         lines.append(
             f"No scale of this configuration reaches these {tally}.\nIf a run had --config values, "
             "such as data_dir or seeds, give them here to spare its work. Add --delete to delete."
@@ -106,7 +82,7 @@ def run(args: Namespace) -> int:
         lines.append("Nothing to delete.")
     show(
         args,
-        {"unreachable": doomed, "spared": unresolved, "bytes": total, "deleted": args.delete},
+        {"unreachable": unreached, "spared": unresolved, "bytes": total, "deleted": args.delete},
         lines,
     )
     return 0

@@ -73,7 +73,7 @@ def flattened(layers: Sequence[Layer]) -> str:
 
 
 def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Settings:
-    """Later layers win. Every scale is checked, so that a mistake in one shows before it is used."""
+    """Later layers win. Every scale is checked, so that a mistake shows before it is used."""
     blocks: dict[str, Layer] = {scale: {} for scale in SCALES}
     top: Layer = {}
     for layer in map(_nulls, layers):

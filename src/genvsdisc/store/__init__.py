@@ -1,1 +1,1 @@
-"""The content-addressed store: specs, keys, manifests and locks."""
+"""The content-addressed store: specs, keys, manifests, locks, checking and cleaning."""
