@@ -1,6 +1,6 @@
 # conda env create --file envs/environment.yaml
 name: genvsdisc
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

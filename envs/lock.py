@@ -15,7 +15,7 @@ from packaging.version import Version
 ROOT = Path(__file__).parents[1]
 HEADER = "# Written by `make lock` from the dependencies in pyproject.toml."
 CONDA = [
-    "channels: [conda-forge, nodefaults]",
+    "channels: [conda-forge]",
     "dependencies:",
     "  - python=3.11",
     "  - pip",

@@ -1,5 +1,5 @@
 # Written by `make lock` from the dependencies in pyproject.toml.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
