@@ -1,4 +1,4 @@
-"""Slow and obvious: stock `transformers` models with our weights, one text at a time."""
+"""Slow, obvious references: stock `transformers` models with our weights, one text at a time."""
 
 import torch
 from transformers import BertForMaskedLM, BertForSequenceClassification, GPT2LMHeadModel
@@ -19,7 +19,7 @@ def masked_bert(model):
 
 
 def log_likelihood(stock, sequence):
-    """One forward pass per token."""
+    """Sums the log-probabilities with one forward pass per token."""
     return sum(
         stock(torch.tensor([sequence[:i]])).logits[0, -1].log_softmax(0)[sequence[i]]
         for i in range(1, len(sequence))
@@ -27,15 +27,14 @@ def log_likelihood(stock, sequence):
 
 
 def masked_logits(stock, sequence, offset=0.0):
-    """(L, V)."""
+    """The logits at every position, (L, V)."""
     embedded = stock.bert.embeddings.word_embeddings(torch.tensor([sequence])) + offset
     segments = torch.tensor([[0] * (len(sequence) - 1) + [1]])
     return stock(inputs_embeds=embedded, token_type_ids=segments).logits[0]
 
 
 def diffusion_logits(model, stock, sequence, sigma):
-    """(L, V - 1): all words but the mask."""
+    """The logits of every token but the mask, (L, V - 1)."""
     angles = torch.tensor(sigma).log().float() * torch.logspace(-1, 0.5, 16)
-    return masked_logits(stock, sequence, model.time(torch.cat([angles.sin(), angles.cos()])))[
-        :, :-1
-    ]
+    time = model.time(torch.cat([angles.sin(), angles.cos()]))
+    return masked_logits(stock, sequence, time)[:, :-1]

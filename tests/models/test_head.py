@@ -34,8 +34,12 @@ def test_the_fused_head_equals_autograd(tokens, normaliser, plain):
 @pytest.mark.parametrize("offset", [-300, 300])
 def test_logits_that_would_overflow_are_shifted(offset):
     torch.manual_seed(0)
-    states, words, bias = torch.randn(5, 8), torch.randn(99, 8), torch.full((99,), 1.0 * offset)
+    states, embeddings, bias = (
+        torch.randn(5, 8),
+        torch.randn(99, 8),
+        torch.full((99,), 1.0 * offset),
+    )
     targets = torch.arange(5)
-    expected = F.cross_entropy(F.linear(states, words), targets, reduction="none")
-    found = head.token_losses(states, words, bias, targets)
+    expected = F.cross_entropy(F.linear(states, embeddings), targets, reduction="none")
+    found = head.token_losses(states, embeddings, bias, targets)
     torch.testing.assert_close(found, expected, rtol=0, atol=2e-4)

@@ -13,10 +13,12 @@ from genvsdisc.models.kernels.products import route_products
 from genvsdisc.store.specs.training import Architecture, Recipe
 
 
-class _AtTargets(nn.Module):
-    """The attention block of BERT's last layer. Nothing reads what it would give at a position
-    with no target, so three quarters of that layer's work is left out there. With one target in
-    each text, the other positions' queries are left out as well."""
+class _AttentionAtTargets(nn.Module):
+    """The attention block of BERT's last layer, with outputs only at positions that have a target.
+
+    Nothing reads the other positions, so three quarters of the layer's work is skipped there.
+    When each text has one target, the other positions' queries are skipped as well.
+    """
 
     def __init__(self, attention: BertAttention) -> None:
         super().__init__()
@@ -29,7 +31,7 @@ class _AtTargets(nn.Module):
         if batch.one_target_each:
             projected = block.query(chosen), block.key(states), block.value(states)
             q, k, v = (x.view(x.shape[1], block.num_attention_heads, -1) for x in projected)
-            dropout = block.dropout.p * self.training
+            dropout = block.dropout.p if self.training else 0.0
             mixed = single_query_attention(q, k, v, batch, dropout).view_as(chosen)
         else:
             mixed = block(states, **options)[0].index_select(1, batch.where)
@@ -53,20 +55,21 @@ class Encoder(nn.Module):
             hidden_dropout_prob=recipe.dropout,
             attention_probs_dropout_prob=recipe.dropout,
             initializer_range=recipe.init_std,
-            pad_token_id=None,  # else word 0 would get no gradient
+            pad_token_id=None,  # otherwise the embedding of token 0 would get no gradient
         )
         config._attn_implementation = "packed"
         self.bert = BertModel(config, add_pooling_layer=pooler)
         route_products(self.bert)
         last = self.bert.encoder.layer[-1]
-        last.attention = _AtTargets(cast(BertAttention, last.attention))
+        last.attention = _AttentionAtTargets(cast(BertAttention, last.attention))
 
     @property
-    def words(self) -> Tensor:
+    def embeddings(self) -> Tensor:
+        """The token embedding matrix, (V, width)."""
         return self.bert.embeddings.word_embeddings.weight
 
     def encode(self, batch: Batch, segments: Tensor, offset: Tensor | float = 0.0) -> Tensor:
-        """(M, width). `offset`, (T, width), is added to the word embeddings."""
+        """The states at the targets, (M, width). `offset`, (T, width), is added to the inputs."""
         embedded = self.bert.embeddings.word_embeddings(batch.tokens) + offset
         states: Tensor = self.bert(
             inputs_embeds=embedded[None],
@@ -89,12 +92,15 @@ class MaskedEncoder(Encoder):
         self.bias = nn.Parameter(torch.zeros(vocabulary.size))
 
     def forward(self, batch: Batch, offset: Tensor | float = 0.0) -> Tensor:
-        """(M, width), ready for the product with `words`. The label is BERT's second segment."""
+        """The states at the targets, (M, width), which give logits when multiplied by `embeddings`.
+
+        The label token is marked as BERT's second segment.
+        """
         segments = torch.zeros_like(batch.tokens)
         segments[batch.lengths.cumsum(0) - 1] = 1
         states: Tensor = self.transform(self.encode(batch, segments, offset))
         return states
 
     def logits(self, states: Tensor, ids: range) -> Tensor:
-        """(M, len(ids)): the head for a few words only."""
-        return states @ self.words[ids.start : ids.stop].T + self.bias[ids.start : ids.stop]
+        """The logits of the tokens in `ids` only, (M, len(ids))."""
+        return states @ self.embeddings[ids.start : ids.stop].T + self.bias[ids.start : ids.stop]

@@ -34,11 +34,12 @@ class Decoder(nn.Module):
         route_products(self.gpt2)
 
     @property
-    def words(self) -> Tensor:
+    def embeddings(self) -> Tensor:
+        """The token embedding matrix, (V, width)."""
         return self.gpt2.wte.weight
 
     def forward(self, batch: Batch) -> Tensor:
-        """(M, width): the states where there is a target."""
+        """The states at the targets, (M, width)."""
         states: Tensor = self.gpt2(
             input_ids=batch.tokens[None],
             position_ids=batch.positions[None],

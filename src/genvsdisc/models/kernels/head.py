@@ -1,9 +1,11 @@
 """The vocabulary head and its loss, a tile at a time.
 
-The head is most of a small model's work, and its (tokens, vocabulary) logits most of the memory.
-Both losses are f(logsumexp z) - z[target], so the gradient, f' softmax(z) - onehot(target), is
-taken a chunk of tokens at a time, and the logits are never held whole. A chunk is cut again by
-words, so that a tile is still in a CPU's cache when it is exponentiated and summed.
+The head multiplies each state by the embedding matrix to give logits z. That is most of a small
+model's work, and the (tokens, vocabulary) logits would be most of its memory. Both losses have the
+form f(logsumexp z) - z[target], so the gradient, f' softmax(z) - onehot(target), can be computed
+for one chunk of tokens at a time, and the logits are never held whole. Each chunk is split along
+the vocabulary into tiles, so that a tile is still in the CPU's cache when it is exponentiated
+and summed.
 """
 
 import math
@@ -15,13 +17,15 @@ from torch import Tensor
 
 from genvsdisc.models.kernels.products import product
 
-CPU_TOKENS, CPU_TILE = 1024, 2**18  # tokens in a chunk of a large vocabulary; logits in a tile
-TILED_WIDTH = 192  # beyond it the product outweighs the exponential, and tiles grow with the width
+CPU_TOKENS = 1024  # tokens in a chunk, when the vocabulary is large
+CPU_TILE = 2**18  # logits in a tile
+TILED_WIDTH = 192  # in wider models the product outweighs the exponential, so tiles grow with width
+GPU_TOKENS = 128
 GPU_TILE = 2**26
 LOG2_E = 1 / math.log(2)
-TAME_BITS = 64  # float32 reaches 127
+SAFE_EXPONENT = 64  # float32 holds powers of two up to 2**127
 
-# (logsumexp z, vocabulary size) -> (f, f')
+# A normaliser defines a loss. It maps (logsumexp z, vocabulary size) to (f, f').
 Normaliser = Callable[[Tensor, int], tuple[Tensor, Tensor]]
 
 
@@ -31,57 +35,73 @@ def cross_entropy(total: Tensor, size: int) -> tuple[Tensor, Tensor]:
 
 
 def score_entropy(total: Tensor, size: int) -> tuple[Tensor, Tensor]:
-    """sum(u) - log u[target] - 1, with u = exp(z) / size. `paradigms.diff` derives it."""
+    """sum(u) - log u[target] - 1, with u = exp(z) / size. See `models.paradigms.diff`."""
     mass = torch.exp(total - math.log(size))
     return mass + math.log(size) - 1, mass
 
 
-def _chunks(states: Tensor, words: Tensor) -> Iterator[tuple[slice, list[slice]]]:
-    """Runs of tokens of near-equal length, each with the runs of words that tile it."""
-    cpu_tile = CPU_TILE * max(1, words.shape[1] // TILED_WIDTH)
-    least, tile = (128, GPU_TILE) if states.is_cuda else (CPU_TOKENS, cpu_tile)
-    if len(states):
-        step = math.ceil(len(states) / math.ceil(len(states) / max(least, tile // len(words))))
-        width = 64 * (tile // step // 64 + 1)
-        blocks = [slice(first, first + width) for first in range(0, len(words), width)]
-        for first in range(0, len(states), step):
-            yield slice(first, first + step), blocks
+def _chunks(states: Tensor, embeddings: Tensor) -> Iterator[tuple[slice, list[slice]]]:
+    """Yields chunks of tokens of near-equal length, each with its blocks of the vocabulary."""
+    count, vocabulary_size = len(states), len(embeddings)
+    if count == 0:
+        return
+    if states.is_cuda:
+        tokens, tile = GPU_TOKENS, GPU_TILE
+    else:
+        tokens, tile = CPU_TOKENS, CPU_TILE * max(1, embeddings.shape[1] // TILED_WIDTH)
+    chunks = math.ceil(count / max(tokens, tile // vocabulary_size))
+    step = math.ceil(count / chunks)
+    width = 64 * (tile // step // 64 + 1)
+    blocks = [slice(first, first + width) for first in range(0, vocabulary_size, width)]
+    for first in range(0, count, step):
+        yield slice(first, first + step), blocks
 
 
-def _most_bits(states: Tensor, words: Tensor, bias: Tensor | None) -> float:
-    """A bound on |z|, by Cauchy-Schwarz. Small logits need no peak taken off."""
-    reach = states.norm(dim=1).max() * words.norm(dim=1).max()
+def _logit_bound(states: Tensor, embeddings: Tensor, bias: Tensor | None) -> float:
+    """A Cauchy-Schwarz bound on |z| in base 2. `states` are already scaled by LOG2_E."""
+    reach = states.norm(dim=1).max() * embeddings.norm(dim=1).max()
     return float(reach + (0 if bias is None else LOG2_E * bias.abs().max()))
 
 
 def _softmax(
     states: Tensor,
-    words: Tensor,
+    embeddings: Tensor,
     bias: Tensor | None,
     blocks: list[slice],
     kept: list[Tensor] | None,
 ) -> tuple[Tensor, Tensor]:
-    """logsumexp z, (C,), and c, (tiles, C, 1). On tile j, softmax(z) is c[j] kept[j]."""
-    # In bits, since exp2 is twice as fast as exp.
-    states, peaks, sums = states * LOG2_E, [], []
-    tame = states.is_cpu and _most_bits(states, words, bias) < TAME_BITS  # as for most models
+    """Returns logsumexp z, (C,), and scales c, (tiles, C, 1), for a chunk of C tokens.
+
+    The exponentiated tiles are appended to `kept`, if given. On tile j, softmax(z) is c[j] kept[j].
+    """
+    states = states * LOG2_E  # we work in base 2, since exp2 is twice as fast as exp
+    # Most models' logits are too small to overflow, so their maximum need not be subtracted.
+    safe = states.is_cpu and _logit_bound(states, embeddings, bias) < SAFE_EXPONENT
+    peaks, sums = [], []
     for block in blocks:
-        z = product(states, words[block].T).float()
+        z = product(states, embeddings[block].T).float()
         if bias is not None:
             z.add_(bias[block], alpha=LOG2_E)
-        peaks.append(z.new_zeros(len(z), 1) if tame else z.amax(1, keepdim=True))
-        sums.append((z if tame else z.sub_(peaks[-1])).exp2_().sum(1, keepdim=True))
+        if safe:
+            peaks.append(z.new_zeros(len(z), 1))
+        else:
+            peaks.append(z.amax(1, keepdim=True))
+            z.sub_(peaks[-1])
+        sums.append(z.exp2_().sum(1, keepdim=True))
         if kept is not None:
             kept.append(z)
-    peak = (stacked := torch.stack(peaks)).amax(0)
+    stacked = torch.stack(peaks)
+    peak = stacked.amax(0)
     scales = stacked.sub_(peak).exp2_()
     total = (scales * torch.stack(sums)).sum(0)
     return (peak / LOG2_E + total.log())[:, 0], scales / total
 
 
-def _chosen(states: Tensor, words: Tensor, bias: Tensor | None, targets: Tensor) -> Tensor:
-    """(M,): z[target]."""
-    return (states * words[targets]).sum(1) + (0 if bias is None else bias[targets])
+def _target_logits(
+    states: Tensor, embeddings: Tensor, bias: Tensor | None, targets: Tensor
+) -> Tensor:
+    """z[target] for each token, (M,)."""
+    return (states * embeddings[targets]).sum(1) + (0 if bias is None else bias[targets])
 
 
 class _WeightedLoss(torch.autograd.Function):
@@ -89,30 +109,32 @@ class _WeightedLoss(torch.autograd.Function):
     def forward(
         ctx: Any,
         states: Tensor,
-        words: Tensor,
+        embeddings: Tensor,
         bias: Tensor | None,
         targets: Tensor,
         weights: Tensor,
         normaliser: Normaliser,
     ) -> Tensor:
-        losses = -_chosen(states, words, bias, targets)
-        # The one-hot part of each gradient touches one word per token.
-        d_states = -weights[:, None] * words[targets]
-        d_words = torch.zeros_like(words).index_add_(0, targets, -weights[:, None] * states)
+        losses = -_target_logits(states, embeddings, bias, targets)
+        # The one-hot part of each gradient touches one embedding per token.
+        d_states = -weights[:, None] * embeddings[targets]
+        d_embeddings = torch.zeros_like(embeddings).index_add_(
+            0, targets, -weights[:, None] * states
+        )
         d_bias = None if bias is None else torch.zeros_like(bias).index_add_(0, targets, -weights)
-        for rows, blocks in _chunks(states, words):
+        for rows, blocks in _chunks(states, embeddings):
             tiles: list[Tensor] = []
             chunk, d_chunk = states[rows], d_states[rows]
-            total, scales = _softmax(chunk, words, bias, blocks, tiles)
-            value, slope = normaliser(total, len(words))
+            total, scales = _softmax(chunk, embeddings, bias, blocks, tiles)
+            value, slope = normaliser(total, len(embeddings))
             losses[rows] += value
             scales *= (slope * weights[rows])[:, None]
             for block, e, c in zip(blocks, tiles, scales, strict=True):
-                d_chunk.addcmul_(c, product(e, words[block]))
-                d_words[block].add_(product(e.T, c * chunk))
+                d_chunk.addcmul_(c, product(e, embeddings[block]))
+                d_embeddings[block].add_(product(e.T, c * chunk))
                 if d_bias is not None:
                     d_bias[block].addmv_(e.T, c[:, 0])
-        ctx.save_for_backward(d_states, d_words, d_bias)
+        ctx.save_for_backward(d_states, d_embeddings, d_bias)
         return (losses * weights).sum()
 
     @staticmethod
@@ -123,30 +145,30 @@ class _WeightedLoss(torch.autograd.Function):
 
 def weighted_loss(
     states: Tensor,
-    words: Tensor,
+    embeddings: Tensor,
     bias: Tensor | None,
     targets: Tensor,
     weights: Tensor,
     normaliser: Normaliser = cross_entropy,
 ) -> Tensor:
-    """The weighted sum of the M targets' losses. states: (M, width); words: (V, width)."""
+    """The weighted sum of the M targets' losses. states: (M, width); embeddings: (V, width)."""
     if not torch.is_grad_enabled():
-        return (token_losses(states, words, bias, targets, normaliser) * weights).sum()
+        return (token_losses(states, embeddings, bias, targets, normaliser) * weights).sum()
     apply: Callable[..., Tensor] = _WeightedLoss.apply
-    return apply(states.float(), words, bias, targets, weights, normaliser)
+    return apply(states.float(), embeddings, bias, targets, weights, normaliser)
 
 
 @torch.no_grad()
 def token_losses(
     states: Tensor,
-    words: Tensor,
+    embeddings: Tensor,
     bias: Tensor | None,
     targets: Tensor,
     normaliser: Normaliser = cross_entropy,
 ) -> Tensor:
-    """(M,): each target's loss."""
-    losses = -_chosen(states.float(), words, bias, targets)
-    for rows, blocks in _chunks(states, words):
-        total, _ = _softmax(states[rows], words, bias, blocks, None)
-        losses[rows] += normaliser(total, len(words))[0]
+    """Each target's loss, (M,)."""
+    losses = -_target_logits(states.float(), embeddings, bias, targets)
+    for rows, blocks in _chunks(states, embeddings):
+        total, _ = _softmax(states[rows], embeddings, bias, blocks, None)
+        losses[rows] += normaliser(total, len(embeddings))[0]
     return losses

@@ -1,9 +1,9 @@
-"""Matrix products, by the faster of the two libraries that are installed anyway.
+"""Matrix products, computed by torch or by NumPy, whichever is faster.
 
-torch's is MKL, which on AMD processors reaches about four fifths of the rate of NumPy's OpenBLAS.
-NumPy gets the large FP32 products there, in jobs of one thread: with more, the two libraries'
-pools of threads would spin against each other. The choice follows from the machine and the
-shapes, never from a timing, so that a resumed run rounds as the first did.
+torch uses MKL, which on AMD processors reaches about four fifths of the speed of NumPy's OpenBLAS.
+On those processors NumPy computes the large FP32 products, but only in single-threaded jobs: with
+more threads, the two libraries' thread pools would compete. The choice depends on the machine and
+the shapes, never on a timing, so that a resumed run rounds exactly as the first run did.
 """
 
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from transformers.pytorch_utils import Conv1D
 from genvsdisc.system import processor
 
 NUMPY_IS_FASTER = torch.backends.mkl.is_available() and "AMD" in processor()
-LEAST_MULTIPLICATIONS = 2**22  # below this, the detour costs more than it gains
+LEAST_MULTIPLICATIONS = 2**22  # below this, calling NumPy costs more time than it saves
 
 
 def _suits_numpy(a: Tensor, b: Tensor) -> bool:
@@ -32,11 +32,11 @@ def _suits_numpy(a: Tensor, b: Tensor) -> bool:
 
 
 def product(a: Tensor, b: Tensor) -> Tensor:
-    """a @ b for matrices, where no gradient is recorded."""
+    """Computes a @ b for two matrices. Use it only where no gradient is needed."""
     if not _suits_numpy(a, b):
         return a @ b
     result = torch.empty(len(a), b.shape[1])
-    with np.errstate(all="ignore"):  # the training loop reports what is not finite
+    with np.errstate(all="ignore"):  # the training loop reports values that are not finite
         np.matmul(a.detach().numpy(), b.detach().numpy(), out=result.numpy())
     return result
 
@@ -51,8 +51,9 @@ class _Affine(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        (x, weight), d_y = ctx.saved_tensors, outer[0].contiguous()
-        # In the weight's own layout, or autograd would copy it.
+        x, weight = ctx.saved_tensors
+        d_y = outer[0].contiguous()
+        # The gradient is given the weight's memory layout, or autograd would copy it.
         d_weight = product(x.T, d_y) if weight.is_contiguous() else product(d_y.T, x).T
         return product(d_y, weight.T), d_weight, d_y.sum(0)
 
@@ -75,7 +76,7 @@ class _Conv1D(Conv1D):
 
 
 def route_products(backbone: nn.Module) -> None:
-    """Sends its linear layers through `product`. Their weights and names stay."""
+    """Makes the backbone's linear layers use `product`. Their weights and names do not change."""
     for module in backbone.modules():
         if isinstance(module, nn.Linear | Conv1D):
             module.__class__ = _Linear if isinstance(module, nn.Linear) else _Conv1D

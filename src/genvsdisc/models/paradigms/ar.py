@@ -31,9 +31,9 @@ class Model(Causal):
         return self._framed(row, row.label)
 
     def _log_joint(self, batch: Batch) -> Tensor:
-        losses = token_losses(self.decoder(batch), self.decoder.words, None, batch.targets)
+        losses = token_losses(self.decoder(batch), self.decoder.embeddings, None, batch.targets)
         if self.recipe.prior == "uniform":
-            losses = losses * (batch.positions > 0)
+            losses = losses * (batch.positions > 0).float()
         return -sum_by_sequence(losses, batch)
 
     def classify(self, rows: Sequence[Row]) -> Floats:
@@ -43,6 +43,7 @@ class Model(Causal):
 
     def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
         logits = self.classify(rows)
-        framing = 1 + (self.recipe.prior == "learned")  # the separator, and the label
+        # The separator is always scored, and the label is scored if its prior is learned.
+        framing = 2 if self.recipe.prior == "learned" else 1
         n_tokens = np.array([len(row.tokens) + framing for row in rows])
         return {"ar": Scores(logits, logits.argmax(1), n_tokens)}

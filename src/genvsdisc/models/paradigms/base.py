@@ -1,4 +1,7 @@
-"""What the training loop and the extraction ask of a paradigm."""
+"""The interface that every paradigm offers to training and to the extraction of logits.
+
+In shapes, N is the number of rows and K the number of classes.
+"""
 
 import logging
 from abc import ABC, abstractmethod
@@ -41,20 +44,21 @@ class Paradigm(nn.Module, ABC):
 
     @abstractmethod
     def example(self, row: Row, rng: np.random.Generator) -> Example:
-        """The row as it is trained on. All noise comes from `rng`."""
+        """Turns a row into a training example. All noise comes from `rng`."""
 
     @abstractmethod
     def loss(self, batch: Batch) -> Tensor:
-        """The weighted sum over the batch's targets."""
+        """The weighted sum of the losses at the batch's targets."""
 
     @abstractmethod
     def classify(self, rows: Sequence[Row]) -> Floats:
-        """(N, K): the prediction is the largest of each row. True labels are not read."""
+        """Class logits, (N, K). The largest is the prediction. True labels are not read."""
 
     def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
-        """What an API would expose, by scoring. By default, the vector that `classify` gives."""
+        """The logits that an API would expose, by scoring. By default, those of `classify`."""
         logits = self.classify(rows)
-        return {type(self).__module__.rpartition(".")[2]: Scores(logits, logits.argmax(1))}
+        name = type(self).__module__.rpartition(".")[2]  # a paradigm is named after its module
+        return {name: Scores(logits, logits.argmax(1))}
 
     @property
     def device(self) -> torch.device:
@@ -73,8 +77,10 @@ class Paradigm(nn.Module, ABC):
         return sum(parameter.numel() for parameter in self.parameters())
 
     def checkpoint_gradients(self) -> bool:
-        """Keep only each layer's input, and compute the rest again in the backward pass.
-        False if that was so already."""
+        """Turns on gradient checkpointing. Returns False if it was already on.
+
+        Only each layer's input is then kept, and the rest is recomputed in the backward pass.
+        """
         if self.gradients_checkpointed:
             return False
         self.backbone.activation_checkpointing_enable({"use_reentrant": False})
@@ -106,7 +112,7 @@ class Paradigm(nn.Module, ABC):
     def map_batches(
         self, examples: Sequence[Example], function: Callable[[Batch], Tensor]
     ) -> Tensor:
-        """`function`'s rows for each micro-batch, end to end."""
+        """Applies `function` to each micro-batch and concatenates the results."""
 
         def work() -> Tensor:
             runs = split(examples, self.batch_tokens)
@@ -115,7 +121,10 @@ class Paradigm(nn.Module, ABC):
         return self.within_memory(work)
 
     def evaluate(self, examples: Sequence[Example], function: Callable[[Batch], Tensor]) -> Floats:
-        """`function`'s row for each example. The longest go first, so memory fails at once."""
+        """Returns one row of `function`'s output for each example, in the order given.
+
+        The longest examples run first, so that a lack of memory shows at once.
+        """
         order = np.argsort([-len(example.tokens) for example in examples], kind="stable")
         values = self.map_batches([examples[index] for index in order], function)
         result: Floats = values.numpy()[np.argsort(order)]
@@ -123,17 +132,20 @@ class Paradigm(nn.Module, ABC):
 
 
 def join(*parts: int | Ints) -> Ints:
-    """Token ids and runs of them, end to end."""
+    """Concatenates single token ids and arrays of ids."""
     return np.concatenate([[part] if isinstance(part, int) else part for part in parts])
 
 
 def query(tokens: Ints, position: int, target: int = 0, sigma: float = 0.0) -> Example:
-    """An example with one position of interest."""
+    """An example with a single target, at `position`."""
     where = np.array([position % len(tokens)])
     return Example(tokens, where, np.array([target]), np.ones(1), sigma=sigma)
 
 
 def sum_by_sequence(losses: Tensor, batch: Batch) -> Tensor:
-    """(M,) to (B,), added in float64 so that a long text keeps its small label differences."""
+    """Sums the targets' losses, (M,), within each sequence, to give (B,).
+
+    The sum is in float64, so that a long text does not lose the small differences between labels.
+    """
     total = torch.zeros(len(batch.lengths), dtype=torch.float64, device=losses.device)
     return total.index_add_(0, batch.owner, losses.double())

@@ -26,4 +26,4 @@ class Causal(Paradigm):
 
     def loss(self, batch: Batch) -> Tensor:
         states = self.decoder(batch)
-        return weighted_loss(states, self.decoder.words, None, batch.targets, batch.weights)
+        return weighted_loss(states, self.decoder.embeddings, None, batch.targets, batch.weights)

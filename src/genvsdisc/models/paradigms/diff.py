@@ -8,8 +8,8 @@ u = exp(logit) / V. With x the true word, the position's denoising score entropy
 
     sum(s) - r log s[x] + r (log r - 1)  =  r (sum(u) - log u[x] - 1)  =:  r loss.
 
-DWDSE integrates its expectation over sigma, and bounds -log p(text, label | length) from above.
-As r dsigma = dm / m,
+The diffusion-weighted denoising score entropy (DWDSE) integrates its expectation over sigma, and
+bounds -log p(text, label | length) from above. As r dsigma = dm / m,
 
     DWDSE = integral of E[sum of loss over masked positions] dm / m.
 
@@ -51,11 +51,11 @@ class Model(Paradigm):
         self.noise = recipe.noise
         self.encoder = MaskedEncoder(shape, recipe, vocabulary)
         output = nn.Linear(shape.width, shape.width, bias=False)
-        nn.init.zeros_(output.weight)  # so that at first time does not drown the words
+        nn.init.zeros_(output.weight)  # so that the time embedding cannot swamp the tokens at first
         self.time = nn.Sequential(nn.Linear(2 * FREQUENCIES, shape.width), nn.SiLU(), output)
 
     def states(self, batch: Batch) -> Tensor:
-        """(M, width), with an embedding of log sigma added to every input token."""
+        """The states at the targets, (M, width). Every input has log sigma's embedding added."""
         frequencies = torch.logspace(-1, 0.5, FREQUENCIES, device=batch.sigma.device)
         angles = batch.sigma.log()[:, None] * frequencies
         time = self.time(torch.cat([angles.sin(), angles.cos()], dim=1))  # (B, width)
@@ -64,8 +64,8 @@ class Model(Paradigm):
         return states
 
     def _head(self) -> tuple[Tensor, Tensor]:
-        """Every word but the mask, which is last and is never a destination."""
-        return self.encoder.words[:-1], self.encoder.bias[:-1]
+        """The head's weights and bias without the mask token, which is last and never predicted."""
+        return self.encoder.embeddings[:-1], self.encoder.bias[:-1]
 
     def _masked(self, row: Row, label: int, where: Ints, sigma: float, weight: float) -> Example:
         tokens = join(row.tokens, self.vocabulary.labels[label])
@@ -93,7 +93,7 @@ class Model(Paradigm):
 
     def classify(self, rows: Sequence[Row]) -> Floats:
         ids = self.vocabulary
-        # The level at which one of L tokens is expected to be masked, given that one is.
+        # sigma is the level at which one of L tokens is expected to be masked, given that one is.
         queries = [
             query(join(row.tokens, ids.mask), -1, sigma=math.log1p(1 / (len(row.tokens) + 1)))
             for row in rows
@@ -103,7 +103,7 @@ class Model(Paradigm):
         )
 
     def draws(self, row: Row, count: int) -> list[tuple[Ints, float, float]]:
-        """Masked positions, sigma and weight of each draw, from the row's id and length alone.
+        """Each draw's masked positions, sigma and weight. They depend on the row's id and length.
 
         Under the geometric schedule most times mask nothing, so we sample the same integral by
         the number k of masked tokens. Since C(L, k) m^(k-1) (1-m)^(L-k) is the density of
@@ -119,7 +119,8 @@ class Model(Paradigm):
             where = np.argsort(uniforms)[:k]
             sigma = -math.log1p(-uniforms[where[-1]])
             inside = self.noise.sigma_min <= sigma <= self.noise.sigma_max
-            draws.append((where, sigma, inside * length / (k * count)))
+            weight = length / (k * count) if inside else 0.0
+            draws.append((where, sigma, weight))
         return draws
 
     def _entropy(self, batch: Batch) -> Tensor:
@@ -127,7 +128,7 @@ class Model(Paradigm):
         return sum_by_sequence(losses * batch.weights, batch)
 
     def dwdse(self, rows: Sequence[Row], count: int) -> Floats:
-        """(N, K), from `count` draws that all of a row's labels share."""
+        """Estimates DWDSE, (N, K), from `count` draws that all of a row's labels share."""
         labels = range(self.vocabulary.classes)
         noisy = [
             self._masked(row, label, *draw)

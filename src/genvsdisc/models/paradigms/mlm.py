@@ -43,7 +43,7 @@ class Model(Paradigm):
 
     def loss(self, batch: Batch) -> Tensor:
         head = self.encoder
-        return weighted_loss(head(batch), head.words, head.bias, batch.targets, batch.weights)
+        return weighted_loss(head(batch), head.embeddings, head.bias, batch.targets, batch.weights)
 
     def classify(self, rows: Sequence[Row]) -> Floats:
         return self.evaluate(

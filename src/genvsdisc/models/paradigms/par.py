@@ -31,16 +31,16 @@ class Model(Causal):
         return self._framed(row, row.label)
 
     def _label_logits(self, states: Tensor) -> Tensor:
-        return states @ self.decoder.words[list(self.vocabulary.labels)].T
+        return states @ self.decoder.embeddings[list(self.vocabulary.labels)].T
 
     def classify(self, rows: Sequence[Row]) -> Floats:
         prefixes = [query(self._framed(row, 0).tokens, -1) for row in rows]
         return self.evaluate(prefixes, lambda batch: self._label_logits(self.decoder(batch)))
 
     def _both(self, batch: Batch) -> Tensor:
-        """(B, 2, K), from sequences that end in label 0."""
+        """The logits of both scorings, (B, 2, K), computed from sequences that end in label 0."""
         states = self.decoder(batch)
-        losses = token_losses(states, self.decoder.words, None, batch.targets)
+        losses = token_losses(states, self.decoder.embeddings, None, batch.targets)
         logits = self._label_logits(states[batch.lengths.cumsum(0) - 1]).double()
         # log p(x, y) = log p(x, 0) + z[y] - z[0]
         joint = -sum_by_sequence(losses, batch)[:, None] + logits - logits[:, :1]
