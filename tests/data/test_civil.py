@@ -29,8 +29,8 @@ def wilds():
     frame = pd.DataFrame(0, index=range(200), columns=f"{OTHERS} {IDENTITIES} {ADDED}".split())
     for name in ("toxicity", *IDENTITIES.split()):
         frame[name] = rng.choice([0, 0.4999, 0.5, 1], 200, p=[0.7, 0.1, 0.1, 0.1])
-    frame["LGBTQ"] = 1 * (frame[LGBTQ] >= 0.5).any(axis=1)
-    frame["other_religions"] = 1 * (frame[RELIGIONS] >= 0.5).any(axis=1)
+    frame["LGBTQ"] = (frame[LGBTQ] >= 0.5).any(axis=1).astype(int)
+    frame["other_religions"] = (frame[RELIGIONS] >= 0.5).any(axis=1).astype(int)
     return frame.assign(
         comment_text=[f'Comment {i},\n\n"quoted"' for i in range(200)],
         split=rng.choice(["train", "val", "test"], 200),
@@ -79,7 +79,7 @@ def test_coarse_attributes_where_unknown_is_not_present(tmp_path):
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        (lambda f: f.drop(columns="male"), "no whole set of identity columns"),
+        (lambda f: f.drop(columns="male"), "no complete set of identity columns"),
         (lambda f: f.assign(split="dev"), "split is 'dev'"),
         (lambda f: f.assign(toxicity=None), "toxicity is empty"),
         (lambda f: f.assign(white=7), "white is '7'"),

@@ -83,7 +83,8 @@ def scripted(accuracies, rows=64, epochs=None, **recipe):
         accuracy = next(script)
         if accuracy is None:
             return np.eye(3)[0 * labels]
-        return np.eye(3)[(labels + (np.arange(len(rows)) >= accuracy * len(rows))) % 3]
+        wrong = np.arange(len(rows)) >= accuracy * len(rows)
+        return np.eye(3)[np.where(wrong, (labels + 1) % 3, labels)]
 
     model.classify = classify
     state = State(model)

@@ -1,1 +1,1 @@
-"""From a data source to rows with roles, and from rows to token ids. No torch."""
+"""Loads data sets, gives each row a role and tokenises the texts, all without importing torch."""

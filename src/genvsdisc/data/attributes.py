@@ -1,6 +1,9 @@
-"""What groups are made from. A data set that has any keeps them in one file, which is handed
-down to its logits: a categorical column `<family>/<attribute>` each, indexed by the row's id.
-A row with no value is in none of that attribute's groups."""
+"""Attributes: the properties of a row, such as an identity or a style, that define its groups.
+
+A data set with attributes keeps them in one file, which each stage copies on, as far as the logits.
+The file is indexed by row id and has one categorical column, `<family>/<attribute>`, for each
+attribute. A row with no value is in none of that attribute's groups.
+"""
 
 import shutil
 from pathlib import Path
@@ -23,7 +26,7 @@ def column(family: str, attribute: str) -> str:
 
 
 def presence(scores: NDArray[np.float64]) -> pd.Categorical:
-    """As in WILDS, the rows without an identity form no group."""
+    """Marks the rows that mention an identity. As in WILDS, the other rows form no group."""
     return pd.Categorical.from_codes(np.where(scores >= THRESHOLD, 0, -1), [PRESENT])
 
 
@@ -47,6 +50,7 @@ def families(frame: pd.DataFrame) -> dict[str, dict[str, pd.Series]]:
     return found
 
 
-def hand_down(source: Path, target: Path) -> None:
+def copy_file(source: Path, target: Path) -> None:
+    """Copies the attributes from one stage's folder to the next, if the data set has any."""
     if (source / FILE).exists():
         shutil.copyfile(source / FILE, target / FILE)

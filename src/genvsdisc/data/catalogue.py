@@ -12,9 +12,10 @@ class Dataset:
     hub_id: str
     hub_config: str | None
     classes: int
-    train_rows: int  # as published; for cost estimates only
-    test_rows: int  # likewise
-    mean_tokens: int  # likewise
+    # The published sizes, which are used only for cost estimates.
+    train_rows: int
+    test_rows: int
+    mean_tokens: int
     revision: str = "main"
 
 
@@ -55,7 +56,7 @@ CATALOGUE = {
 }
 
 SPLITS = ("train", "validation", "test")
-OWN = "own"  # in keys, any file of a user's, so that naming it anew trains nothing
+OWN = "own"  # the name of any user's file in keys, so that renaming the file retrains nothing
 CIVIL = "civil_comments"
 WILDS_FILE = "all_data_with_identities"  # WILDS's name for its one table of all splits
 
@@ -65,12 +66,13 @@ INSTALLED_SHA256 = "d4acac55fe7f38d09d551abf248647e257ec1ee13f5bb9ce524c2fb0b613
 
 
 def title(name: str) -> str:
-    """A user's own data set goes by its name."""
+    """The name shown in tables and figures. A user's own data set keeps the name it was given."""
     return CATALOGUE[name].title if name in CATALOGUE else name
 
 
 def local_files(data_dir: Path, dataset: str) -> dict[str, Path]:
-    folder, files = data_dir / dataset, {}
+    folder = data_dir / dataset
+    files = {}
     for split in SPLITS:
         stems = (split, WILDS_FILE) if (dataset, split) == (CIVIL, "train") else (split,)
         matches = sorted(path for s in stems for path in folder.glob(f"{s}.*") if path.is_file())

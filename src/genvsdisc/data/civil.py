@@ -1,6 +1,7 @@
 """CivilComments (Borkan et al., 2019) in its WILDS form (Koh et al., 2021).
 
-A score is the share of annotators who said yes. Toxicity, and an identity, count from one half.
+Each score is the share of annotators who said yes. A comment counts as toxic, or as mentioning an
+identity, when that score is at least one half.
 """
 
 import numpy as np
@@ -19,7 +20,7 @@ LGBTQ = (
     *("transgender", "other_gender"),
 )
 OTHER_RELIGIONS = ("jewish", "hindu", "buddhist", "atheist", "other_religion")
-# For each set of identities, the scores of which any one makes an identity present.
+# Each family maps its identities to columns. An identity is present if any of its columns is.
 IDENTITIES: dict[str, dict[str, tuple[str, ...]]] = {
     "paper": {name: (name,) for name in (*SHARED, "homosexual_gay_or_lesbian", "jewish")},
     "wilds": {name: (name,) for name in SHARED}
@@ -29,7 +30,7 @@ IDENTITIES: dict[str, dict[str, tuple[str, ...]]] = {
 
 
 def rows_of(table: Table, split: str) -> pd.DataFrame:
-    """`split` is that of the file, unless the table has a column of that name."""
+    """Reads the rows. They belong to `split`, unless the table has its own `split` column."""
     has = set(table.columns)
     text, score = ("comment_text", "toxicity") if "comment_text" in has else ("text", "label")
     toxic = table.shares(score, complete=True) >= THRESHOLD
@@ -44,14 +45,14 @@ def rows_of(table: Table, split: str) -> pd.DataFrame:
                 rows[column(family, name)] = presence(highest)
     if len(rows.columns) == 3:
         raise UserError(
-            f"{table.origin} has no whole set of identity columns. Use WILDS's "
+            f"{table.origin} has no complete set of identity columns. Use WILDS's "
             "all_data_with_identities.csv, or give the columns gender, race and religion."
         )
     return rows
 
 
 def generated(count: int) -> pd.DataFrame:
-    """Made-up rows with the same columns. Toxic ones name an identity more often."""
+    """Makes up rows with WILDS's columns. Toxic rows mention an identity more often."""
     made, rng = generate("civil_comments", 2, count), np.random.default_rng(0)
     frame = pd.DataFrame({"comment_text": made["text"], "toxicity": 0.2 + 0.3 * made["label"]})
     frame["split"] = rng.choice(["train", "val", "test"], count, p=[0.6, 0.15, 0.25])

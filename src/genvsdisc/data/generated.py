@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aeiou"]
-CUES = 2  # words of its own for each class
+CUES = 2  # each class has this many words that no other class uses
 CUE_SHARE = 0.4
 
 

@@ -1,5 +1,8 @@
-"""Files from the model hub. They are fetched once, into the store, by rules that run on the
-login node, since compute nodes often have no internet."""
+"""Downloads files from the model hub.
+
+Each file is fetched into the store once, by a rule that runs on the login node, because compute
+nodes often have no internet.
+"""
 
 import shutil
 from collections.abc import Mapping
@@ -29,6 +32,6 @@ def download(hub_id: str, name: str, folders: Mapping[str, Path] = {}) -> Path:
 
 
 def fetch_weights(spec: FetchSpec, task: Task) -> None:
-    """safetensors only: nothing is unpickled."""
+    """The `fetch` stage. It takes only safetensors weights, so nothing is ever unpickled."""
     for name in ("config.json", "model.safetensors"):
         shutil.copyfile(download(spec.hub_id, name, task.execution.folders), task.output / name)

@@ -1,4 +1,4 @@
-"""A pretrained model in a folder enters a key by its contents, as local data does."""
+"""The ids of pretrained models in keys. A local folder is identified by its contents."""
 
 from functools import cache
 from pathlib import Path
@@ -22,5 +22,5 @@ def folder_id(folder: Path) -> str:
 
 @cache
 def model_id(name: str) -> str:
-    """A hub id stands for itself."""
+    """Returns a digest of the contents if `name` is a folder, and otherwise the hub id as given."""
     return folder_id(Path(name)) if Path(name).is_dir() else name

@@ -22,7 +22,7 @@ def run(spec: DataSpec, task: Task) -> dict[str, Any]:
 
 
 def write(rows: pd.DataFrame, folder: Path) -> dict[str, Any]:
-    """Gives the manifest's details. A row's id is its position."""
+    """Stores the rows, with their positions as ids. Returns the details for the manifest."""
     rows = rows.reset_index(drop=True).rename_axis("id")
     groups = rows.filter(like="/")
     rows.drop(columns=groups.columns).reset_index().to_parquet(folder / "rows.parquet")

@@ -1,6 +1,7 @@
 """Which rows may be trained on, and which are held out for what.
 
-Roles are disjoint, also by exact text, and do not depend on a model's seed.
+Every row has one role, no text appears in two roles, and roles do not depend on a model's seed.
+To carve a role is to take its rows out of the training split.
 
 | role         | taken from                                                        |
 |--------------|-------------------------------------------------------------------|
@@ -22,13 +23,13 @@ from genvsdisc.errors import UserError
 from genvsdisc.store.specs.base import TrainingSize
 from genvsdisc.store.specs.data import Roles
 
-CARVED_SHARE = 0.125  # of train, at most, for each carved role
-LENT_SHARE = 1 / 3  # of a held-out split, at most, for the population
+CARVED_SHARE = 0.125  # each carved role takes at most this share of the training split
+LENT_SHARE = 1 / 3  # the population takes at most this share of a held-out split
 MIN_ROWS = 8
 
 
 def assign_roles(texts: Sequence[str], splits: Sequence[str], sizes: Roles) -> NDArray[np.str_]:
-    """A role for each row. A text seen in an earlier row gets the role `duplicate`."""
+    """Returns each row's role. A text seen in an earlier row gets the role `duplicate`."""
     first: dict[str, int] = {}
     for index, text in enumerate(texts):
         first.setdefault(text, index)
@@ -64,21 +65,25 @@ def assign_roles(texts: Sequence[str], splits: Sequence[str], sizes: Roles) -> N
 
 
 def member_ids(roles: NDArray[np.str_], n_train: TrainingSize, seed: int) -> Ints:
-    """A prefix of one shuffle of the pool: nested over sizes, the same for every paradigm."""
+    """The rows that a model trains on, which are the same for every paradigm.
+
+    They are a prefix of one shuffle of the pool, so a larger training set contains a smaller one.
+    """
     pool = np.flatnonzero(roles == "train")
     if n_train != "full" and n_train > len(pool):
         raise UserError(
             f"n_train={n_train} is more than the {len(pool)} rows that this data set has for "
             "training. Ask for fewer, or for n_train=full."
         )
-    return np.random.default_rng(seed).permutation(pool)[: None if n_train == "full" else n_train]
+    shuffled = np.random.default_rng(seed).permutation(pool)
+    return shuffled if n_train == "full" else shuffled[:n_train]
 
 
 def reference_ids(roles: NDArray[np.str_], members: Ints, seed: int, index: int) -> Ints:
     """The training rows of a reference model: as many as the target's `members`.
 
-    The audited rows are equally many members and non-members. Models 2k and 2k + 1 share them out
-    at random, so each is in exactly half of the models. Any other members are in all of them.
+    The audited rows are members and non-members in equal numbers. Models 2k and 2k + 1 divide them
+    at random, so each row is in exactly half of the models. Any other members are in every model.
     """
     outside = np.random.default_rng([seed, 0]).permutation(np.flatnonzero(roles == "nonmember"))
     count = min(len(members), len(outside))

@@ -19,9 +19,9 @@ class Row:
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Ids in order: the tokenizer's own, start, separator, one per label, mask.
+    """A model's token ids: the tokenizer's own, then start, separator, one per label, and mask.
 
-    No text can produce an added id, whatever it spells.
+    The added ids are outside the tokenizer, so no text can produce one.
     """
 
     tokenizer_size: int

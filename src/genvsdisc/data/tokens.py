@@ -20,7 +20,7 @@ CHUNK = 2048  # texts encoded at once; an encoding is many times the size of its
 
 
 def fit_bpe(texts: list[str], size: int) -> Tokenizer:
-    """Byte-level, so that no text is unknown."""
+    """Fits a BPE tokenizer. It works on bytes, so that no text has unknown tokens."""
     tokenizer = Tokenizer(models.BPE())
     tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Lowercase()])
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
@@ -31,7 +31,10 @@ def fit_bpe(texts: list[str], size: int) -> Tokenizer:
 
 
 def tokenizer_of(name: str | int, texts: list[str], folders: Mapping[str, Path] = {}) -> Tokenizer:
-    """A hub's, or one of that size fitted to `texts`. It neither cuts nor pads."""
+    """Loads the tokenizer of the hub id `name`, or fits one to `texts` if `name` is a size.
+
+    The tokenizer neither truncates nor pads.
+    """
     if isinstance(name, int):
         return fit_bpe(texts, name)
     path = download(name, "tokenizer.json", folders)
@@ -47,7 +50,7 @@ def tokenizer_of(name: str | int, texts: list[str], folders: Mapping[str, Path] 
 def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
     import pandas as pd  # not at the top: training jobs import this module for `load`
 
-    from genvsdisc.data.attributes import hand_down
+    from genvsdisc.data import attributes
 
     rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
     reserved = rows.loc[rows["role"] == "tokenizer", "text"].tolist()
@@ -65,7 +68,7 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
         for text in tokenizer.encode_batch(texts[first : first + CHUNK], add_special_tokens=False):
             tokens.append(np.array(text.ids[:limit], dtype=np.int32))
             uncut.append(len(text))
-    hand_down(task.upstream["data"], task.output)
+    attributes.copy_file(task.upstream["data"], task.output)
     classes = stored_spec(task.upstream["data"])["classes"]
     np.savez_compressed(
         task.output / "tokens.npz",
@@ -84,7 +87,7 @@ class Corpus:
     vocabulary: Vocabulary
     roles: NDArray[np.str_]
     all_rows: list[Row]
-    digest: str  # of the contents, which a key that names a moving hub revision cannot vouch for
+    digest: str  # of the contents, which can change under one key if a hub revision moves
 
     def rows(self, ids: Ints) -> list[Row]:
         return [self.all_rows[index] for index in ids]

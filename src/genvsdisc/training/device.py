@@ -8,11 +8,11 @@ import torch
 from genvsdisc.errors import UserError
 from genvsdisc.system import processor
 
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # of malloc.h
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # option numbers from glibc's malloc.h
 
 
 def set_up(name: str) -> torch.device:
-    """The thread count comes from OMP_NUM_THREADS, which Snakemake sets for each job."""
+    """Chooses the device. The thread count comes from OMP_NUM_THREADS, which Snakemake sets."""
     if name == "cuda" and not torch.cuda.is_available():
         raise UserError(
             f"device=cuda, but torch {torch.__version__} sees no GPU. "
@@ -23,8 +23,11 @@ def set_up(name: str) -> torch.device:
 
 
 def reuse_memory(device: torch.device) -> None:
-    """glibc returns large blocks to the kernel, so each step would fault its gradients in afresh:
-    a twelfth of a medium model's time on a CPU."""
+    """Makes glibc keep freed memory for reuse.
+
+    By default it returns large blocks to the kernel, so every step takes page faults on its
+    gradients. That costs a twelfth of a medium model's time on a CPU.
+    """
     if device.type == "cpu" and platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_MAX, 0)
@@ -32,19 +35,20 @@ def reuse_memory(device: torch.device) -> None:
 
 
 def allow_tf32(allowed: bool) -> None:
-    """For training on a GPU. Logits are extracted without it."""
+    """Switches TF32 matrix products on a GPU. Training uses them; extraction does not."""
     torch.backends.cuda.matmul.allow_tf32 = allowed
 
 
 def describe(device: torch.device) -> dict[str, str | int]:
-    """For the manifest."""
+    """The device and thread count, as a manifest records them."""
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
     return {"device": name, "threads": torch.get_num_threads()}
 
 
 def hardware(device: torch.device) -> str:
-    """For a table of times."""
+    """The processor's name, as tables of timings show it."""
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     threads = torch.get_num_threads()
-    return f"{processor()}, {threads} thread{'s' * (threads > 1)}"
+    unit = "threads" if threads > 1 else "thread"
+    return f"{processor()}, {threads} {unit}"

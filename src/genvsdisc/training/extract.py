@@ -41,7 +41,10 @@ def _frame(rows: Sequence[Row], scores: Scores) -> pd.DataFrame:
 def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     folder = task.upstream["model"]
     if not (folder / WEIGHTS).exists():
-        raise UserError(f"The weights in {folder} were dropped. Add retrain=true to --config.")
+        raise UserError(
+            f"The weights in {folder} were dropped. "
+            "Add retrain=true to --config to train the model again."
+        )
     trained = TrainSpec(**stored_spec(folder))
     corpus = tokens.load(task.upstream["tokens"])
     if json.loads((folder / "model.json").read_text())["corpus"] != corpus.digest:
@@ -57,30 +60,33 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     model.batch_tokens = task.execution.batch_tokens
 
     # Members and non-members share batches, so not even rounding can tell them apart.
-    # A reference model scores the rows of its target.
+    # A reference model scores its target model's members, not its own.
     members = np.load(folder / "members.npy", allow_pickle=False)
     targets = member_ids(corpus.roles, trained.n_train, trained.seed)
     ids = np.union1d(targets, np.flatnonzero(corpus.roles == "nonmember"))
     rows = corpus.rows(np.random.default_rng(0).permutation(ids))
     everyone = rows + corpus.role("population") + corpus.role("shifted")
-    stored, epochs = load_file(folder / WEIGHTS), (None, *trained.snapshots)
+    stored = load_file(folder / WEIGHTS)
+    epochs = (None, *trained.snapshots)  # None stands for the final, kept weights
     for index, epoch in enumerate(epochs):
         model.load_state_dict(weights_of(stored, epoch))
-        chosen, parts = rows if epoch else everyone, defaultdict(list)
+        chosen = rows if epoch else everyone
+        epoch_suffix = f".epoch{epoch}" if epoch else ""
+        parts = defaultdict(list)
         for first in range(0, len(chosen), CHUNK):
             chunk = chosen[first : first + CHUNK]
             for scoring, scores in model.scores(chunk, spec).items():
-                parts[scoring + f".epoch{epoch}" * bool(epoch)].append(_frame(chunk, scores))
+                parts[scoring + epoch_suffix].append(_frame(chunk, scores))
             task.report((index + first / len(chosen)) / len(epochs))
         for stem, frames in parts.items():
             frame = pd.concat(frames, ignore_index=True)
             frame.insert(1, "member", frame["id"].isin(members))
-            roles = "." + pd.Series(corpus.roles[frame["id"]])
-            for name, part in frame.groupby(roles.where(frame.index >= len(rows), "")):
-                part.sort_values("id").to_parquet(
-                    task.output / f"{stem}{name}.parquet", index=False
-                )
-    attributes.hand_down(task.upstream["tokens"], task.output)
+            # Members and non-members share a file. Each other role has one with its own suffix.
+            suffixes = "." + pd.Series(corpus.roles[frame["id"]])
+            for suffix, part in frame.groupby(suffixes.where(frame.index >= len(rows), "")):
+                path = task.output / f"{stem}{suffix}.parquet"
+                part.sort_values("id").to_parquet(path, index=False)
+    attributes.copy_file(task.upstream["tokens"], task.output)
     task.spent.append(folder)
     for name in ("model.json", "timing.json"):  # so that later stages need no model
         shutil.copyfile(folder / name, task.output / name)

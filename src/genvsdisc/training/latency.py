@@ -1,4 +1,4 @@
-"""The `measure` stage: seconds to give the class logits of one batch of texts (Table 6)."""
+"""The `measure` stage: the time to score one batch of texts (the membership paper's Table 6)."""
 
 import statistics
 import time
@@ -21,15 +21,17 @@ REPEATS = 3
 def run(spec: LatencySpec, task: Task) -> dict[str, Any]:
     device = devices.set_up(task.execution.device)
     devices.allow_tf32(False)  # as in extraction
-    vocabulary = Vocabulary(spec.words, CLASSES, spec.batch.tokens)
+    vocabulary = Vocabulary(
+        tokenizer_size=spec.words, classes=CLASSES, max_length=spec.batch.tokens
+    )
     model = build(spec.paradigm, spec.architecture, spec.recipe, vocabulary).to(device).eval()
     model.batch_tokens = task.execution.batch_tokens
     shape = (spec.batch.texts, spec.batch.tokens - FRAME_TOKENS)
-    texts = np.random.default_rng(0).integers(spec.words, size=shape)
+    texts = np.random.default_rng(0).integers(vocabulary.tokenizer_size, size=shape)
     rows = [Row(index, text, 0) for index, text in enumerate(texts)]
 
     def timed(batch: list[Row]) -> float:
-        """Scores come back as host arrays, so a GPU has finished by then."""
+        # Scores come back as NumPy arrays, so a GPU has finished before the clock is read.
         started = time.perf_counter()
         if PARADIGMS[spec.paradigm].scorings[0].likelihoods:
             model.scores(batch, ExtractSpec(noise_draws=spec.noise_draws))

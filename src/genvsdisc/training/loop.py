@@ -23,8 +23,8 @@ from genvsdisc.training.state import State
 
 log = logging.getLogger(__name__)
 
-ORDER, NOISE, VALIDATION = 1, 2, 3  # independent streams of one seed
-REPORTS = 5  # validations of a run that keeps its last weights, for the record only
+ORDER, NOISE, VALIDATION = 1, 2, 3  # these select independent random streams from one seed
+REPORTS = 5  # a run that keeps its last weights is validated this often, only for its history
 
 
 def fit(
@@ -37,13 +37,13 @@ def fit(
     snapshots: Sequence[int] = (),
     after_step: Callable[[int], None] = lambda total: None,
 ) -> None:
-    """Train from wherever `state` stands. The result is `state.kept`."""
+    """Trains from the step that `state` has reached. The resulting weights are `state.kept`."""
     recipe, progress = state.model.recipe, state.progress
     per_epoch = math.ceil(len(members) / recipe.batch_size)
     total = recipe.total_steps(len(members))
     interval = math.ceil(total / REPORTS) if recipe.keep == "last" else per_epoch
     passes = len(validation) * state.model.passes_to_classify
-    on_plateau = interval * recipe.plateau_interval(len(members), passes)
+    plateau_interval = interval * recipe.plateau_interval(len(members), passes)
     order = None
     while progress.step < total and progress.stale != recipe.patience:
         started = time.perf_counter()
@@ -56,10 +56,8 @@ def fit(
             state, rows, rng, learning_rate(recipe, progress.step, total), bf16
         )
         progress.step += 1
-        if (
-            progress.step % (interval if progress.learned else on_plateau) == 0
-            or progress.step == total
-        ):
+        validate_every = interval if progress.learned else plateau_interval
+        if progress.step % validate_every == 0 or progress.step == total:
             _validate(state, validation, np.random.default_rng([seed, VALIDATION]), per_epoch)
         if progress.step / per_epoch in snapshots:
             state.snapshot(progress.step // per_epoch)
@@ -74,7 +72,7 @@ def learning_rate(recipe: Recipe, step: int, total: int) -> float:
 
 
 def backward(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator, bf16: bool) -> float:
-    """Accumulate the gradient of the batch's mean loss, `batch_tokens` at a time."""
+    """Accumulates the gradient of the batch's mean loss, `batch_tokens` tokens at a time."""
     examples = [model.example(row, rng) for row in rows]
     mass = sum(example.mass for example in examples)
 
@@ -107,7 +105,7 @@ def step(
         group["lr"] = rate
     state.optimiser.step()
     if state.average is not model:
-        decay = min(model.recipe.ema, (1 + done) / (10 + done))  # warmed up
+        decay = min(model.recipe.ema, (1 + done) / (10 + done))  # lower in the first steps
         with torch.no_grad():
             torch._foreach_lerp_(list(state.average.parameters()), parameters, 1 - decay)
     return loss
@@ -147,9 +145,12 @@ def _validate(state: State, rows: Sequence[Row], rng: np.random.Generator, per_e
     progress.loss_sum = 0.0
     log.info("  ".join(f"{name} {value:.6g}" for name, value in entry.items()))
 
-    score = {"val_f1": result.f1, "val_loss": -entry.get("val_loss", 0), "last": progress.step}[
-        model.recipe.keep
-    ]
+    if model.recipe.keep == "val_f1":
+        score = result.f1
+    elif model.recipe.keep == "val_loss":
+        score = -entry["val_loss"]
+    else:
+        score = progress.step  # the last weights always win
     # Small models may answer the majority class for many epochs before they learn.
     # Patience counts only from the end of that plateau.
     if progress.kept_score is None or score > progress.kept_score:

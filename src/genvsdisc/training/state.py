@@ -1,4 +1,4 @@
-"""All that a training run holds between two steps, and its checkpoint file."""
+"""The state of a training run between two steps, and the checkpoint file that saves it."""
 
 import json
 from copy import deepcopy
@@ -22,15 +22,20 @@ class Progress:
     loss_sum: float = 0.0  # since the last validation
     kept_step: int = 0
     kept_score: float | None = None  # higher is better
-    learned: bool = False  # has beaten the majority class on validation rows
-    stale: int = 0  # validations without a better score, since it learned
+    learned: bool = False  # whether the model has beaten the majority class on validation rows
+    stale: int = 0  # validations in a row without a better score, counted once `learned`
     history: list[dict[str, float]] = field(default_factory=list)
 
 
 def weights_of(stored: dict[str, Tensor], epoch: int | None) -> dict[str, Tensor]:
-    """Those of a snapshot, or with no epoch the kept ones."""
-    parts = ((key.rpartition("@"), value) for key, value in stored.items())
-    return {name: value for (when, _, name), value in parts if when == str(epoch or "")}
+    """Selects the snapshot of `epoch` from a weights file, or the kept weights if it is None."""
+    wanted = str(epoch) if epoch else ""
+    weights = {}
+    for key, value in stored.items():
+        stored_epoch, _, name = key.rpartition("@")
+        if stored_epoch == wanted:
+            weights[name] = value
+    return weights
 
 
 class State:
@@ -39,8 +44,8 @@ class State:
         self.model = model
         self.progress = Progress()
         self.kept: dict[str, Tensor] = {}  # the best weights so far
-        self.snapshots: dict[str, Tensor] = {}  # by <epoch>@<name>
-        # What is validated and kept: a moving average of the weights, if the recipe has one.
+        self.snapshots: dict[str, Tensor] = {}  # keys are <epoch>@<parameter name>
+        # This model is validated and kept. It is a moving average if the recipe asks for one.
         self.average = deepcopy(model).requires_grad_(False) if recipe.ema else model
         groups: list[dict[str, Any]] = [
             {"params": [p for p in model.parameters() if p.ndim > 1]},
@@ -85,7 +90,7 @@ class State:
             save_file(tensors, temporary, {"progress": json.dumps(asdict(self.progress))})
 
     def load(self, path: Path) -> bool:
-        """False, with nothing changed, if there is no readable checkpoint."""
+        """Restores a checkpoint. Returns False, and changes nothing, if it cannot be read."""
         groups: dict[str, dict[str, Tensor]] = {"average": {}, "kept": {}, "optimiser": {}}
         try:
             with safe_open(path, framework="pt") as file:

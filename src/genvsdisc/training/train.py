@@ -27,11 +27,14 @@ from genvsdisc.training.state import State
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 3
-CHECKPOINTED_PARAMETERS = 5e8  # above this, activations would crowd a 40 GB card
+CHECKPOINTED_PARAMETERS = 5e8  # larger models need gradient checkpointing on a 40 GB GPU
 
 
 def _seed(spec: TrainSpec) -> int:
-    """An attacker does not know the target's initial weights or the order of its batches."""
+    """The seed of the initial weights and the batch order.
+
+    A reference model gets one of its own, because an attacker would not know the target's.
+    """
     if spec.reference is None:
         return spec.seed
     return int(np.random.SeedSequence([spec.seed, spec.reference]).generate_state(1)[0])
@@ -51,10 +54,10 @@ def _new_model(spec: TrainSpec, task: Task, vocabulary: Vocabulary) -> Paradigm:
 
 
 def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
-    spec, twin = tune.tuned(spec, task)
-    if twin:
-        tune.adopt(twin, task)
-        return {"copy_of": twin.name}
+    spec, identical = tune.apply_choice(spec, task)
+    if identical:
+        tune.copy_model(identical, task)
+        return {"copy_of": identical.name}
     corpus = tokens.load(task.upstream["tokens"])
     ids = member_ids(corpus.roles, spec.n_train, spec.seed)
     if spec.reference is not None:
@@ -74,10 +77,11 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
 
     def after_step(total: int) -> None:
         nonlocal due, reported
-        now, stop = time.monotonic(), list(signals)
+        now = time.monotonic()
+        stop = list(signals)
         if stop or now >= due:
             state.save(checkpoint)
-            # A large checkpoint on a slow disk may take a tenth of the time, and no more.
+            # Slow saves are spaced out, so that they take at most a tenth of the time.
             took = time.monotonic() - now
             due = now + max(task.execution.checkpoint_seconds, 10 * took)
         if stop:

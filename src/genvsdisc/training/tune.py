@@ -1,4 +1,4 @@
-"""The `tune` stage: the learning rate and batch size of the trial with the best validation F1."""
+"""The `tune` stage: picks the learning rate and batch size with the best validation F1."""
 
 import json
 import shutil
@@ -13,7 +13,8 @@ SEARCHED = ("learning_rate", "batch_size")
 
 
 def run(spec: TuneSpec, task: Task) -> None:
-    folders, trials = list(task.upstream.values()), []
+    folders = list(task.upstream.values())
+    trials = []
     for folder in folders:
         summary = json.loads((folder / "model.json").read_text())
         trials.append({"model": folder.name} | {k: summary[k] for k in (*SEARCHED, "val_f1")})
@@ -21,19 +22,25 @@ def run(spec: TuneSpec, task: Task) -> None:
     (task.output / "choice.json").write_text(json.dumps({"best": best, "trials": trials}, indent=1))
     for folder, trial in zip(folders, trials, strict=True):
         if trial is not best:
-            _spend(folder, task)
+            _release_weights(folder, task)
 
 
-def _spend(model: Path, task: Task) -> None:
-    """Unless it has the configured recipe: it is then a model of the untuned grid too."""
+def _release_weights(model: Path, task: Task) -> None:
+    """Marks a model's weights as no longer needed.
+
+    A model with the configured recipe is exempt, because the untuned grid uses it too.
+    """
     spec = stored_spec(model)
-    if tuple(spec["recipe"][name] for name in SEARCHED) != task.execution.untuned[spec["paradigm"]]:
+    searched = tuple(spec["recipe"][name] for name in SEARCHED)
+    if searched != task.execution.untuned[spec["paradigm"]]:
         task.spent.append(model)
 
 
-def tuned(spec: TrainSpec, task: Task) -> tuple[TrainSpec, Path | None]:
-    """The spec with the chosen values, and the stored model that has that very spec, if any:
-    the best trial, or a model of a run without tuning."""
+def apply_choice(spec: TrainSpec, task: Task) -> tuple[TrainSpec, Path | None]:
+    """Returns the spec with the tuned values, and the stored model with that spec, if any.
+
+    Such a model is either the best trial or a model from a run without tuning.
+    """
     if "tuning" not in task.upstream:
         return spec, None
     best = json.loads((task.upstream["tuning"] / "choice.json").read_text())["best"]
@@ -41,21 +48,23 @@ def tuned(spec: TrainSpec, task: Task) -> tuple[TrainSpec, Path | None]:
     spec = spec.model_copy(update={"recipe": recipe})
     keys = {role: stored_key(path) for role, path in task.upstream.items() if role != "tuning"}
     store = Store(task.execution.results)
-    twin = f"train/{task.scratch.name.rpartition(TUNED)[0]}-{key_of(spec, keys)}"
-    if not store.has(twin):
+    untuned_name = task.scratch.name.rpartition(TUNED)[0]
+    identical = f"train/{untuned_name}-{key_of(spec, keys)}"
+    if not store.has(identical):
         return spec, None
-    if store.has_weights(twin):
-        return spec, store.open(twin)
+    if store.has_weights(identical):
+        return spec, store.open(identical)
     if not task.execution.retrain:
         raise UserError(
-            f"This is the model {twin}, whose weights were dropped by keep_weights=false. "
-            "Add retrain=true to --config to train it again."
+            f"The tuned model is the same as {identical}, whose weights were dropped by "
+            "keep_weights=false. Add retrain=true to --config to train it again."
         )
     return spec, None
 
 
-def adopt(twin: Path, task: Task) -> None:
-    for path in twin.iterdir():
+def copy_model(source: Path, task: Task) -> None:
+    """Uses a stored model as this task's output, so that it is not trained twice."""
+    for path in source.iterdir():
         if path.name not in (MANIFEST, MARKER, DROPPED):
             shutil.copyfile(path, task.output / path.name)
-    _spend(twin, task)
+    _release_weights(source, task)

@@ -29,7 +29,7 @@ ENDS = {
 
 
 class Handler(BaseHTTPRequestHandler):
-    """`server.script` maps a sentence to what its Gen-Z requests meet, in turn."""
+    """`server.script` maps a sentence to the responses that its Gen-Z requests get, in turn."""
 
     def do_POST(self):
         server = self.server
@@ -52,7 +52,7 @@ class Handler(BaseHTTPRequestHandler):
         end, text = turn if isinstance(turn, tuple) else (turn, f"{style} {sentence}")
         end = ENDS[server.api][end]
         if self.path.endswith("/messages"):
-            content = [{"type": "text", "text": text}] * bool(text)
+            content = [{"type": "text", "text": text}] if text else []
             return self.answer(200, {"type": "message", "content": content, "stop_reason": end})
         message = {"role": "assistant", "content": text or None}
         self.answer(200, {"choices": [{"index": 0, "message": message, "finish_reason": end}]})
@@ -77,7 +77,9 @@ def server(request, tmp_path, monkeypatch):
     server.hold_at, server.holding, server.release = None, threading.Event(), threading.Event()
     monkeypatch.setenv(f"{server.api.upper()}_API_KEY", KEY)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    url = f"http://127.0.0.1:{server.server_port}" + "/v1" * (server.api == "openai")
+    url = f"http://127.0.0.1:{server.server_port}"
+    if server.api == "openai":
+        url += "/v1"
 
     def plan(rows=64, **changes):
         rewriter = {"backend": server.api, "model": "m", "base_url": url, "retries": 2} | changes
@@ -193,6 +195,6 @@ def test_the_cost_is_stated_and_bounded_before_any_request(server, monkeypatch):
 def test_a_model_that_refuses_everything_is_not_paid_to_the_end(server):
     server.usual = "refused"
     for _ in range(2):
-        with pytest.raises(UserError, match="no rewrites"):
+        with pytest.raises(UserError, match="refused, empty or cut off"):
             rewritten(server, concurrency=1)
     assert len(server.seen) == 21

@@ -1,4 +1,4 @@
-"""CSV and TSV as people save them, and the rows of a spreadsheet."""
+"""Reads CSV and TSV files as people save them, and turns a spreadsheet's rows into a table."""
 
 import csv
 import io
@@ -20,16 +20,18 @@ Likeness = tuple[int, int]
 
 
 def likeness(cells: Sequence[str], expected: Sequence[str]) -> Likeness:
-    """Of a row to a header: its known names, and its width. One known word could be chance."""
+    """Rates how much a row looks like a header, by its known column names and then its width."""
     filled = [column_name(cell) for cell in cells if cell.strip()]
     known = len(set(expected) & set(filled))
-    return known * (known > 1), len(filled)
+    if known == 1:  # a single known word could be chance
+        known = 0
+    return known, len(filled)
 
 
 def tabulate(
     origin: str, header: Sequence[str], rows: Iterable[tuple[int, list[str]]], unit: str, above: int
 ) -> Table:
-    """`rows` come with their numbers. Empty ones, and those `above` the header, are counted."""
+    """Builds a table from numbered rows. Remarks count empty rows and those `above` the header."""
     header, blank, count = list(header), 0, 0
     while header and not header[-1].strip():
         header.pop()
@@ -94,7 +96,7 @@ def read(origin: str, text: io.TextIOBase, expected: Sequence[str]) -> Table:
             with suppress(UserError):  # two stray quotes can swallow the rows between them
                 if len((other := parse(quoted=False)).frame) > len(table.frame):
                     return other
-        remark = ("Quotes are taken as part of the text.",) * (not quoted)
+        remark = () if quoted else ("Quotes are taken as part of the text.",)
         return replace(table, decimal_comma=delimiter != ",", remarks=table.remarks + remark)
 
     return parse(quoted=True)

@@ -23,7 +23,7 @@ Reader = Callable[[str, bytes, Sequence[str]], Table]
 
 
 def read_table(path: Path, expected: Sequence[str]) -> Table:
-    """`expected` columns tell the header from a title above it."""
+    """Reads a table. The `expected` column names help to tell the header from a title above it."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_file() and suffix not in READERS:
         raise UserError(f"{path}: unknown file type '{suffix}'. {suggest(suffix, READERS)}")
@@ -55,7 +55,7 @@ def _refuse(origin: object, reason: str) -> NoReturn:
 
 
 def _unpacked(path: Path, packed: bytes) -> bytes:
-    """Counted first, so that an oversized file never fills the memory."""
+    """Decompresses gzip. The size is checked first, so an oversized file never fills the memory."""
     with gzip.open(io.BytesIO(packed)) as file:
         while file.read(2**24):
             limits.require_bytes(path, file.tell())
@@ -93,7 +93,7 @@ def _text(read: Callable[[str, io.TextIOBase, Sequence[str]], Table]) -> Reader:
             raise UserError(
                 f"{origin} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8."
             ) from None
-        guess = ("Not UTF-8, so read as Windows-1252.",) * (encoding == "cp1252")
+        guess = ("Not UTF-8, so read as Windows-1252.",) if encoding == "cp1252" else ()
         return replace(table, remarks=table.remarks + guess)
 
     return decoding
@@ -186,8 +186,10 @@ def _xlsx(origin: str, content: bytes, expected: Sequence[str]) -> Table:
         padded = (cells + [""] * (len(header) - len(cells)) for cells in rows(best))
         below = islice(enumerate(padded, 1), skip, None)
         table = delimited.tabulate(origin, header, below, "row", skip - 1)
-        remark = (f"Of {len(found)} sheets, only '{best.title}' was read.",) * (len(found) > 1)
-        return replace(table, remarks=table.remarks + remark)
+        if len(found) > 1:
+            remark = f"Of {len(found)} sheets, only '{best.title}' was read."
+            table = replace(table, remarks=(*table.remarks, remark))
+        return table
     except (zipfile.BadZipFile, KeyError, SyntaxError) as error:  # the last is broken XML
         _refuse(origin, f"it is not an xlsx workbook ({error})")
 

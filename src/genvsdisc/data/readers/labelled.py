@@ -35,22 +35,22 @@ def _digest(rows: Iterable[Any]) -> str:
 @dataclass(frozen=True)
 class Labelled:
     origin: str
-    columns: dict[str, str]  # of the file: text, label, and id if it has one
+    columns: dict[str, str]  # the file's names for the text, the label and, if it has one, the id
     texts: list[str]
     labels: pd.Categorical
-    ids: list[str]  # its own, or else each row's number among the rows under the header
+    ids: list[str]  # the file's own ids, or else each row's number, counted from the header
     groups: dict[str, pd.Categorical]
     dropped: dict[str, int]  # by reason
     remarks: tuple[str, ...]
 
     @property
     def digest(self) -> str:
-        """Of the texts and labels as read, so the same however the file was saved."""
+        """A hash of the texts and labels as read. It does not depend on how the file was saved."""
         return _digest(zip(self.texts, self.labels, strict=True))
 
     @property
     def details_digest(self) -> str:
-        """Of all that is read and that no model is trained on."""
+        """A hash of what no model is trained on: the ids, the groups and the dropped counts."""
         groups = [[name, list(map(str, values))] for name, values in self.groups.items()]
         return _digest([self.ids, self.dropped, *groups])
 
@@ -59,7 +59,7 @@ class Labelled:
         return len(self.texts) - len(set(self.texts))
 
     def obstacle(self) -> str | None:
-        """To training on it."""
+        """Says why no model can be trained on this file, or returns None if one can."""
         if len(self.labels.categories) < 2:
             return (
                 f"{self.origin} has one class only in its column {self.columns['label']}. "
@@ -74,7 +74,7 @@ class Labelled:
 
 
 def _doubts(classes: list[str]) -> Iterator[str]:
-    """Of class names that may be slips."""
+    """Yields a warning for each class name that may be a typing mistake."""
     for name in classes:
         if name.lower() in NOT_A_NUMBER:
             yield f"'{name}' is taken for a class. Empty such cells if it means unknown."
@@ -134,13 +134,13 @@ def _read(own: OwnDataset, version: object) -> Labelled:
 
 
 def read_labelled(own: OwnDataset) -> Labelled:
-    """Planning asks several times, so the last few are remembered while their files stay."""
+    """Reads the file. Planning asks several times, so results are cached until the file changes."""
     state = own.path.stat() if own.path.exists() else None
     return _read(own, state and (state.st_mtime_ns, state.st_size))
 
 
 def describe(own: OwnDataset) -> tuple[FileSource, str]:
-    """What planning needs: how it enters a model's key, and the digest of its other columns."""
+    """Returns the source that enters a model's key, and the digest of the file's other columns."""
     read = read_labelled(own)
     if problem := read.obstacle():
         raise UserError(problem)
@@ -155,7 +155,7 @@ def describe(own: OwnDataset) -> tuple[FileSource, str]:
 
 
 def with_digests(files: Iterable[OwnDataset], *digests: str) -> Labelled:
-    """The one whose `digest`, and `details_digest` if that is given, are these."""
+    """Finds the file with the given `digest` and, if a second is given, `details_digest`."""
     for own in files:
         with suppress(UserError):
             read = read_labelled(own)

@@ -1,4 +1,4 @@
-"""What is refused at once, where it would otherwise exhaust the machine."""
+"""Size limits on users' files. A larger file is refused before it can exhaust the machine."""
 
 from genvsdisc.errors import UserError
 

@@ -30,7 +30,7 @@ def _folded(word: str) -> str:
 
 
 def _encodable(cell: object) -> object:
-    """JSON can hold half an emoji, and Parquet any bytes."""
+    """Replaces what is not valid Unicode: JSON can hold half an emoji, and Parquet any bytes."""
     if isinstance(cell, str) and not cell.isascii():
         cell = cell.encode(errors="surrogatepass")
     return cell.decode(errors="replace") if isinstance(cell, bytes) else cell
@@ -38,13 +38,13 @@ def _encodable(cell: object) -> object:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells as they were saved. Each accessor refuses, by row, what it cannot read."""
+    """A table's cells as they were saved. An accessor that cannot read a cell names its row."""
 
     origin: str
     frame: pd.DataFrame  # its index is the line or row number that the user would look for
     unit: str = "row"
     decimal_comma: bool = False
-    remarks: tuple[str, ...] = ()  # on how it was read, for the user
+    remarks: tuple[str, ...] = ()  # notes for the user on how the file was read
 
     @property
     def columns(self) -> list[str]:
@@ -61,7 +61,7 @@ class Table:
         return self.frame[name]
 
     def find(self, names: Sequence[str], remedy: str = "Rename all but one") -> str:
-        """The first of `names` if there is such a column, else the one other that there is."""
+        """Picks the column called `names[0]`, or else the only column with another of `names`."""
         found = [name for name in names if name in self.frame]
         if len(found) > 1 and found[0] != names[0]:
             raise UserError(
@@ -121,7 +121,7 @@ class Table:
         return values.astype(bool)
 
     def shares(self, name: str, *, complete: bool = False) -> NDArray[np.float64]:
-        """From 0 to 1, and NaN where a cell is empty."""
+        """Reads numbers from 0 to 1. An empty cell gives NaN, or an error if `complete`."""
         values = self._parse(name, TRUTH)
         good = (values >= 0) & (values <= 1)
         if not (complete or good.all()):
@@ -130,8 +130,11 @@ class Table:
         return values
 
     def categories(self, *names: str) -> list[pd.Categorical]:
-        """Each column, over the sorted values of them all. An empty cell has none, nor has NA
-        among numbers. 1.0 is 1, and words that differ in case take their commonest spelling."""
+        """Reads the columns as categoricals that share one sorted set of values.
+
+        An empty cell has no value, nor has NA among numbers. 1.0 is the same as 1, and words that
+        differ only in case take their commonest spelling.
+        """
         columns = [self._strings(name).str.strip() for name in names]
         counts = Counter(pd.concat(columns).value_counts().to_dict())
         written = pd.Series(sorted(counts, key=lambda word: (-counts[word], word)), dtype=str)

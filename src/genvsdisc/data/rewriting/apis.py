@@ -1,7 +1,7 @@
 """Anthropic's API and OpenAI-compatible servers, through their own SDKs.
 
 The SDKs retry rate limits, overload and lost connections, with backoff and as Retry-After asks.
-What they still raise stops the stage, and is no verdict on the sentence.
+Any error that remains stops the stage. It is not recorded as a failure of the sentence.
 """
 
 import os
@@ -28,12 +28,13 @@ def _key(variable: str, *, needed: bool) -> str:
     if needed and not key:
         raise UserError(f"{variable} is not set. Put your API key in that environment variable.")
     if not (key.isascii() and key.isprintable()):
-        raise UserError(f"{variable} holds a character that no key has. Set it again.")
+        raise UserError(f"{variable} holds a non-ASCII or unprintable character. Set it again.")
     return key or "no-key-needed"
 
 
 @contextmanager
 def _explained(sdk: Any, variable: str, key: str) -> Iterator[None]:
+    """Turns the SDK's errors into messages for the user that never show the key."""
     try:
         yield
     except sdk.APIError as error:

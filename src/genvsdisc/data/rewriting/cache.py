@@ -1,10 +1,10 @@
-"""Every reply of a language model, kept as it arrives.
+"""A cache of a language model's replies, each saved as soon as it arrives.
 
     <store>/sentences/<backend>-<model>/rewrites-*.jsonl   {"format", "key", "outcome", "text"}
                                         failures-*.jsonl   the same, with no text
 
-Each process appends to files of its own, so stores merge by copying, and a kill can spoil only
-the last line. A failure is no rewrite: it is noted so that it is not paid for again.
+Each process appends to its own files, so stores can be merged by copying, and a killed process can
+damage only its last line. Failures are recorded too, so that they are not paid for twice.
 """
 
 import hashlib
@@ -28,7 +28,8 @@ class Cache:
         self.folder = store / "sentences" / f"{backend}-{slug(model)}"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.replies: dict[str, Reply] = {}
-        self._source, self._suffix = (backend, model), f"{uuid.uuid4().hex[:8]}.jsonl"
+        self._source = (backend, model)
+        self._suffix = f"{uuid.uuid4().hex[:8]}.jsonl"
         self._writing = threading.Lock()
 
     def load(self) -> None:
@@ -37,11 +38,11 @@ class Cache:
                 with suppress(json.JSONDecodeError, UnicodeError, KeyError, TypeError):
                     entry = json.loads(line)
                     if entry["format"] != FORMAT:
-                        raise UserError(f"{path} is of a later format. Update genvsdisc.")
+                        raise UserError(f"{path} has a newer cache format. Update genvsdisc.")
                     self.replies[entry["key"]] = Reply(entry["outcome"], entry["text"])
 
     def key(self, style: str, request: Request) -> str:
-        """The request holds both the prompt and the sentence."""
+        """The key covers the request, so it changes with either the prompt or the sentence."""
         parts = [*self._source, style, request.system, request.user]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 

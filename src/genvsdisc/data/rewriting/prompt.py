@@ -58,9 +58,13 @@ def _read(reply: Reply, original: str) -> Reply:
 
 
 def answer(ask: Ask, text: str, description: str, room: int) -> Reply:
-    """A refusal is final. A cut-off reply is asked for once more with more room, and an empty
-    one with a changed prompt, since the same request would end in the same way."""
-    asked, limit = request(text, description), room + len(text) // 2
+    """Asks for one rewrite, with at most one retry. A refusal is not retried.
+
+    A cut-off reply is retried with a higher token limit, and an empty one with a changed prompt,
+    because the same request would end in the same way.
+    """
+    asked = request(text, description)
+    limit = room + len(text) // 2
     reply = _read(ask(asked, limit), text)
     if reply.outcome == "cut_off":
         return _read(ask(asked, 4 * limit), text)

@@ -1,5 +1,8 @@
-"""Whether the rewrites are two styles of the same verdicts. Both judges are logistic regressions
-on TF-IDF words, fitted on training sentences and applied to the others."""
+"""Checks that the rewrites have two distinct styles and keep each sentence's verdict (its label).
+
+Two judges decide: one predicts the style, and one the label. Both are logistic regressions on the
+TF-IDF of words, fitted on the training sentences and applied to the others.
+"""
 
 import re
 from collections import Counter
@@ -18,18 +21,19 @@ def _words(text: str) -> list[str]:
 
 
 def _judge(texts: pd.Series, answers: pd.Series) -> Pipeline:
-    words = TfidfVectorizer(analyzer=_words, sublinear_tf=True)
-    return make_pipeline(words, LogisticRegression(C=10, max_iter=1000)).fit(texts, answers)
+    tfidf = TfidfVectorizer(analyzer=_words, sublinear_tf=True)
+    return make_pipeline(tfidf, LogisticRegression(C=10, max_iter=1000)).fit(texts, answers)
 
 
 def quality(rewrites: pd.DataFrame) -> pd.DataFrame:
-    """A row for each style."""
+    """Returns a table with one row for each style."""
     rows = rewrites.dropna(subset=list(STYLES))
     train, held = rows[rows["role"] == "train"], rows[rows["role"] != "train"]
     both = train[list(STYLES)].melt()
     by_style = _judge(both["value"], both["variable"])
     by_label = _judge(train["text"], train["label"])
-    verdicts, table = by_label.predict(held["text"]), []
+    verdicts = by_label.predict(held["text"])
+    table = []
     for style in STYLES:
         pairs = list(zip(map(_words, rows["text"]), map(_words, rows[style]), strict=True))
         added = Counter(word for old, new in pairs for word in set(new) - set(old))

@@ -33,8 +33,10 @@ def run(spec: RewriteSpec, task: Task) -> dict[str, Any]:
     wanted = [(text, style) for text in rows["text"] for style in STYLES]
     if spec.backend == "rules":
         replies = [Reply("done", rules.rewrite(*pair)) for pair in wanted]
+    elif spec.backend == "file":
+        replies = _from_file(spec, task, wanted)
     else:
-        replies = (_from_file if spec.backend == "file" else _from_model)(spec, task, wanted)
+        replies = _from_model(spec, task, wanted)
     for index, style in enumerate(STYLES):
         rows[style] = [reply.text or None for reply in replies[index :: len(STYLES)]]
     rows.to_parquet(task.output / "rewrites.parquet", index=False)
@@ -87,7 +89,10 @@ def _from_model(spec: RewriteSpec, task: Task, wanted: Sequence[Wanted]) -> list
         missing = {k: pair for k, pair in zip(keys, wanted, strict=True) if k not in cache.replies}
         log.info(
             "%d requests to %s (%s); %d replies are cached",
-            *(len(missing), spec.model, spec.backend, len(keys) - len(missing)),
+            len(missing),
+            spec.model,
+            spec.backend,
+            len(keys) - len(missing),
         )
         most = task.execution.rewriter.max_requests
         if spec.backend in API_BACKENDS and len(missing) > most:
@@ -102,7 +107,7 @@ def _from_model(spec: RewriteSpec, task: Task, wanted: Sequence[Wanted]) -> list
 def _ask_all(
     spec: RewriteSpec, task: Task, cache: Cache, keys: Sequence[str], missing: dict[str, Wanted]
 ) -> None:
-    """Few requests are under way at once, so that an error stops the spending at once."""
+    """Sends the missing requests a few at a time, so that an error stops the spending promptly."""
     outcomes = Counter(cache.replies[key].outcome for key in keys if key in cache.replies)
 
     def tally(finished: set[Future[Reply]]) -> None:
@@ -110,36 +115,40 @@ def _ask_all(
         task.report(outcomes.total() / len(keys))
         if _too_many(outcomes.total() - outcomes["done"], outcomes.total()):
             raise UserError(
-                f"Too many replies of {spec.model} are no rewrites: {dict(outcomes)}. Use another "
-                f"model or prompt, or delete {cache.folder}/failures-* to ask for those again."
+                f"Too many replies of {spec.model} were refused, empty or cut off: "
+                f"{dict(outcomes)}. Use another model or prompt, or delete "
+                f"{cache.folder}/failures-* to ask for those again."
             )
 
     tally(set())
     if not missing:
         return
-    ask, api = _backend(spec, task), spec.backend in API_BACKENDS
-    width, room = (task.execution.rewriter.concurrency, API_ROOM) if api else (1, LOCAL_ROOM)
-
-    sent, most = itertools.count(1), task.execution.rewriter.max_requests
+    ask = _backend(spec, task)
+    api = spec.backend in API_BACKENDS
+    concurrency = task.execution.rewriter.concurrency if api else 1
+    room = API_ROOM if api else LOCAL_ROOM
+    most = task.execution.rewriter.max_requests
+    sent = itertools.count(1)
 
     def counted(request: prompt.Request, limit: int) -> Reply:
         if api and next(sent) > most:
             raise UserError(
-                f"Second attempts have used up rewriter.max_requests, {most:,}. "
+                f"Retries of empty or cut-off replies used up rewriter.max_requests ({most:,}). "
                 "Run the command again to allow as many more."
             )
         return ask(request, limit)
 
     def work(key: str, text: str, style: str) -> Reply:
-        cache.add(key, reply := prompt.answer(counted, text, getattr(spec.prompts, style), room))
+        reply = prompt.answer(counted, text, getattr(spec.prompts, style), room)
+        cache.add(key, reply)
         return reply
 
     running: set[Future[Reply]] = set()
-    with deferred_signals() as stop, ThreadPoolExecutor(width) as pool:
+    with deferred_signals() as stop, ThreadPoolExecutor(concurrency) as pool:
         for key, pair in missing.items():
-            if stop:  # once the replies that are paid for have come
+            if stop:  # the pool first waits for the replies that are already paid for
                 raise SystemExit(128 + stop[0])
-            if len(running) == width:
+            if len(running) == concurrency:
                 finished, running = wait(running, return_when=FIRST_COMPLETED)
                 tally(finished)
             running.add(pool.submit(work, key, *pair))

@@ -1,8 +1,8 @@
-"""A rewriter that needs nothing: it swaps some words and adds a few phrases.
+"""A rewriter that needs no language model: it swaps some words and adds a few phrases.
 
-The lists are model-written, and are meant to say nothing of a review's verdict. All choices
-follow from the sentence and the style. No marker is in most sentences, so that a classifier
-cannot read the style off one token.
+The lists are model-written, and are meant to say nothing of a review's verdict. The random choices
+are seeded by the sentence and the style. No marker of a style appears in most sentences, so a
+classifier cannot tell the style from one token.
 """
 
 import hashlib
@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 
 SWAP_CHANCE = 0.7
-PHRASE_CHANCE = 0.5  # at each of the three places; a sentence gets one phrase at least
+PHRASE_CHANCE = 0.5  # for each of opener, aside and closer; a sentence gets at least one
 
 
 @dataclass(frozen=True)
@@ -79,4 +79,10 @@ def rewrite(text: str, style: str) -> str:
         opener, aside, closer = (draw() < PHRASE_CHANCE for _ in range(3))
     if aside:
         words.insert(int(draw() * (len(words) + 1)), pick(rules.asides))
-    return " ".join([pick(rules.openers)] * opener + words + [pick(rules.closers)] * closer)
+    # Both are drawn even if unused, so that the closer does not depend on there being an opener.
+    opening, closing = pick(rules.openers), pick(rules.closers)
+    if opener:
+        words.insert(0, opening)
+    if closer:
+        words.append(closing)
+    return " ".join(words)

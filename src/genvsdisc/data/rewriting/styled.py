@@ -1,8 +1,8 @@
-"""A data set in which style foretells the label.
+"""Builds a data set in which the style predicts the label.
 
-Each sentence keeps its role, so its two styles never straddle a split. A test sentence is a
-non-member in the style that it draws, and has the role `shifted` in the other. The two roles
-together are the test set on which style says nothing.
+Each sentence keeps its role, so its two styles are never on both sides of a split. A test sentence
+is a non-member in the style drawn for it, and has the role `shifted` in the other style. Together
+the two roles form a test set in which the style says nothing about the label.
 """
 
 from typing import Any
@@ -22,18 +22,21 @@ def styled(rewrites: pd.DataFrame, classes: int, correlation: float) -> pd.DataF
     rows = rewrites.dropna(subset=list(STYLES))
     # One draw for each id, so that a higher correlation only turns more rows to the usual style.
     draws = np.random.default_rng([0, 1]).random(rewrites["id"].max() + 1)[rows["id"]]
-    second = (rows["label"] >= classes / 2).to_numpy() == (draws < correlation)
+    upper_half = (rows["label"] >= classes / 2).to_numpy()  # these usually get the second style
+    in_usual_style = draws < correlation
+    second = upper_half == in_usual_style
 
-    def dressed(style: np.ndarray, role: pd.Series) -> pd.DataFrame:
+    def with_style(is_second: np.ndarray, role: pd.Series) -> pd.DataFrame:
+        style = pd.Categorical.from_codes(is_second.astype(int), STYLES)
         return rows[["label", "split"]].assign(
-            text=np.where(style, rows[STYLES[1]], rows[STYLES[0]]),
+            text=np.where(is_second, rows[STYLES[1]], rows[STYLES[0]]),
             role=role,
             sentence=rows["id"],
-            **{attributes.column("style", "style"): pd.Categorical.from_codes(1 * style, STYLES)},
+            **{attributes.column("style", "style"): style},
         )
 
-    others = dressed(~second, rows["role"].map(SECOND_ROLE)).dropna(subset="role")
-    return pd.concat([dressed(second, rows["role"]), others])
+    others = with_style(~second, rows["role"].map(SECOND_ROLE)).dropna(subset="role")
+    return pd.concat([with_style(second, rows["role"]), others])
 
 
 def run(spec: StyledSpec, task: Task) -> dict[str, Any]:
