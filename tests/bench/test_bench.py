@@ -1,4 +1,4 @@
-"""That the benchmark compares like with like. No test here asserts a speed."""
+"""Checks that the benchmark compares like with like. No test here asserts a speed."""
 
 import json
 import subprocess
@@ -7,26 +7,27 @@ import sys
 import numpy as np
 import pytest
 import torch
-from helpers import VOCABULARY, random_model, random_rows, settings
+from helpers import random_model, random_rows, settings
 
-from genvsdisc.bench.stock import KINDS, Baseline, stock_copy
+from genvsdisc.bench.stock import STOCK_MODELS, Baseline
 from genvsdisc.bench.texts import Texts
+from genvsdisc.data.rows import Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.models.kernels import head, products
 from genvsdisc.training.loop import backward
 
 
 @pytest.mark.parametrize("length", [None, 64])
-@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("name", STOCK_MODELS)
 def test_losses_gradients_and_logits_are_those_of_the_plain_path(name, length, monkeypatch):
-    """With every shortcut taken: NumPy's products, and a head of many tiles."""
+    """Every fast path is forced on: NumPy's products, and a head with many tiles."""
     monkeypatch.setattr(products, "NUMPY_IS_FASTER", True)
     monkeypatch.setattr(products, "LEAST_MULTIPLICATIONS", 1)
     monkeypatch.setattr(head, "CPU_TOKENS", 16)
     monkeypatch.setattr(head, "CPU_TILE", 1)
-    vocabulary = type(VOCABULARY)(words=200, classes=3, max_length=32)
+    vocabulary = Vocabulary(tokenizer_size=200, classes=3, max_length=32)
     model, rows, rng = random_model(name, vocabulary), random_rows(), np.random.default_rng(0)
-    baseline = Baseline(name, stock_copy(KINDS[name], model), vocabulary)
+    baseline = Baseline.from_model(name, model)
     expected = baseline.loss([model.example(row, rng) for row in rows], length)
     expected.backward()
     loss = backward(model, rows, np.random.default_rng(0), bf16=False)

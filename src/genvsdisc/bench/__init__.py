@@ -1,1 +1,8 @@
-"""`genvsdisc bench`: our training and scoring beside two recipes on stock models."""
+"""`genvsdisc bench`: times our training and scoring against two baselines on stock models.
+
+A stock model is an unmodified `transformers` model. The three implementations are:
+
+- `authors`: the papers' own recipe. It trains on texts padded to 512 and scores one at a time.
+- `plain`: the same stock models, in batches of 32 that are padded to their longest text.
+- `ours`: the workflow's own training step and scoring.
+"""

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -15,14 +15,26 @@ from genvsdisc.data.rows import Ints, Row, Vocabulary
 from genvsdisc.models.kernels.packing import Example
 from genvsdisc.models.paradigms.base import Floats, Paradigm, join
 
-IGNORED = -100
-KINDS: dict[str, Any] = {
-    "disc": BertForSequenceClassification,
-    "ar": GPT2LMHeadModel,
-    "par": GPT2LMHeadModel,
-    "mlm": BertForMaskedLM,
+
+@dataclass(frozen=True)
+class StockModel:
+    """What the benchmark must know of one paradigm's baseline."""
+
+    model_class: Any
+    authors_batch_size: int  # in training
+    # Class logits come from a classification head, from the likelihood of the text with each
+    # label, from the next token after the text, or from a mask token appended to the text.
+    readout: Literal["head", "likelihood", "next_token", "mask"]
+
+
+STOCK_MODELS = {
+    "disc": StockModel(BertForSequenceClassification, authors_batch_size=16, readout="head"),
+    "ar": StockModel(GPT2LMHeadModel, authors_batch_size=8, readout="likelihood"),
+    "par": StockModel(GPT2LMHeadModel, authors_batch_size=8, readout="next_token"),
+    "mlm": StockModel(BertForMaskedLM, authors_batch_size=16, readout="mask"),
 }
-# The heads' names, there and here.
+IGNORED = -100  # the target that cross_entropy skips
+# Maps the names of the stock heads' parameters to ours.
 HEADS = {
     "classifier.": "classifier.",
     "cls.predictions.transform.": "encoder.transform.",
@@ -30,12 +42,12 @@ HEADS = {
 }
 
 
-def stock_copy(kind: Any, model: Paradigm, attention: str = "sdpa") -> Any:
-    """With `model`'s weights, and nothing of its code."""
+def stock_copy(model_class: Any, model: Paradigm, attention: str = "sdpa") -> Any:
+    """Builds a stock model that has `model`'s weights but runs none of our code."""
     config = copy.deepcopy(model.backbone.config)
     config._attn_implementation = attention
     config.update({"activation_function": "gelu_new", "num_labels": model.vocabulary.classes})
-    stock = kind(config)
+    stock = model_class(config)
     stock.base_model.load_state_dict(model.backbone.state_dict())
     ours = model.state_dict()
     for name, parameter in stock.named_parameters():
@@ -47,26 +59,34 @@ def stock_copy(kind: Any, model: Paradigm, attention: str = "sdpa") -> Any:
 
 @dataclass(frozen=True)
 class Baseline:
-    paradigm: str
     stock: Any
+    readout: str
     vocabulary: Vocabulary
 
+    @classmethod
+    def from_model(cls, paradigm: str, model: Paradigm) -> "Baseline":
+        entry = STOCK_MODELS[paradigm]
+        return cls(stock_copy(entry.model_class, model), entry.readout, model.vocabulary)
+
     def _logits(self, sequences: Sequence[Ints], length: int | None) -> Tensor:
-        """(B, L, V), or (B, 1, K) for `disc`. L is `length`, or else the longest."""
+        """Logits (B, L, V), or (B, 1, K) from a classification head.
+
+        The sequences are padded to L = `length`, or to the longest of them if it is None.
+        """
         lengths = np.array([len(tokens) for tokens in sequences])
         columns = np.arange(length or lengths.max())
         real = columns < lengths[:, None]
-        inputs = {"input_ids": np.zeros(real.shape, int), "attention_mask": 1 * real}
+        inputs = {"input_ids": np.zeros(real.shape, int), "attention_mask": real.astype(int)}
         inputs["input_ids"][real] = np.concatenate(sequences)
-        if self.paradigm == "mlm":
-            inputs["token_type_ids"] = 1 * (columns == lengths[:, None] - 1)
+        if self.readout == "mask":  # the label is BERT's second segment
+            inputs["token_type_ids"] = (columns == lengths[:, None] - 1).astype(int)
         tensors = {name: torch.from_numpy(x).to(self.stock.device) for name, x in inputs.items()}
         logits: Tensor = self.stock(**tensors).logits
-        return logits[:, None] if self.paradigm == "disc" else logits
+        return logits[:, None] if self.readout == "head" else logits
 
     @staticmethod
     def _losses(logits: Tensor, targets: Sequence[tuple[Ints, Ints]], reduction: str) -> Tensor:
-        """Each sequence's targets come as positions and tokens."""
+        """The cross-entropy. `targets` holds (positions, token ids) for each sequence."""
         padded = np.full(logits.shape[:2], IGNORED)
         for row, (where, tokens) in zip(padded, targets, strict=True):
             row[where] = tokens
@@ -79,17 +99,19 @@ class Baseline:
 
     def _passes(self, row: Row) -> list[Ints]:
         ids = self.vocabulary
-        if self.paradigm == "ar":
+        if self.readout == "likelihood":
             return [join(ids.start, label, row.tokens, ids.separator) for label in ids.labels]
-        return [join(ids.start, row.tokens, ids.separator, *[ids.mask] * (self.paradigm == "mlm"))]
+        if self.readout == "mask":
+            return [join(ids.start, row.tokens, ids.separator, ids.mask)]
+        return [join(ids.start, row.tokens, ids.separator)]
 
     def _scores(self, sequences: Sequence[Ints]) -> Tensor:
-        if self.paradigm == "ar":
+        if self.readout == "likelihood":
             logits = self._logits([tokens[:-1] for tokens in sequences], None)
             targets = [(np.arange(len(tokens) - 1), tokens[1:]) for tokens in sequences]
             return -self._losses(logits, targets, "none").view(len(sequences), -1).sum(1)
         logits = self._logits(sequences, None)
-        if self.paradigm == "disc":
+        if self.readout == "head":
             return logits[:, 0]
         last = logits[range(len(sequences)), [len(tokens) - 1 for tokens in sequences]]
         return last[:, list(self.vocabulary.labels)]

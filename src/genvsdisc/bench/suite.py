@@ -1,4 +1,4 @@
-"""Every measurement of one run, and their ratios."""
+"""Runs every measurement of the benchmark and compares the implementations' speeds."""
 
 import multiprocessing
 import os
@@ -15,21 +15,23 @@ import torch
 import transformers
 
 from genvsdisc.bench import trials
-from genvsdisc.bench.stock import KINDS
+from genvsdisc.bench.stock import STOCK_MODELS
 from genvsdisc.bench.texts import Texts
 from genvsdisc.config.settings import Axes, Settings
 from genvsdisc.errors import UserError
 from genvsdisc.models.paradigms import build
+from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.graph import select
 
 ROWS = 128
-WAYS = ("authors", "plain", "ours")
-TURNS = 5  # of each way, where its measurements are as short as they may be
+IMPLEMENTATIONS = ("authors", "plain", "ours")
+TURNS = 5  # each implementation gets this many turns, or fewer if its turns overrun `seconds`
 
 
 def apart(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+    """Calls `function` in a new process, so that earlier work does not count in its peak memory."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([trials.__name__])  # imported once, and no thread started
+    context.set_forkserver_preload([trials.__name__])  # imported once; it starts no threads
     try:
         with ProcessPoolExecutor(1, context) as pool:
             return pool.submit(function, *arguments).result()
@@ -40,20 +42,26 @@ def apart(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str,
         ) from None
 
 
-def _side_by_side(trial: trials.Trial, where: trials.Where) -> dict[str, dict[str, float]]:
-    """By figure and way, the median. The ways take turns, since a shared host's speed drifts."""
+def _side_by_side(trial: trials.Trial, setup: trials.Where) -> dict[str, dict[str, float]]:
+    """Returns the median speed and peak memory of each implementation.
+
+    The implementations take turns, because the speed of a shared host drifts.
+    """
     turns: list[dict[str, dict[str, float]]] = []
-    end = time.monotonic() + TURNS * len(WAYS) * where.seconds
+    end = time.monotonic() + TURNS * len(IMPLEMENTATIONS) * setup.seconds
     while not turns or time.monotonic() < end:
-        turns.append({way: apart(trials.measure, trial, way, where) for way in WAYS})
-    return {
-        figure: {way: statistics.median(turn[way][figure] for turn in turns) for way in WAYS}
-        for figure in ("rows_per_second", "peak_mb")
-    }
+        turns.append({name: apart(trials.measure, trial, name, setup) for name in IMPLEMENTATIONS})
+    medians = {}
+    for figure in ("rows_per_second", "peak_mb"):
+        medians[figure] = {
+            name: statistics.median(turn[name][figure] for turn in turns)
+            for name in IMPLEMENTATIONS
+        }
+    return medians
 
 
 def _useful_flops(trial: trials.Trial) -> float:
-    """Of training on one row, for a model whose every weight meets every token."""
+    """The FLOPs of training on one row, if every weight is applied to every token."""
     with torch.device("meta"):
         model = build(trial.paradigm, trial.shape, trial.recipe, trial.vocabulary)
     rng = np.random.default_rng(0)
@@ -64,21 +72,32 @@ def _useful_flops(trial: trials.Trial) -> float:
 def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict[str, Any]:
     threads = 1 if settings.threads == "auto" else settings.threads
     os.environ["OMP_NUM_THREADS"] = str(threads)  # for NumPy in the measuring processes
-    where, texts = trials.Where(settings.device, threads, seconds), Texts.load(settings)
-    axes = select(settings, Axes(paradigms=tuple(KINDS), sizes=("small", "medium")))
-    if unmatched := [name for name in axes.paradigms if name not in KINDS]:
-        raise UserError(f"{unmatched[0]} has no stock model to compare with. Leave it out.")
-    if any(settings.models[size].causal for size in axes.sizes) and "disc" in axes.paradigms:
-        raise UserError("disc on GPT-2 has no baseline here. Leave out that size, or disc.")
-    machine, rows_of, results = apart(trials.matrix_rate, where), cache(texts.rows), []
+    setup = trials.Where(settings.device, threads, seconds)
+    texts = Texts.load(settings)
+    axes = select(settings, Axes(paradigms=tuple(STOCK_MODELS), sizes=("small", "medium")))
+    for name in axes.paradigms:
+        if name not in STOCK_MODELS:
+            raise UserError(
+                f"{name} has no stock model to compare with. Leave it out of `paradigms`."
+            )
+    for name, size in product(axes.paradigms, axes.sizes):
+        if settings.models[size].for_paradigm(name).causal:
+            raise UserError(
+                f"At the size {size}, {name} is built on GPT-2, and has no stock model to compare "
+                f"with. Leave {size} out of `sizes`, or {name} out of `paradigms`."
+            )
+    machine = apart(trials.matrix_rate, setup)
+    rows_of = cache(texts.rows)
+    results = []
     for task, name, size in product(("train", "score"), axes.paradigms, axes.sizes):
         tell(f"Measuring: {task} {name} {size}")
         rows, vocabulary = rows_of(*settings.tokenizer_for(name, size), ROWS)
         shape, recipe = settings.models[size].for_paradigm(name), settings.training[name]
         trial = trials.Trial(task, name, shape, recipe, vocabulary, rows, settings.batch_tokens)
-        found = _side_by_side(trial, where)
+        found = _side_by_side(trial, setup)
         rates = found["rows_per_second"]
-        dense = task == "train" and name in ("ar", "par")
+        # The count of FLOPs holds only if every token goes through the vocabulary head.
+        dense = task == "train" and PARADIGMS[name].head_share == 1
         results.append(
             {
                 "task": task,
@@ -90,7 +109,7 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
                 "useful_gflops": rates["ours"] * _useful_flops(trial) / 1e9 if dense else None,
             }
         )
-    again = apart(trials.matrix_rate, where)  # the first may have met a busy moment
+    again = apart(trials.matrix_rate, setup)  # the host may have been busy the first time
     return {
         **max(machine, again, key=lambda found: found["matmul_gflops"]),
         "versions": {"torch": torch.__version__, "transformers": transformers.__version__},

@@ -1,4 +1,4 @@
-"""The benchmark's rows: SST-2 under the papers' tokenizers, or the nearest to be had offline."""
+"""The benchmark's texts: SST-2 with the papers' tokenizers, or close substitutes when offline."""
 
 from dataclasses import dataclass
 
@@ -23,34 +23,35 @@ class Texts:
 
     @classmethod
     def load(cls, settings: Settings) -> "Texts":
-        def of(chosen: Settings, dataset: str, *notes: str) -> Texts:
+        def read(chosen: Settings, dataset: str, *notes: str) -> Texts:
             spec = Graph(chosen).data(dataset).spec
             assert isinstance(spec, DataSpec)
             frame = sources.load(spec, chosen.execution)
             return cls(settings, dataset, frame[frame["split"] == "train"], list(notes))
 
         try:
-            return of(settings, next(iter(settings.subset.datasets), "sst2"))
+            return read(settings, next(iter(settings.subset.datasets), "sst2"))
         except UserError:
             if settings.data_dir or settings.subset.datasets:
                 raise
         note = (
-            "SST-2 is out of reach, so Rotten Tomatoes, from which its sentences come, stands in. "
-            "For a local copy, add --config data_dir=DIR."
+            "SST-2 could not be downloaded, so Rotten Tomatoes, the source of its sentences, is "
+            "used instead. To use a local copy of SST-2, add --config data_dir=DIR."
         )
-        return of(settings.model_copy(update={"source": "installed"}), "rotten_tomatoes", note)
+        return read(settings.model_copy(update={"source": "installed"}), "rotten_tomatoes", note)
 
     def rows(self, family: str, name: str | int, count: int) -> tuple[list[Row], Vocabulary]:
-        """The same random texts for every tokenizer."""
+        """Tokenises `count` random texts. Every tokenizer gets the same texts."""
         texts = self.frame["text"].tolist()
         try:
             tokenizer = tokens.tokenizer_of(name, texts)
-            words = tokenizer.get_vocab_size()
+            vocabulary_size = tokenizer.get_vocab_size()
         except UserError:
-            tokenizer = tokens.tokenizer_of(words := VOCABULARY_SIZES[family], texts)
+            vocabulary_size = VOCABULARY_SIZES[family]
+            tokenizer = tokens.tokenizer_of(vocabulary_size, texts)
             self.notes.append(
-                f"{name} is out of reach, so a BPE fitted to the texts stands in. "
-                "The models keep the vocabulary's size."
+                f"The tokenizer of {name} could not be loaded, so a BPE tokenizer fitted to the "
+                "texts is used instead. The models keep the original vocabulary size."
             )
         chosen = np.random.default_rng(0).permutation(len(texts))[:count].tolist()
         length, labels = self.settings.max_length, self.frame["label"].tolist()
@@ -59,4 +60,4 @@ class Texts:
             Row(index, np.array(ids[: length - FRAME_TOKENS], dtype=np.int64), labels[index])
             for index, ids in zip(chosen, encoded, strict=True)
         ]
-        return rows, Vocabulary(words, 1 + max(labels), length)
+        return rows, Vocabulary(vocabulary_size, 1 + max(labels), length)

@@ -1,4 +1,4 @@
-"""One measurement. Each runs in a process of its own, so that its peak memory is its own."""
+"""Single measurements of speed and peak memory. The suite runs each in a new process."""
 
 import resource
 import sys
@@ -6,12 +6,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import torch
 
-from genvsdisc.bench.stock import KINDS, Baseline, stock_copy
+from genvsdisc.bench.stock import STOCK_MODELS, Baseline
 from genvsdisc.data.rows import Row, Vocabulary
 from genvsdisc.models.kernels.products import product
 from genvsdisc.models.paradigms import build
@@ -21,20 +20,21 @@ from genvsdisc.training.loop import step
 from genvsdisc.training.state import State
 
 BATCH = 32
-AUTHORS_BATCH = {"disc": 16, "mlm": 16, "ar": 8, "par": 8}
-AUTHORS_LENGTH = 512
-MATRIX = {"cpu": 2048, "cuda": 8192}
+AUTHORS_LENGTH = 512  # the authors pad every training text to this many tokens
+MATRIX_SIZE = {"cpu": 2048, "cuda": 8192}
 
 Work = Callable[[Sequence[Row]], object]
 
 
 @dataclass(frozen=True)
 class Where:
+    """The device and thread count of a measurement, and how long it lasts."""
+
     device: str
     threads: int
-    seconds: float  # the least for one measurement
+    seconds: float  # a measurement lasts at least this long
 
-    def enter(self) -> torch.device:
+    def set_up_device(self) -> torch.device:
         torch.set_num_threads(self.threads)
         return devices.set_up(self.device)
 
@@ -51,7 +51,10 @@ class Trial:
 
 
 def _timed(parts: Sequence[Callable[[], object]], seconds: float) -> float:
-    """Of one round of all the parts: the mean, since the least would favour the most repeated."""
+    """The mean time to run all the parts once, repeating them for at least `seconds`.
+
+    The minimum would favour whichever implementation is repeated most often.
+    """
     rounds, started = 0, time.perf_counter()
     while not rounds or time.perf_counter() - started < seconds:
         for part in parts:
@@ -62,21 +65,27 @@ def _timed(parts: Sequence[Callable[[], object]], seconds: float) -> float:
     return (time.perf_counter() - started) / rounds
 
 
-def _work(trial: Trial, way: str, device: torch.device) -> Work:
+def _work(trial: Trial, implementation: str, device: torch.device) -> Work:
+    """Returns a function that trains on, or scores, one batch of rows."""
+    training = trial.task == "train"
+    authors = implementation == "authors"
     torch.manual_seed(0)
     model = build(trial.paradigm, trial.shape, trial.recipe, trial.vocabulary)
+    model.train(training)
+    model.batch_tokens = trial.batch_tokens
     rng = np.random.default_rng(0)
-    model.train(training := trial.task == "train").batch_tokens = trial.batch_tokens
-    devices.allow_tf32(training and way != "authors")
-    if way == "ours":
+    devices.allow_tf32(training and not authors)
+    if implementation == "ours":
         if training:
             devices.reuse_memory(device)
-        state, rate = State(model.to(device)), trial.recipe.learning_rate
-        return (lambda rows: step(state, rows, rng, rate)) if training else model.classify
-    stock = stock_copy(KINDS[trial.paradigm], model).to(device)
-    baseline, authors = Baseline(trial.paradigm, stock, trial.vocabulary), way == "authors"
-    optimiser = torch.optim.AdamW(stock.parameters(), trial.recipe.learning_rate)
-    model.to("meta")  # it only frames the rows
+        state = State(model.to(device))
+        if training:
+            return lambda rows: step(state, rows, rng, trial.recipe.learning_rate)
+        return model.classify
+    baseline = Baseline.from_model(trial.paradigm, model)
+    baseline.stock.to(device)
+    optimiser = torch.optim.AdamW(baseline.stock.parameters(), trial.recipe.learning_rate)
+    model.to("meta")  # our model only turns rows into examples here, so its weights are freed
 
     def work(rows: Sequence[Row]) -> None:
         if not training:
@@ -90,18 +99,19 @@ def _work(trial: Trial, way: str, device: torch.device) -> Work:
     return work
 
 
-def measure(trial: Trial, way: str, where: Where) -> dict[str, float]:
-    """`way` is authors, plain or ours. All three go through the same rows in the same order."""
-    device = where.enter()
-    work = _work(trial, way, device)
-    rows, size = iter(trial.rows), BATCH
-    if (way, trial.task) == ("authors", "train"):  # padded, every batch costs the same
-        rows = islice(rows, size := AUTHORS_BATCH[trial.paradigm])
-    batches = list(iter(lambda: list(islice(rows, size)), []))
+def measure(trial: Trial, implementation: str, setup: Where) -> dict[str, float]:
+    """Times one implementation. All three get the same rows in the same order."""
+    device = setup.set_up_device()
+    work = _work(trial, implementation, device)
+    if implementation == "authors" and trial.task == "train":
+        # Padded batches all cost the same, so one is enough.
+        batches = [trial.rows[: STOCK_MODELS[trial.paradigm].authors_batch_size]]
+    else:
+        batches = [trial.rows[first : first + BATCH] for first in range(0, len(trial.rows), BATCH)]
     parts = [partial(work, batch) for batch in batches]
-    # Paid once in a run: a GPU loads its kernels by shape, and a CPU's heap grows to a full batch.
+    # Warm up: a GPU loads kernels for each new shape, and a CPU's heap grows to fit one batch.
     _timed(parts if device.type == "cuda" else parts[:1], 0)
-    seconds = _timed(parts, where.seconds)
+    seconds = _timed(parts, setup.seconds)
     if device.type == "cuda":
         peak = torch.cuda.max_memory_allocated()
     else:
@@ -110,11 +120,12 @@ def measure(trial: Trial, way: str, where: Where) -> dict[str, float]:
     return {"rows_per_second": sum(map(len, batches)) / seconds, "peak_mb": peak / 1e6}
 
 
-def matrix_rate(where: Where) -> dict[str, float | str]:
-    """Of a large square product, by the faster library, at the precision of training."""
-    device = where.enter()
+def matrix_rate(setup: Where) -> dict[str, float | str]:
+    """The GFLOP/s of a large square product, by the faster library, at training's precision."""
+    device = setup.set_up_device()
     devices.allow_tf32(True)
-    a = torch.randn(size := MATRIX[device.type], size, device=device)
+    size = MATRIX_SIZE[device.type]
+    a = torch.randn(size, size, device=device)
     torch.mm(a, a)  # warm-up
-    seconds = min(_timed([partial(way, a, a)], where.seconds) for way in (torch.mm, product))
+    seconds = min(_timed([partial(mm, a, a)], setup.seconds) for mm in (torch.mm, product))
     return {"matmul_gflops": 2 * size**3 / seconds / 1e9, "hardware": devices.hardware(device)}
