@@ -6,9 +6,9 @@ It uses the installed reviews, and the papers' tokenizers if they can be had.
 """
 
 from genvsdisc import config
-from genvsdisc.bench.suite import apart
+from genvsdisc.bench.suite import in_subprocess
 from genvsdisc.bench.texts import Texts
-from genvsdisc.bench.trials import Trial, Where, measure
+from genvsdisc.bench.trials import Setup, Trial, time_trial
 from genvsdisc.config.project import project_dir
 
 
@@ -22,7 +22,7 @@ def line(task: str, size: str, dataset: str, count: int, *, longest: bool = Fals
     trial = Trial(
         task, "ar", shape, settings.training["ar"], vocabulary, rows, settings.batch_tokens
     )
-    found = apart(measure, trial, "ours", Where("cpu", 1, 8))
+    found = in_subprocess(time_trial, trial, "ours", Setup("cpu", 1, 8))
     tokens = sum(len(row.tokens) + 3 for row in rows) / count
     print(
         f"| {task} `ar`, {size}: {count:,} texts of {tokens:.0f} tokens "

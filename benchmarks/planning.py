@@ -101,7 +101,7 @@ def mark_drawn(graph: Graph) -> None:
                 store.commit(folder, output, {"code": code_digest(targets.drawings[name])})
 
 
-def apart(step: Callable[[Graph], None]) -> None:
+def in_subprocess(step: Callable[[Graph], None]) -> None:
     """In a child, since this process's peak memory would count toward every later measurement."""
     graph = Graph(config.load(project_dir(), {"scale": "paper", "attack": ATTACK}))
     child = multiprocessing.get_context("fork").Process(target=step, args=(graph,))
@@ -119,11 +119,11 @@ def main() -> None:
     for count in (5, 50):
         seeds = ",".join(map(str, range(count)))
         measure(f"`genvsdisc plan`, {count} seeds", *plan, values=(f"seeds={seeds}",))
-    apart(fill_store)
+    in_subprocess(fill_store)
     measure("aggregate, draw and publish Figure 2", *SNAKEMAKE, "figures/fig2.pdf")
     measure("the same for Table 1", *SNAKEMAKE, "tables/table1.csv")
     measure("the same for all 4,725 models (`tables/grid`)", *SNAKEMAKE, "tables/grid.csv")
-    apart(mark_drawn)
+    in_subprocess(mark_drawn)
     measure("`all` with nothing left to do", *SNAKEMAKE, "all")
 
 

@@ -28,7 +28,7 @@ IMPLEMENTATIONS = ("authors", "plain", "ours")
 TURNS = 5  # each implementation gets this many turns, or fewer if its turns overrun `seconds`
 
 
-def apart(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+def in_subprocess(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
     """Calls `function` in a new process, so that earlier work does not count in its peak memory."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([trials.__name__])  # imported once; it starts no threads
@@ -42,7 +42,7 @@ def apart(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str,
         ) from None
 
 
-def _side_by_side(trial: trials.Trial, setup: trials.Where) -> dict[str, dict[str, float]]:
+def _side_by_side(trial: trials.Trial, setup: trials.Setup) -> dict[str, dict[str, float]]:
     """Returns the median speed and peak memory of each implementation.
 
     The implementations take turns, because the speed of a shared host drifts.
@@ -50,7 +50,9 @@ def _side_by_side(trial: trials.Trial, setup: trials.Where) -> dict[str, dict[st
     turns: list[dict[str, dict[str, float]]] = []
     end = time.monotonic() + TURNS * len(IMPLEMENTATIONS) * setup.seconds
     while not turns or time.monotonic() < end:
-        turns.append({name: apart(trials.measure, trial, name, setup) for name in IMPLEMENTATIONS})
+        turns.append(
+            {name: in_subprocess(trials.time_trial, trial, name, setup) for name in IMPLEMENTATIONS}
+        )
     medians = {}
     for figure in ("rows_per_second", "peak_mb"):
         medians[figure] = {
@@ -72,7 +74,7 @@ def _useful_flops(trial: trials.Trial) -> float:
 def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict[str, Any]:
     threads = 1 if settings.threads == "auto" else settings.threads
     os.environ["OMP_NUM_THREADS"] = str(threads)  # for NumPy in the measuring processes
-    setup = trials.Where(settings.device, threads, seconds)
+    setup = trials.Setup(settings.device, threads, seconds)
     texts = Texts.load(settings)
     axes = select(settings, Axes(paradigms=tuple(STOCK_MODELS), sizes=("small", "medium")))
     for name in axes.paradigms:
@@ -86,7 +88,7 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
                 f"At the size {size}, {name} is built on GPT-2, and has no stock model to compare "
                 f"with. Leave {size} out of `sizes`, or {name} out of `paradigms`."
             )
-    machine = apart(trials.matrix_rate, setup)
+    machine = in_subprocess(trials.matrix_rate, setup)
     rows_of = cache(texts.rows)
     results = []
     for task, name, size in product(("train", "score"), axes.paradigms, axes.sizes):
@@ -109,7 +111,7 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
                 "useful_gflops": rates["ours"] * _useful_flops(trial) / 1e9 if dense else None,
             }
         )
-    again = apart(trials.matrix_rate, setup)  # the host may have been busy the first time
+    again = in_subprocess(trials.matrix_rate, setup)  # the host may have been busy the first time
     return {
         **max(machine, again, key=lambda found: found["matmul_gflops"]),
         "versions": {"torch": torch.__version__, "transformers": transformers.__version__},

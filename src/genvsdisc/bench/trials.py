@@ -27,7 +27,7 @@ Work = Callable[[Sequence[Row]], object]
 
 
 @dataclass(frozen=True)
-class Where:
+class Setup:
     """The device and thread count of a measurement, and how long it lasts."""
 
     device: str
@@ -99,7 +99,7 @@ def _work(trial: Trial, implementation: str, device: torch.device) -> Work:
     return work
 
 
-def measure(trial: Trial, implementation: str, setup: Where) -> dict[str, float]:
+def time_trial(trial: Trial, implementation: str, setup: Setup) -> dict[str, float]:
     """Times one implementation. All three get the same rows in the same order."""
     device = setup.set_up_device()
     work = _work(trial, implementation, device)
@@ -120,7 +120,7 @@ def measure(trial: Trial, implementation: str, setup: Where) -> dict[str, float]
     return {"rows_per_second": sum(map(len, batches)) / seconds, "peak_mb": peak / 1e6}
 
 
-def matrix_rate(setup: Where) -> dict[str, float | str]:
+def matrix_rate(setup: Setup) -> dict[str, float | str]:
     """The GFLOP/s of a large square product, by the faster library, at training's precision."""
     device = setup.set_up_device()
     devices.allow_tf32(True)
