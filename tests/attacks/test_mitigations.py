@@ -26,8 +26,8 @@ def test_clipping_is_at_pooled_percentiles_of_what_is_exposed_and_can_change_pre
 
 
 def test_clipping_leaves_a_prediction_that_does_not_come_from_the_logits():
-    own = replace(outputs(np.arange(20.0).reshape(10, 2)), prediction=np.arange(10) % 2)
-    assert list(clipped(own, 0.2, "mean").prediction) == list(own.prediction)
+    model = replace(outputs(np.arange(20.0).reshape(10, 2)), prediction=np.arange(10) % 2)
+    assert list(clipped(model, 0.2, "mean").prediction) == list(model.prediction)
 
 
 def test_temperature_divides_and_keeps_the_prediction():

@@ -25,10 +25,12 @@ PAPER_SETTINGS = AttackSettings(
 
 @dataclass(frozen=True)
 class Result:
+    """How well one attack finds the members of one model."""
+
     auroc: float
     auroc_ci: tuple[float, float]
     tpr_at_fpr: dict[str, float | None]
-    attack_accuracy: float
+    attack_accuracy: float  # balanced, with a threshold that is set on other rows
     auroc_by_class: list[float | None]
     shuffled_auroc: float  # the control: the same attack, with membership assigned at random
     shuffled_auroc_ci: tuple[float, float]
@@ -57,17 +59,19 @@ def _shuffled(view: View) -> View:
 def run_attacks(
     view: View, attacks: Iterable[Attack], groups: Mapping[str, Bools] = {}
 ) -> dict[str, Result]:
-    """`groups` are named sets of rows, within each of which the AUROC is given too."""
+    """Each attack's result, by name. The AUROC is also given within each of the `groups`, which
+    are named masks over the rows."""
     member, label = view.outputs.member, view.outputs.label
     if min(member.sum(), (~member).sum()) < 2:
         raise UserError(
             f"There are {member.sum()} members and {(~member).sum()} non-members. An attack needs "
             "at least 2 of each: give rows that the model was trained on, and rows that it was not."
         )
-    found, shuffled = attack_scores(view, attacks), _shuffled(view)
+    scores_by_attack = attack_scores(view, attacks)
+    shuffled = _shuffled(view)
     # Only the scores of a learned attack depend on who is said to be a member.
-    learned = [ATTACKS[name] for name in found if ATTACKS[name].learned]
-    control = found | attack_scores(shuffled, learned)
+    learned = [ATTACKS[name] for name in scores_by_attack if ATTACKS[name].learned]
+    control = scores_by_attack | attack_scores(shuffled, learned)
     folds = assign_folds(member, view.settings.folds)
 
     def auroc_among(scores: Floats, rows: Bools) -> float | None:
@@ -89,23 +93,23 @@ def run_attacks(
                 control[name], shuffled.outputs.member, cross_fitted=ATTACKS[name].learned
             ),
         )
-        for name, scores in found.items()
+        for name, scores in scores_by_attack.items()
     }
 
 
 def assess(
     view: View, attacks: Iterable[Attack], *, groups: Mapping[str, Bools] = {}, curves: bool = False
 ) -> dict[str, Any]:
-    """All that is reported of one model, ready for JSON. Utility is measured on non-members."""
+    """The attacks' results on one model, and its accuracy and F1 on non-members, ready for JSON."""
     outputs, settings = view.outputs, view.settings
-    results = run_attacks(view, attacks, groups)
+    reports = {name: asdict(result) for name, result in run_attacks(view, attacks, groups).items()}
+    if not curves:
+        for report in reports.values():
+            del report["curve"]
     held_out = ~outputs.member
     folds = min(settings.folds, outputs.member.sum(), held_out.sum())
     return {
-        "attacks": {
-            name: {key: value for key, value in asdict(result).items() if curves or key != "curve"}
-            for name, result in results.items()
-        },
+        "attacks": reports,
         "utility": asdict(utility(outputs.label[held_out], outputs.prediction[held_out])),
         "n_members": int(outputs.member.sum()),
         "n_nonmembers": int(held_out.sum()),
@@ -115,7 +119,8 @@ def assess(
 
 
 def assess_users_model(outputs: Outputs, likelihood: str) -> dict[str, Any]:
-    """For `genvsdisc attack`: the membership paper's settings, and no reference model."""
+    """What `genvsdisc attack` runs: the attacks that need no reference model, with the membership
+    paper's settings."""
     settings = PAPER_SETTINGS.model_copy(update={"likelihood": likelihood})
     attacks = [attack for attack in in_suite("grid", "channels") if attack.in_attack_command]
     return assess(View(outputs, settings), attacks)

@@ -1,5 +1,8 @@
-"""A control that never sees the model. If words alone tell members from non-members, the two
-differ in distribution, and an attack's AUROC is not all leakage."""
+"""The blind control: an attack that sees the texts and never the model.
+
+If words alone tell members from non-members, the two differ in distribution, and not all of an
+attack's AUROC is leakage.
+"""
 
 from collections.abc import Sequence
 
@@ -22,9 +25,9 @@ def blind_scores(texts: Sequence[str], label: Ints, member: Bools) -> Floats:
     words = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
     features = hstack([words, np.eye(label.max() + 1)[label]], format="csr")
 
-    def fit_and_score(rest: Ints, held: Ints) -> Floats:
-        model = LogisticRegression(max_iter=1000).fit(features[rest], member[rest])
-        scores: Floats = model.decision_function(features[held])
+    def fit_and_score(train: Ints, held_out: Ints) -> Floats:
+        model = LogisticRegression(max_iter=1000).fit(features[train], member[train])
+        scores: Floats = model.decision_function(features[held_out])
         return scores
 
     return cross_fit(fit_and_score, member, assign_folds(member, FOLDS), MAX_ROWS)

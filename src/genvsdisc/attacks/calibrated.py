@@ -17,35 +17,41 @@ from genvsdisc.metrics.roc import Bools, Floats
 
 Signal = Callable[[View], Floats]  # one model's (N,) scores
 
-LEAST_DEVIATION = 1e-12
+MIN_DEVIATION = 1e-12
 
 
-def _normal(references: Floats, chosen: Bools) -> tuple[Floats, float]:
-    """Each row's mean over its chosen models, and one deviation for all rows: a few models are
-    too few to give each row its own. Both arrays are (R, N)."""
+def _fit_normal(references: Floats, chosen: Bools) -> tuple[Floats, float]:
+    """Each row's mean score over its chosen reference models, and one standard deviation.
+
+    The deviation is pooled over the rows, since there are too few models to estimate one for each.
+    Both arrays are (R, N), for R reference models and N rows.
+    """
     count = chosen.sum(0)
     if count.min() < 2:
         raise UserError("LiRA needs two reference models on each side of every row. Give more.")
     mean = (references * chosen).sum(0) / count
     variance = ((references - mean) ** 2 * chosen).sum() / (count - 1).sum()
-    return mean, max(float(np.sqrt(variance)), LEAST_DEVIATION)
+    return mean, max(float(np.sqrt(variance)), MIN_DEVIATION)
 
 
-def lira_online(score: Floats, references: Floats, inside: Bools) -> Floats:
+def lira_online(score: Floats, references: Floats, trained_on: Bools) -> Floats:
     """log N(score | models trained on the row) - log N(score | the other models)."""
-    within, without = (norm.logpdf(score, *_normal(references, s)) for s in (inside, ~inside))
-    return np.asarray(within - without)
+    log_in = norm.logpdf(score, *_fit_normal(references, trained_on))
+    log_out = norm.logpdf(score, *_fit_normal(references, ~trained_on))
+    return np.asarray(log_in - log_out)
 
 
-def lira_offline_one_sided(score: Floats, references: Floats, inside: Bools) -> Floats:
-    """z, the deviations above the models that never saw the row. The chance that one of them
-    would score it lower is Phi(z), which has the same order but saturates."""
-    mean, deviation = _normal(references, ~inside)
+def lira_offline_one_sided(score: Floats, references: Floats, trained_on: Bools) -> Floats:
+    """z: by how many standard deviations the score exceeds those of models that never saw the row.
+
+    The chance that such a model scores it lower is Phi(z), which ranks rows alike but saturates.
+    """
+    mean, deviation = _fit_normal(references, ~trained_on)
     return (score - mean) / deviation
 
 
 def log_ratio(log_p: Floats, references: Floats) -> Floats:
-    """log of p(row | target) over its mean under the reference models."""
+    """The log of RMIA's ratio: p(row | attacked model) over its mean under the reference models."""
     return np.asarray(log_p - logsumexp(references, axis=0) + np.log(len(references)))
 
 
@@ -67,11 +73,11 @@ def _log_joint(view: View) -> Floats:
     return view.at_label(view.logits)
 
 
-def _for_lira(view: View, signal: Signal) -> tuple[Floats, Floats, Bools]:
+def _lira_inputs(view: View, signal: Signal) -> tuple[Floats, Floats, Bools]:
     """The attacked model's (N,) signal, the reference models' (R, N), and what each trained on."""
     references = np.stack([signal(model) for model in view.references])
-    inside = np.stack([model.outputs.member for model in view.references])
-    return signal(view), references, inside
+    trained_on = np.stack([model.outputs.member for model in view.references])
+    return signal(view), references, trained_on
 
 
 def _rmia_on(view: View, signal: Signal) -> Floats:
@@ -82,11 +88,11 @@ def _rmia_on(view: View, signal: Signal) -> Floats:
 
 
 def lira_online_conditional(view: View) -> Floats:
-    return lira_online(*_for_lira(view, _true_log_odds))
+    return lira_online(*_lira_inputs(view, _true_log_odds))
 
 
 def lira_offline_conditional(view: View) -> Floats:
-    return lira_offline_one_sided(*_for_lira(view, _true_log_odds))
+    return lira_offline_one_sided(*_lira_inputs(view, _true_log_odds))
 
 
 def rmia_conditional(view: View) -> Floats:
@@ -94,11 +100,11 @@ def rmia_conditional(view: View) -> Floats:
 
 
 def lira_online_joint(view: View) -> Floats:
-    return lira_online(*_for_lira(view, _log_joint))
+    return lira_online(*_lira_inputs(view, _log_joint))
 
 
 def lira_offline_joint(view: View) -> Floats:
-    return lira_offline_one_sided(*_for_lira(view, _log_joint))
+    return lira_offline_one_sided(*_lira_inputs(view, _log_joint))
 
 
 def rmia_joint(view: View) -> Floats:

@@ -1,9 +1,10 @@
-"""Attacks on each channel through which a generative classifier can leak.
+"""Attacks on each channel, that is, each part of a generative classifier's score that can leak.
 
     log p(x, y)  =  log p(x)  +  log p(y | x)
        joint        marginal     conditional
 
-A function without `_sum` takes the mean per token, whatever `attack.likelihood` says.
+A function ending in `_sum` takes the sum over tokens. The others take the mean per token, whatever
+the setting `attack.likelihood` says.
 """
 
 from scipy.special import logsumexp

@@ -1,6 +1,7 @@
-"""Learned attacks score each row with a model that was fitted without it.
+"""Cross-fitting: a learned attack scores each row with a model that was fitted on other rows.
 
-Scored on its own training rows, the GBM tells 128 members from pure noise almost perfectly.
+This is needed because a gradient-boosted model that is scored on its own training rows finds 128
+members almost perfectly, even when its features are pure noise.
 """
 
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from genvsdisc.system import job_threads
 
 
 def assign_folds(member: Bools, count: int) -> Ints:
-    """Seeded, and with members dealt evenly."""
+    """Each row's fold, from a fixed seed. Members are spread evenly, and so are non-members."""
     rng = np.random.default_rng(0)
     count = min(count, int(member.sum()), int((~member).sum()))
     folds = np.empty(len(member), dtype=np.int64)
@@ -27,20 +28,24 @@ def assign_folds(member: Bools, count: int) -> Ints:
 def cross_fit(
     fit_and_score: Callable[[Ints, Ints], Floats], member: Bools, folds: Ints, max_rows: int
 ) -> Floats:
-    """`fit_and_score(fitting rows, held-out rows)` gives log-odds of membership."""
+    """Each row's score, from a model that was fitted on at most `max_rows` rows of the other folds.
+
+    `fit_and_score(training rows, held-out rows)` gives the held-out rows' log-odds of membership.
+    """
     rng = np.random.default_rng(0)
-    scores, parts = np.empty(len(member)), []
+    splits = []
     for fold in np.unique(folds):
-        held, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        if len(rest) > max_rows:  # the rarer side keeps up to half of the sample
-            rare, common = sorted((rest[member[rest]], rest[~member[rest]]), key=len)
+        held_out, train = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        if len(train) > max_rows:  # the rarer of members and non-members gets up to half the sample
+            rare, common = sorted((train[member[train]], train[~member[train]]), key=len)
             rare = rng.permutation(rare)[: max_rows // 2]
-            rest = np.append(rare, rng.permutation(common)[: max_rows - len(rare)])
-        parts.append((rest, held))
+            train = np.append(rare, rng.permutation(common)[: max_rows - len(rare)])
+        splits.append((train, held_out))
     with ThreadPoolExecutor(job_threads()) as pool:  # growing a tree frees the interpreter lock
-        found = pool.map(fit_and_score, *zip(*parts, strict=True))
-    for (rest, held), own in zip(parts, found, strict=True):
-        # A fold with more members is scored by a model that saw fewer. Without the prior taken
-        # out, and rounding for what is left of it, that alone would push AUROC below 0.5.
-        scores[held] = own - logit(member[rest].mean())
+        fold_scores = pool.map(fit_and_score, *zip(*splits, strict=True))
+    scores = np.empty(len(member))
+    for (train, held_out), log_odds in zip(splits, fold_scores, strict=True):
+        # A fold with more members is scored by a model that saw fewer, which alone would push the
+        # AUROC below 0.5. So the prior is subtracted, and rounding removes what is left of it.
+        scores[held_out] = log_odds - logit(member[train].mean())
     return scores.round(9)

@@ -21,19 +21,20 @@ def on_logits(view: View) -> Floats:
 
 
 def cross_fitted_gbm(values: Floats, view: View) -> Floats:
-    """(N,) scores from (N, F) `values` and the true label."""
+    """(N,) membership scores, from a GBM that sees the (N, F) `values` and the true label."""
     member, settings = view.outputs.member, view.settings
     one_hot = np.eye(view.logits.shape[1])[view.outputs.label]
     features = np.hstack([values, one_hot]).clip(-FLOAT32_SAFE, FLOAT32_SAFE)
 
-    def fit_and_score(rest: Ints, held: Ints) -> Floats:
+    def fit_and_score(train: Ints, held_out: Ints) -> Floats:
         model = GradientBoostingClassifier(
             n_estimators=settings.trees,
             max_depth=settings.depth,
             learning_rate=settings.learning_rate,
             random_state=0,
         )
-        scores: Floats = model.fit(features[rest], member[rest]).decision_function(features[held])
+        model.fit(features[train], member[train])
+        scores: Floats = model.decision_function(features[held_out])
         return scores
 
     return cross_fit(fit_and_score, member, assign_folds(member, settings.folds), settings.max_rows)

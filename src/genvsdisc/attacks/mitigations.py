@@ -1,4 +1,7 @@
-"""What an API could do to its logits, or to an attacker's budget. None needs the model."""
+"""Mitigations: an API may clip its logits, divide them by a temperature, or limit the queries.
+
+Each is applied to stored outputs, so none needs the model.
+"""
 
 import numpy as np
 
@@ -7,12 +10,15 @@ from genvsdisc.attacks.transforms import exposed
 
 
 def clipped(outputs: Outputs, share: float, likelihood: str) -> Outputs:
-    """At the `share` and 1 - `share` quantiles of all exposed logits, pooled. The prediction is
-    the first largest of the clipped vector, unless the model predicts otherwise, as `diff` does."""
+    """Clips the logits at the `share` and 1 - `share` quantiles of all exposed logits, pooled.
+
+    The prediction becomes the class with the largest clipped logit, or the first such in a tie.
+    A model that does not predict from its logits, such as `diff`, keeps its prediction.
+    """
     logits = exposed(outputs.logits, outputs.n_tokens, likelihood)
-    by_logits = np.array_equal(outputs.prediction, logits.argmax(1))
+    predicts_from_logits = np.array_equal(outputs.prediction, logits.argmax(1))
     logits = logits.clip(*np.quantile(logits, [share, 1 - share]))
-    prediction = logits.argmax(1) if by_logits else outputs.prediction
+    prediction = logits.argmax(1) if predicts_from_logits else outputs.prediction
     return Outputs(outputs.member, outputs.label, logits, prediction)
 
 
@@ -22,10 +28,14 @@ def tempered(outputs: Outputs, temperature: float, likelihood: str) -> Outputs:
 
 
 def within_budget(outputs: Outputs, passes: int, passes_per_row: int) -> Outputs | None:
-    """The rows that `passes` forward passes buy, half of them members where there are enough.
-    A larger budget buys the same rows and more. None if it buys too few to attack."""
-    each, rng = passes // passes_per_row // 2, np.random.default_rng(0)
-    if each < 2:
+    """The rows that an attacker can score with `passes` forward passes, or None if too few.
+
+    Half of them are members, where there are enough. A larger budget gives the same rows and more.
+    """
+    per_side = passes // passes_per_row // 2
+    if per_side < 2:
         return None
-    sides = (np.flatnonzero(side) for side in (outputs.member, ~outputs.member))
-    return outputs.take(np.sort(np.concatenate([rng.permutation(side)[:each] for side in sides])))
+    rng = np.random.default_rng(0)
+    members = rng.permutation(np.flatnonzero(outputs.member))[:per_side]
+    nonmembers = rng.permutation(np.flatnonzero(~outputs.member))[:per_side]
+    return outputs.take(np.sort(np.concatenate([members, nonmembers])))

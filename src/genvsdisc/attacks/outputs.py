@@ -32,8 +32,8 @@ class View:
 
     outputs: Outputs
     settings: AttackSettings
-    # For calibrated attacks: the same model on population rows, which no model was trained on,
-    # and each reference model on the same rows in the same order.
+    # These two are only for the calibrated attacks. `population` is the same model on rows that no
+    # model was trained on. `references` are the reference models on the same rows, in order.
     population: "View | None" = None
     references: Sequence["View"] = ()
 
@@ -48,5 +48,5 @@ class View:
         return log_odds(self.logits)
 
     def at_label(self, values: Floats) -> Floats:
-        """(N, K) to (N,): each row's value for its true class."""
+        """Picks each row's value for its true class, from (N, K) to (N,)."""
         return values[np.arange(len(values)), self.outputs.label]

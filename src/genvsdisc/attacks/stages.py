@@ -40,31 +40,35 @@ def run_blind(spec: BlindSpec, task: Task) -> None:
 
 
 def _mitigated(outputs: Outputs, spec: AttackSpec, noise_draws: int) -> Outputs | None:
-    asked, likelihood = spec.mitigation, spec.settings.likelihood
-    if asked.queries:
-        passes = 1 if outputs.n_tokens is None else outputs.logits.shape[1] * noise_draws
-        return within_budget(outputs, asked.queries, passes)
-    if asked.clip:
-        return clipped(outputs, asked.clip, likelihood)
-    return outputs if asked.temperature == 1 else tempered(outputs, asked.temperature, likelihood)
+    mitigation, likelihood = spec.mitigation, spec.settings.likelihood
+    if mitigation.queries:
+        passes_per_row = 1 if outputs.n_tokens is None else outputs.logits.shape[1] * noise_draws
+        return within_budget(outputs, mitigation.queries, passes_per_row)
+    if mitigation.clip:
+        return clipped(outputs, mitigation.clip, likelihood)
+    if mitigation.temperature != 1:
+        return tempered(outputs, mitigation.temperature, likelihood)
+    return outputs
 
 
-def _groups(folder: Path, ids: pd.Series, label: Ints) -> dict[str, Bools]:
+def _group_masks(folder: Path, ids: pd.Series, label: Ints) -> dict[str, Bools]:
     """The rows of each group, under the name <attribute>=<value>/<label>."""
     if not (folder / attributes.FILE).exists():
         return {}
-    known = pd.read_parquet(folder / attributes.FILE).loc[ids]
-    return {
-        f"{name.partition('/')[2]}={value}/{own}": (known[name] == value).to_numpy()
-        & (label == own)
-        for name in known
-        for value in known[name].cat.categories
-        for own in np.unique(label)
-    }
+    table = pd.read_parquet(folder / attributes.FILE).loc[ids]
+    masks = {}
+    for column in table:
+        attribute = column.partition("/")[2]  # a column is named <family>/<attribute>
+        for value in table[column].cat.categories:
+            has_value = (table[column] == value).to_numpy()
+            for k in np.unique(label):
+                masks[f"{attribute}={value}/{k}"] = has_value & (label == k)
+    return masks
 
 
 def _with_references(spec: AttackSpec, task: Task, scoring: str) -> View:
-    """Only the rows that some reference models were trained on, and others were not."""
+    """The attacked model and its reference models, on the rows that can be calibrated: those that
+    some reference models were trained on, and others were not."""
     folders = [path for role, path in task.upstream.items() if role.startswith(REFERENCE)]
     if len(folders) != spec.references:
         raise UserError(
@@ -76,8 +80,8 @@ def _with_references(spec: AttackSpec, task: Task, scoring: str) -> View:
         raise UserError("RMIA needs population rows. Reserve some with roles.population.")
     rows = [read_outputs(folder / f"{scoring}.parquet") for folder in folders]
     populations = [read_outputs(folder / f"{scoring}.population.parquet") for folder in folders]
-    inside = np.stack([model.member for model in rows[1:]])
-    audited = np.flatnonzero(inside.any(0) & ~inside.all(0))
+    trained_on = np.stack([model.member for model in rows[1:]])
+    audited = np.flatnonzero(trained_on.any(0) & ~trained_on.all(0))
     target, *references = (
         View(outputs.take(audited), spec.settings, View(population, spec.settings))
         for outputs, population in zip(rows, populations, strict=True)
@@ -85,8 +89,8 @@ def _with_references(spec: AttackSpec, task: Task, scoring: str) -> View:
     return replace(target, references=references)
 
 
-def _assessed(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | None:
-    """None if a budget of queries buys too few rows to attack."""
+def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | None:
+    """Attacks one file of logits. Returns None if the budget of queries allows too few rows."""
     attacks = run_with(spec.suite)
     if spec.suite == "calibrated":
         return assess(_with_references(spec, task, path.stem), attacks, curves=True)
@@ -96,16 +100,18 @@ def _assessed(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | None
     groups = {}
     if not spec.mitigation.queries:
         ids = pd.read_parquet(path, columns=["id"])["id"]
-        groups = _groups(path.parent, ids, outputs.label)
+        groups = _group_masks(path.parent, ids, outputs.label)
     return assess(View(outputs, spec.settings), attacks, groups=groups)
 
 
 def run_attack(spec: AttackSpec, task: Task) -> None:
     logits = task.upstream["logits"]
-    part = f".epoch{spec.epoch}" if spec.epoch else ""
+    suffix = f".epoch{spec.epoch}" if spec.epoch else ""
     blind = pd.read_parquet(task.upstream["blind"] / "blind.parquet")
-    paths = {name: logits / f"{name}{part}.parquet" for name in SCORINGS}
-    reports = {name: _assessed(spec, task, path) for name, path in paths.items() if path.exists()}
+    paths = {name: logits / f"{name}{suffix}.parquet" for name in SCORINGS}
+    reports = {
+        name: _assess_file(spec, task, path) for name, path in paths.items() if path.exists()
+    }
     result = {
         "model": json.loads((logits / "model.json").read_text()),
         "blind_auroc": roc.auroc(blind["score"].to_numpy(), blind["member"].to_numpy()),

@@ -21,7 +21,10 @@ def entropy(view: View) -> Floats:
 
 
 def true_label(view: View) -> Floats:
-    """p(true label). Minus the log-loss is its logarithm, so the two attacks rank rows alike."""
+    """The probability of the true label, which is the paper's ground-truth attack.
+
+    It serves for the log-loss attack too, which takes its logarithm and so ranks rows alike.
+    """
     return view.at_label(view.log_odds)
 
 

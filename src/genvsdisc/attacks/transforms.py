@@ -1,7 +1,8 @@
-"""What an API exposes, in forms that do not saturate.
+"""The logits and probabilities that an API exposes, in forms that do not saturate.
 
-In float64 every probability with a margin above 37 is 1, and trees see only float32. Ties of
-that kind would pass for privacy, so probabilities are handled as log-odds throughout.
+In float64 a probability rounds to 1 once its logit leads by more than 37, and scikit-learn's trees
+see only float32. The resulting ties would look like privacy, so probabilities are handled as
+log-odds throughout.
 """
 
 import numpy as np
@@ -21,14 +22,18 @@ def log_odds(logits: Floats) -> Floats:
     z = logits - logits.max(1, keepdims=True)
     top = np.arange(z.shape[1]) == z.argmax(1)[:, None]
     rest = logsumexp(np.where(top, -np.inf, z), axis=1, keepdims=True)
-    # Without a class that is not the top one, the top one's exp(0) = 1 remains: nothing cancels.
+    # For any other class, the sum without it still has the top class's exp(0) = 1, so the
+    # subtraction loses no precision that matters.
     others = np.log1p(np.maximum(np.exp(rest) - np.where(top, 0, np.exp(z)), 0))
     odds: Floats = np.where(top, -rest, z - others)
     return odds
 
 
 def log_surprise(odds: Floats) -> Floats:
-    """log(-log p). -log p = log(1 + exp(-odds)), which is exp(-odds) to rounding above 36."""
+    """log(-log p), from the log-odds of p.
+
+    -log p = log(1 + exp(-odds)), which rounds to exp(-odds) when the log-odds are above 36.
+    """
     return np.where(odds > 36, -odds, np.log(-log_expit(np.minimum(odds, 36))))
 
 
