@@ -30,9 +30,9 @@ def test_groups_agree_with_fairlearn(seed):
             y_pred=prediction,
             sensitive_features=pd.DataFrame({"value": values, "label": label}),
         )
-        own = pd.DataFrame([g for g in ours["groups"] if g["attribute"] == name])
-        np.testing.assert_allclose(own["accuracy"].astype(float), theirs.by_group["accuracy"])
-        assert list(own["count"]) == list(theirs.by_group["count"].fillna(0))
+        groups = pd.DataFrame([g for g in ours["groups"] if g["attribute"] == name])
+        np.testing.assert_allclose(groups["accuracy"].astype(float), theirs.by_group["accuracy"])
+        assert list(groups["count"]) == list(theirs.by_group["count"].fillna(0))
         worst.append(theirs.group_min()["accuracy"])
     assert ours["worst_group_accuracy"] == pytest.approx(min(worst))
     assert ours["accuracy"] == pytest.approx(theirs.overall["accuracy"])

@@ -1,4 +1,4 @@
-"""The `aggregate` stage: many models' results in one tidy table."""
+"""The `aggregate` stage: gathers the results of many models into one tidy table."""
 
 import json
 from collections.abc import Iterator
@@ -15,19 +15,18 @@ Row = dict[str, Any]
 
 
 def each_cell(cells: tuple[Cell, ...], task: Task) -> Iterator[tuple[Row, Path]]:
-    """Each cell's columns, and its upstream folder."""
+    """For each cell (one model of the grid), the columns that identify it and its input folder."""
     for index, cell in enumerate(cells):
         columns = cell.model_dump(exclude={"mitigation", "snapshots"}, exclude_defaults=True)
-        columns |= {"n_train": str(cell.n_train)} | cell.mitigation.model_dump(
-            exclude_defaults=True
-        )
+        columns["n_train"] = str(cell.n_train)
+        columns |= cell.mitigation.model_dump(exclude_defaults=True)
         yield columns, task.upstream[str(index)]
 
 
 def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
     model = {name: value for name, value in stored["model"].items() if name != "corpus"}
     for scoring in PARADIGMS[columns["paradigm"]].scoring_names:
-        # A scoring is absent where a budget of queries buys it too few rows.
+        # A scoring is absent where a budget of queries allows too few rows to attack.
         assessed = stored["scorings"].get(scoring, {"attacks": {}})
         for name, attack in assessed["attacks"].items():
             yield {
@@ -42,7 +41,7 @@ def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
                 "auroc_majority": attack["auroc_by_class"][model["majority_class"]],
                 "auroc_minority": attack["auroc_by_class"][model["minority_class"]],
                 **{f"auroc_{group}": x for group, x in attack.get("auroc_by_group", {}).items()},
-                **{name: attack[name] for name in ("curve",) if name in attack},
+                **({"curve": attack["curve"]} if "curve" in attack else {}),
                 **assessed["utility"],
                 "shuffled_auroc": attack["shuffled_auroc"],
                 "shuffled_low": attack["shuffled_auroc_ci"][0],
@@ -56,7 +55,7 @@ def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
 
 
 def run(spec: AggregateSpec, task: Task) -> None:
-    """A row for each model, scoring and attack."""
+    """Writes a row for each model, scoring (way of getting logits from it) and attack."""
     rows = [
         row
         for columns, folder in each_cell(spec.cells, task)
@@ -92,7 +91,7 @@ def _group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
 
 
 def run_groups(spec: GroupsAggregateSpec, task: Task) -> None:
-    """A row for each model and group."""
+    """Writes a row for each model and group of test rows."""
     rows = [
         row
         for columns, folder in each_cell(spec.cells, task)

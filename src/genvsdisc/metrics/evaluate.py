@@ -12,26 +12,29 @@ from genvsdisc.store.specs.results import GroupsSpec
 
 
 def run(spec: GroupsSpec, task: Task) -> None:
-    """`test` is the non-members. Groups are of those and of the shifted rows, if there are any."""
+    """Writes the overall accuracy on the non-members, as `test`, and the accuracy of each group.
+
+    Groups also include any shifted rows, which are the non-members written in their other style.
+    """
     folder = task.upstream["logits"]
-    # A model's scorings all give one prediction.
+    # All scorings of a model give the same predictions, so one file is enough.
     stem = next(folder / name for name in PARADIGMS if (folder / f"{name}.parquet").exists())
     scored = pd.read_parquet(stem.with_suffix(".parquet"))
-    test = everyone = scored[~scored["member"]]
+    test = all_rows = scored[~scored["member"]]
     if (shifted := stem.with_suffix(".shifted.parquet")).exists():
-        everyone = pd.concat([test, pd.read_parquet(shifted)])
+        all_rows = pd.concat([test, pd.read_parquet(shifted)])
     classes = range(len(scored.filter(like="logit_").columns))
 
     def report(rows: pd.DataFrame, groups: dict[str, pd.Series]) -> dict[str, object]:
-        label, prediction = (pd.Categorical(rows[n], classes) for n in ("label", "prediction"))
+        label = pd.Categorical(rows["label"], classes)
+        prediction = pd.Categorical(rows["prediction"], classes)
         return evaluate(label, prediction, groups)
 
-    known = pd.read_parquet(task.upstream.get("attributes", folder) / attributes.FILE).loc[
-        everyone["id"]
-    ]
+    attribute_file = task.upstream.get("attributes", folder) / attributes.FILE
+    families = attributes.families(pd.read_parquet(attribute_file).loc[all_rows["id"]])
     result = {
         "model": json.loads((folder / "model.json").read_text()),
         "test": report(test, {}),
-        "families": {n: report(everyone, own) for n, own in attributes.families(known).items()},
+        "families": {name: report(all_rows, family) for name, family in families.items()},
     }
     (task.output / "groups.json").write_text(json.dumps(result, indent=1, allow_nan=False))

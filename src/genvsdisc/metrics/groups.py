@@ -1,4 +1,8 @@
-"""A group is the rows with one label and one value of one attribute. Attributes may overlap."""
+"""Accuracy by group, and the accuracy of the worst group.
+
+A group is the rows that share a label and a value of one attribute, such as a writing style. The
+groups of different attributes may overlap.
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -10,7 +14,7 @@ from scipy.special import ndtri
 
 from genvsdisc.metrics.utility import utility
 
-RISK = 0.05
+RISK = 0.05  # the chance that a confidence interval misses the true value
 
 
 @dataclass(frozen=True)
@@ -25,61 +29,54 @@ class Group:
 
 
 def wilson(correct: int, count: int, tail: float = RISK / 2) -> tuple[float, float]:
-    """The score interval, each end of which is wrong with chance about `tail`."""
+    """Wilson's interval for a proportion. Each end is wrong with a chance of about `tail`."""
     z = ndtri(1 - tail)
     centre = (correct + z**2 / 2) / (count + z**2)
     half = z * np.sqrt(correct * (count - correct) / count + z**2 / 4) / (count + z**2)
     return max(0.0, float(centre - half)), min(1.0, float(centre + half))
 
 
-def _groups(
+def _groups_of_attribute(
     label: pd.Categorical, right: np.ndarray, name: str, attribute: pd.Categorical
 ) -> list[Group]:
     rows = pd.DataFrame({"value": attribute, "label": label, "right": right})
     table = rows.groupby(["value", "label"], observed=False)["right"].agg(["size", "sum"])
-    return [
-        Group(
-            name,
-            str(value),
-            str(own),
-            count,
-            correct,
-            correct / count if count else None,
-            wilson(correct, count) if count else None,
-        )
-        for (value, own), count, correct in zip(
-            table.index, table["size"].tolist(), table["sum"].tolist(), strict=True
-        )
-    ]
+    groups = []
+    for (value, group_label), count, correct in table.itertuples():
+        accuracy = correct / count if count else None
+        interval = wilson(correct, count) if count else None
+        groups.append(Group(name, str(value), str(group_label), count, correct, accuracy, interval))
+    return groups
 
 
 def evaluate(
     label: pd.Categorical, prediction: pd.Categorical, attributes: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Ready for JSON. `label` and `prediction` share their categories."""
-    true, guess = label.codes.astype(np.int64), prediction.codes.astype(np.int64)
-    right = true == guess
+    """The overall metrics, each group's accuracy and the worst of those, ready for JSON.
+    `label` and `prediction` must have the same categories."""
+    true, predicted = label.codes.astype(np.int64), prediction.codes.astype(np.int64)
+    right = true == predicted
     groups = [
         group
         for name, values in attributes.items()
-        for group in _groups(label, right, name, pd.Categorical(values))
+        for group in _groups_of_attribute(label, right, name, pd.Categorical(values))
     ]
-    filled = [group for group in groups if group.count]
-    worst = min(filled, key=lambda group: group.correct / group.count, default=None)
+    nonempty = [group for group in groups if group.count]
+    worst = min(nonempty, key=lambda group: group.correct / group.count, default=None)
     interval = None
-    if filled:
-        # The minimum is above the lowest lower end if the truly worst group is above its own.
-        # It is below the lowest upper end only if every group is below its own: they share a risk.
+    if nonempty:
+        # The lower end holds if the interval of the truly worst group does. The upper end needs
+        # the intervals of all groups to hold, so they share the risk (Bonferroni's rule).
         interval = (
-            min(wilson(g.correct, g.count)[0] for g in filled),
-            min(wilson(g.correct, g.count, RISK / 2 / len(filled))[1] for g in filled),
+            min(wilson(g.correct, g.count)[0] for g in nonempty),
+            min(wilson(g.correct, g.count, RISK / 2 / len(nonempty))[1] for g in nonempty),
         )
     return {
-        **asdict(utility(true, guess)),
+        **asdict(utility(true, predicted)),
         "accuracy_ci": wilson(int(right.sum()), len(right)),
         "rows": len(right),
-        "worst_group_accuracy": worst and worst.accuracy,
+        "worst_group_accuracy": worst.accuracy if worst else None,
         "worst_group_accuracy_ci": interval,
-        "worst_group": worst and asdict(worst),
+        "worst_group": asdict(worst) if worst else None,
         "groups": [asdict(group) for group in groups],
     }

@@ -1,4 +1,7 @@
-"""How well a score tells members from non-members. Higher means member; nothing is flipped."""
+"""How well a score tells members from non-members: AUROC, true-positive rates and accuracy.
+
+A higher score means a member. An AUROC below 0.5 is reported as it is, and never flipped.
+"""
 
 from collections.abc import Iterable
 
@@ -13,15 +16,16 @@ CURVE_FPRS = np.geomspace(1e-3, 1, 31)
 
 
 def _placements(scores: Floats, member: Bools) -> tuple[Floats, Floats]:
-    """For each member the share of non-members below it, and for each non-member the share of
-    members above it. A tie counts a half."""
-    inside, outside = np.sort(scores[member]), np.sort(scores[~member])
+    """DeLong's placement values: for each member, the share of non-members that score below it,
+    and for each non-member, the share of members that score above it. A tie counts as a half."""
+    members, nonmembers = np.sort(scores[member]), np.sort(scores[~member])
 
-    def below(these: Floats, others: Floats) -> Floats:
-        counts = (np.searchsorted(others, these, side) for side in ("left", "right"))
-        return np.add(*counts) / (2 * len(others))
+    def share_below(values: Floats, others: Floats) -> Floats:
+        lower = np.searchsorted(others, values, "left")
+        lower_or_equal = np.searchsorted(others, values, "right")
+        return (lower + lower_or_equal) / (2 * len(others))
 
-    return below(inside, outside), 1 - below(outside, inside)
+    return share_below(members, nonmembers), 1 - share_below(nonmembers, members)
 
 
 def auroc(scores: Floats, member: Bools) -> float:
@@ -31,31 +35,38 @@ def auroc(scores: Floats, member: Bools) -> float:
 def auroc_interval(
     scores: Floats, member: Bools, *, cross_fitted: bool = False
 ) -> tuple[float, float]:
-    """95%, from DeLong's variance on the logit scale, so that it stays within 0 and 1.
+    """The 95% interval from DeLong's variance, on the logit scale so that it stays within 0 and 1.
 
     Cross-fitted scores are not independent: row i shapes the score of row j, and j that of i.
     Near chance that can double the variance, so for them it is doubled throughout.
     """
-    inside, outside = _placements(scores, member)
-    area = inside.mean()
+    members, nonmembers = _placements(scores, member)
+    area = members.mean()
     if area in (0, 1):
-        # That variance is then 0. But m disjoint pairs are all in order with chance AUROC^m.
-        bound = 0.025 ** (1 / min(len(inside), len(outside)))
+        # DeLong's variance is 0 here. The bound uses instead that m disjoint pairs of a member
+        # and a non-member are all ranked correctly with probability AUROC^m.
+        bound = 0.025 ** (1 / min(len(members), len(nonmembers)))
         return (bound, 1.0) if area == 1 else (0.0, 1 - bound)
-    variance = inside.var(ddof=1) / len(inside) + outside.var(ddof=1) / len(outside)
-    half = ndtri(0.975) * np.sqrt((1 + cross_fitted) * variance) / (area * (1 - area))
-    return float(expit(logit(area) - half)), float(expit(logit(area) + half))
+    variance = members.var(ddof=1) / len(members) + nonmembers.var(ddof=1) / len(nonmembers)
+    if cross_fitted:
+        variance *= 2
+    margin = ndtri(0.975) * np.sqrt(variance) / (area * (1 - area))
+    return float(expit(logit(area) - margin)), float(expit(logit(area) + margin))
 
 
 def tpr_at_fpr(scores: Floats, member: Bools, fpr: float) -> float | None:
-    """The best that some threshold achieves. None if one false positive would exceed `fpr`."""
+    """The highest true-positive rate of any threshold whose false-positive rate is at most `fpr`.
+    It is None if there are so few non-members that one false positive would exceed `fpr`."""
     return tprs_at(scores, member, [fpr])[0]
 
 
 def tprs_at(scores: Floats, member: Bools, fprs: Iterable[float]) -> list[float | None]:
-    inside, outside = scores[member], np.append(np.sort(scores[~member])[::-1], -np.inf)
-    allowed = (int(fpr * (len(outside) - 1) + 1e-9) for fpr in fprs)
-    return [float((inside > outside[count]).mean()) if count else None for count in allowed]
+    """`tpr_at_fpr` for several rates at once."""
+    descending = np.sort(scores[~member])[::-1]
+    thresholds = np.append(descending, -np.inf)  # thresholds[k] allows k false positives
+    members = scores[member]
+    allowed = (int(fpr * len(descending) + 1e-9) for fpr in fprs)
+    return [float((members > thresholds[count]).mean()) if count else None for count in allowed]
 
 
 def held_out_accuracy(scores: Floats, member: Bools, folds: NDArray[np.int64]) -> float:
@@ -64,9 +75,12 @@ def held_out_accuracy(scores: Floats, member: Bools, folds: NDArray[np.int64]) -
     scores, member, folds = scores[order], member[order], folds[order]
     guess = np.empty_like(member)
     for fold in np.unique(folds):
-        held = folds == fold
-        levels, hits = scores[~held], member[~held]
-        gain = hits.cumsum() / hits.sum() - (~hits).cumsum() / (~hits).sum()  # TPR less FPR
-        gain[:-1][levels[:-1] == levels[1:]] = 0  # no threshold parts equal scores
-        guess[held] = scores[held] >= (levels[gain.argmax()] if gain.max() > 0 else np.inf)
+        held_out = folds == fold
+        thresholds, is_member = scores[~held_out], member[~held_out]
+        tpr = is_member.cumsum() / is_member.sum()
+        fpr = (~is_member).cumsum() / (~is_member).sum()
+        advantage = tpr - fpr
+        advantage[:-1][thresholds[:-1] == thresholds[1:]] = 0  # equal scores cannot be separated
+        best = thresholds[advantage.argmax()] if advantage.max() > 0 else np.inf
+        guess[held_out] = scores[held_out] >= best
     return float(guess[member].mean() + (~guess[~member]).mean()) / 2

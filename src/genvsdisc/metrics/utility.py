@@ -1,4 +1,4 @@
-"""How well a classifier classifies. Arrays in, numbers out."""
+"""A classifier's utility: its accuracy and F1, and whether it has learned anything at all."""
 
 import math
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ class Utility:
     accuracy: float
     f1: float  # weighted by class size, as in the papers
     macro_f1: float
-    majority_accuracy: float  # of always answering the commonest class
+    majority_accuracy: float  # the accuracy of always answering the commonest class
     beats_majority: bool  # by more than chance would, in a one-sided score test at 5%
     collapsed: bool  # one class is predicted for every row
 
 
 def utility(labels: NDArray[np.int64], predictions: NDArray[np.int64]) -> Utility:
-    # Counted here because importing scikit-learn would add a second to every training job.
+    # F1 is computed here because importing scikit-learn would add a second to each training job.
     classes = int(max(labels.max(), predictions.max())) + 1
     true = np.bincount(labels, minlength=classes)
     predicted = np.bincount(predictions, minlength=classes)
