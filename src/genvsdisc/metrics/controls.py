@@ -1,57 +1,78 @@
-"""The three controls, pooled over the models of an artefact."""
+"""Three checks that an attack's AUROC means leakage, pooled over the models of a figure or table.
+
+1. The shuffled control: with membership assigned at random, the AUROC should be 0.5.
+2. The blind control: an attack on the words alone, without the model, should find nothing.
+3. The classifier should be more accurate than always answering the majority class.
+"""
 
 import pandas as pd
 from scipy import stats
 
-MODEL = ["dataset", "paradigm", "size", "n_train", "seed"]
-BLIND_TOLERANCE = 0.1
-FEW = 5  # models, below which their spread says less than each one's own interval
+MODEL_COLUMNS = ["dataset", "paradigm", "size", "n_train", "seed"]  # these identify a model
+BLIND_TOLERANCE = 0.1  # how far above 0.5 the blind attack's AUROC may be
+# With fewer models than this, their spread is a worse guide than each one's own interval.
+MIN_MODELS_FOR_SPREAD = 5
 
 
 def model_keys(results: pd.DataFrame) -> list[str]:
-    return [*MODEL, *["correlation"] * ("correlation" in results)]
+    """The columns that identify a model in these results."""
+    if "correlation" in results:
+        return [*MODEL_COLUMNS, "correlation"]
+    return list(MODEL_COLUMNS)
 
 
-def flagged(results: pd.DataFrame) -> pd.Series:
-    """A model that predicts one class cannot beat the majority class, so one flag covers both."""
+def is_weak(results: pd.DataFrame) -> pd.Series:
+    """Marks the models that have not beaten the majority class, which we call weak.
+    That includes every model that predicts one class only."""
     return ~results["beats_majority"]
 
 
 def shuffled_interval(results: pd.DataFrame, risk: float = 0.05) -> tuple[float, float, float]:
-    """The mean and its interval. A model's attacks share one shuffle, so they count once."""
+    """The mean AUROC with shuffled membership, and the two ends of its confidence interval.
+    All attacks on a model share one shuffle, so together they count as one observation."""
     models = results.groupby(model_keys(results), dropna=False)[
         ["shuffled_auroc", "shuffled_low", "shuffled_high"]
     ].mean()
     mean, count = models["shuffled_auroc"].mean(), len(models)
-    if count >= FEW:
-        half = stats.t.isf(risk / 2, count - 1) * models["shuffled_auroc"].std() / count**0.5
+    if count >= MIN_MODELS_FOR_SPREAD:
+        margin = stats.t.isf(risk / 2, count - 1) * models["shuffled_auroc"].std() / count**0.5
     else:
         errors = (models["shuffled_high"] - models["shuffled_low"]) / 2 / stats.norm.isf(0.025)
-        half = stats.norm.isf(risk / 2) * (errors**2).sum() ** 0.5 / count
-    return float(mean), float(mean - half), float(mean + half)
+        margin = stats.norm.isf(risk / 2) * (errors**2).sum() ** 0.5 / count
+    return float(mean), float(mean - margin), float(mean + margin)
+
+
+def _misses_chance(results: pd.DataFrame, risk: float) -> bool:
+    _, low, high = shuffled_interval(results, risk)
+    return not low <= 0.5 <= high
 
 
 def shuffled_failures(results: pd.DataFrame) -> list[str]:
-    """Each attack on its own too, since pooling would dilute one's bias. They share a 5% risk."""
+    """The attacks that fail the shuffled control.
+
+    Each attack is tested alone, since pooling would dilute the bias of one. These tests share a
+    risk of 5%. If they all pass, the attacks are also tested pooled.
+    """
     attacks = results.groupby("attack", sort=False)
-    each = {str(name): shuffled_interval(own, 0.05 / len(attacks)) for name, own in attacks}
-    _, low, high = shuffled_interval(results)
-    pooled = ["the attacks pooled"] * (not low <= 0.5 <= high)
-    return [name for name, (_, low, high) in each.items() if not low <= 0.5 <= high] or pooled
+    failed = [str(name) for name, rows in attacks if _misses_chance(rows, 0.05 / len(attacks))]
+    if not failed and _misses_chance(results, 0.05):
+        return ["the attacks pooled"]
+    return failed
 
 
 def blind_failures(results: pd.DataFrame) -> list[str]:
+    """The data sets in which words alone tell members from non-members."""
     blind = results.drop_duplicates(["dataset", "n_train", "seed"])
     by_dataset = blind.groupby("dataset")["blind_auroc"].mean()
     return list(by_dataset.index[by_dataset > 0.5 + BLIND_TOLERANCE])
 
 
 def control_notes(results: pd.DataFrame) -> list[str]:
+    """The sentences that report the first two controls under a figure or table."""
     mean, low, high = shuffled_interval(results)
     blind = results.drop_duplicates(["dataset", "n_train", "seed"])
-    spread = " to ".join(
-        dict.fromkeys(f"{x:.2f}" for x in blind["blind_auroc"].agg(["min", "max"]))
-    )
+    least, most = f"{blind['blind_auroc'].min():.2f}", f"{blind['blind_auroc'].max():.2f}"
+    spread = least if least == most else f"{least} to {most}"
     notes = [
         f"Controls: AUROC {mean:.3f} with shuffled membership (95% interval {low:.3f} to "
         f"{high:.3f}), and {spread} from the words alone, with no model."
@@ -59,7 +80,7 @@ def control_notes(results: pd.DataFrame) -> list[str]:
     if missed := shuffled_failures(results):
         notes.append(
             f"The shuffled control FAILS for {', '.join(missed)}: its interval misses 0.5, "
-            "which chance alone does in under 1 run of 10."
+            "which chance alone does in fewer than 1 run in 10."
         )
     if shifted := blind_failures(results):
         notes.append(

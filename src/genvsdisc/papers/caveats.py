@@ -1,4 +1,7 @@
-"""What an artefact must say on its face, so that it never passes for the paper's result."""
+"""Caveats: the sentences on a figure or table that say how this run differs from the paper's.
+
+They are part of a drawing's key, so a change of wording has it drawn again.
+"""
 
 from collections.abc import Iterable
 
@@ -13,9 +16,9 @@ from genvsdisc.store.specs.training import Recipe
 
 # `protocol_digest` of the paper scale as it is shipped.
 PAPER_PROTOCOL = "94ffc7f4d021e2df"
-# The same with the shortcut paper's recipes, on each of its two data sets.
+# The same digest with the shortcut paper's recipes, on each of its two data sets.
 SHORTCUT_PROTOCOLS = ("31358b8d007f0236", "2ebb3ae93d41cca8")
-# Likewise, of `theory` and of `shortcut.toys`.
+# The digests of the settings `theory` and `shortcut.toys` as they are shipped.
 PAPER_SIMULATIONS = ("b302ea2e821b53cd", "ce4e65e4ded6d8fe")
 
 SOURCES = {
@@ -28,11 +31,14 @@ PROTOCOL = ("roles", "tokenizers", "max_length", "models", "training", "precisio
 
 
 def protocol_digest(settings: Settings) -> str:
+    """A digest of the settings that decide how models are trained and attacked."""
     chosen = {*PROTOCOL, "grid", "attack", "studies"}
     return digest(settings.model_dump(mode="json", include=chosen, exclude_defaults=True))
 
 
 def model_caveats(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[str, ...]:
+    """The caveats for results on text models. `wanted` is the part of the grid that the paper uses.
+    `trained` is false for a measurement that needs no training, such as a count of parameters."""
     settings = graph.settings
     axes, whole = select(settings, wanted), select(settings, wanted, subset=False)
     lines = []
@@ -47,10 +53,10 @@ def model_caveats(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[
         budgets = "; ".join(f"{name} {_budget(settings.training[name])}" for name in axes.paradigms)
         lines.append(f"Paper scale with changed settings, not the paper's result ({budgets}).")
     if not trained:  # only the models' shapes matter
-        return (*lines, *_subset(settings, axes, whole, ("paradigms", "sizes")))
+        return (*lines, *_subset_caveat(settings, axes, whole, ("paradigms", "sizes")))
     if wanted.datasets and not settings.subset.datasets and axes.datasets != wanted.datasets:
-        titles = (_commas(map(title, a.datasets)) for a in (axes, wanted))
-        lines.append("{} in place of {}.".format(*titles))
+        ours, theirs = _commas(map(title, axes.datasets)), _commas(map(title, wanted.datasets))
+        lines.append(f"{ours} in place of {theirs}.")
     if wanted.n_train and not settings.subset.n_train and axes.n_train != wanted.n_train:
         lines.append(f"{_commas(axes.n_train)} rows in place of {_commas(wanted.n_train)}.")
     absent = [size for size in wanted.sizes if size not in settings.models]
@@ -61,17 +67,22 @@ def model_caveats(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[
     weights = {name: settings.training[name].label_weight for name in axes.paradigms}
     if heavier := [f"{weight:g} for {name}" for name, weight in weights.items() if weight != 1]:
         lines.append(f"The label's weight in the loss, 1 in the paper, is {_commas(heavier)}.")
-    lines += [*_subset(settings, axes, whole, AXES), *source_caveats(graph, axes.datasets)]
-    named = [size for size in axes.sizes if "pretrained" in (size, *wanted.sizes[:1])]
-    if not all(settings.models[size].pretrained for size in named):
+    lines += [*_subset_caveat(settings, axes, whole, AXES), *source_caveats(graph, axes.datasets)]
+    meant_as_pretrained = [size for size in axes.sizes if size == "pretrained"]
+    if wanted.sizes[:1] == ("pretrained",):  # then any size that was selected stands for that one
+        meant_as_pretrained = list(axes.sizes)
+    if not all(settings.models[size].pretrained for size in meant_as_pretrained):
         lines.append("Models trained from scratch stand in for pretrained ones.")
     return tuple(lines)
 
 
-def _subset(settings: Settings, axes: Axes, whole: Axes, names: Iterable[str]) -> list[str]:
+def _subset_caveat(settings: Settings, axes: Axes, whole: Axes, names: Iterable[str]) -> list[str]:
     changed = [axis for axis in names if set(getattr(axes, axis)) != set(getattr(whole, axis))]
+    if not changed:
+        return []
     values = "; ".join(f"{axis}={_commas(getattr(axes, axis))}" for axis in changed)
-    return [f"Subset{' at paper scale' * (settings.scale == 'paper')}: {values}."] * bool(changed)
+    prefix = "Subset at paper scale" if settings.scale == "paper" else "Subset"
+    return [f"{prefix}: {values}."]
 
 
 def simulation_caveats(settings: Settings, study: Theory | Toys) -> list[str]:

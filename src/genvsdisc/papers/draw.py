@@ -1,4 +1,4 @@
-"""The `draw` stage: one figure or table, from the tables of results that it was planned with."""
+"""The `draw` stage: makes one figure or table from the stored results that it depends on."""
 
 import pkgutil
 

@@ -9,14 +9,15 @@ import pandas as pd
 
 from genvsdisc.papers.claims import UNVARIED
 
-INTERVAL_WIDTH = 2 * 1.96  # of a 95% interval, in standard errors
+INTERVAL_WIDTH = 2 * 1.96  # a 95% interval is this many standard errors wide
 
 
-def proportion_error(values: pd.Series, rows: pd.Series) -> pd.Series:
-    return np.sqrt(values * (1 - values) / rows)
+def proportion_error(proportion: pd.Series, count: pd.Series) -> pd.Series:
+    return np.sqrt(proportion * (1 - proportion) / count)
 
 
 def attacks(rows: pd.DataFrame) -> pd.DataFrame:
+    """Fills in the columns that only some studies vary, and adds the standard errors."""
     rows = rows.reindex(columns=rows.columns.union(list(UNVARIED))).fillna(UNVARIED)
     return rows.assign(
         pretrained=rows["size"] == "pretrained",

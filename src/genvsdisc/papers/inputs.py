@@ -1,4 +1,4 @@
-"""What a figure or table is drawn from."""
+"""The inputs of a figure or table: the results that it needs, and the caveats to print on it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -17,11 +17,11 @@ class Inputs:
     parameters: dict[str, Any] = field(default_factory=dict)  # further arguments of the drawer
 
 
-Planner = Callable[[Graph], Inputs]
+Planner = Callable[[Graph], Inputs]  # finds the inputs under the settings of a run
 
 
 def attack_results(wanted: Axes) -> Planner:
-    """The attacks on the models of this part of the grid: a row for each model and attack."""
+    """Plans the attacks on this part of the grid. The results have a row per model and attack."""
 
     def plan(graph: Graph) -> Inputs:
         node = graph.aggregate(select(graph.settings, wanted))

@@ -1,1 +1,1 @@
-"""The look that all figures and tables share."""
+"""The drawing code that all papers share: styles, curves, tables, and saving them to files."""

@@ -1,55 +1,57 @@
-"""What the tables of attack results share."""
+"""Formats the cells of the tables of attack results, and writes the notes that explain them."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from genvsdisc.metrics.controls import MODEL, control_notes, flagged
+from genvsdisc.metrics.controls import MODEL_COLUMNS, control_notes, is_weak
 from genvsdisc.plotting import style
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.table import Bold, Table
 
 MISSING = "–"
-WEAK = "†"
+WEAK = "†"  # marks a cell with a weak model, which is one that has not beaten the majority class
+WEAK_NOTE = f"{WEAK} A model in this cell has not beaten the majority class."
 
 
 def mean_std(values: pd.Series, digits: int = 2) -> str:
     values = values.dropna()
     if values.empty:
         return MISSING
-    return f"{values.mean():.{digits}f}" + (f" ± {values.std():.{digits}f}" * (len(values) > 1))
+    if len(values) == 1:
+        return f"{values.mean():.{digits}f}"
+    return f"{values.mean():.{digits}f} ± {values.std():.{digits}f}"
 
 
 def mean(values: pd.Series) -> str:
     return MISSING if values.isna().all() else f"{values.mean():.3f}"
 
 
-def marked(text: str, models: pd.DataFrame) -> str:
-    return text + WEAK * bool(flagged(models).any())
+def mark_if_weak(text: str, models: pd.DataFrame) -> str:
+    return text + WEAK if is_weak(models).any() else text
 
 
 def embolden(places: Sequence[tuple[list[str], int]], *, highest: bool) -> None:
-    """By the digits shown, so that cells which read the same are treated the same."""
+    """Makes the highest or lowest of these cells bold, in place. A place is a row and an index.
+    The printed digits are compared, so that cells which read the same are treated the same."""
     means = [float(row[column].split()[0].rstrip(WEAK)) for row, column in places]
     for (row, column), value in zip(places, means, strict=True):
         if value == (max(means) if highest else min(means)):
             row[column] = Bold(row[column])
 
 
-def weak_share(results: pd.DataFrame) -> str:
-    weak = flagged(results.drop_duplicates(MODEL))
+def count_weak(results: pd.DataFrame) -> str:
+    """How many of the models have not beaten the majority class, such as "2 of 10"."""
+    weak = is_weak(results.drop_duplicates(MODEL_COLUMNS))
     return f"{weak.sum():,} of {len(weak):,}"
 
 
 def table_drawing(table: Table, results: pd.DataFrame, *remarks: str) -> Drawing:
-    """With the notes that say what the cells are."""
+    """The table with its notes: what is averaged, the `remarks`, any marks, and the controls."""
     text = "".join(cell for block in table.blocks for row in block.rows for cell in row)
     datasets = ", ".join(map(style.title, results["dataset"].unique()))
-    notes = [
-        f"Mean{' ± standard deviation' * ('±' in text)} over models: {datasets}; "
-        f"{style.seeds(results)}.",
-        *remarks,
-        *[f"{WEAK} A model there has not beaten the majority class."] * (WEAK in text),
-        *control_notes(results),
-    ]
-    return Drawing(table, results, notes)
+    statistic = "Mean ± standard deviation" if "±" in text else "Mean"
+    notes = [f"{statistic} over the models for {datasets}, with {style.seeds(results)}.", *remarks]
+    if WEAK in text:
+        notes.append(WEAK_NOTE)
+    return Drawing(table, results, [*notes, *control_notes(results)])

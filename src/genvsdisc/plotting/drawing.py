@@ -1,4 +1,4 @@
-"""What a drawer returns."""
+"""The result of a drawer, which is a function that makes one figure or table from results."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,4 +15,4 @@ class Drawing:
     data: pd.DataFrame  # the numbers shown, one row per seed
     notes: Sequence[str]  # how to read it, and its controls
     summary: Table | None = None  # a figure's main numbers, for the terminal
-    warnings: Sequence[str] = ()  # that only the results could give; shown with the scale
+    warnings: Sequence[str] = ()  # faults found in the results, printed beside the caveats

@@ -18,8 +18,8 @@ CHARACTERS_PER_INCH = 18  # at the notes' font size
 
 
 def save(drawing: Drawing, name: str, caveats: Sequence[str], folder: Path) -> None:
-    """Writes the files of the artefact `name`, and two more: `content.json` is for the report, and
-    `summary.txt` for the terminal."""
+    """Writes the files of the figure or table `name` into `folder`. It also writes `content.json`
+    for the report, and `summary.txt` for the terminal."""
     stem = folder / Path(name).name
     warnings = [*caveats, *drawing.warnings]
     if isinstance(drawing.content, Figure):
@@ -31,8 +31,9 @@ def save(drawing: Drawing, name: str, caveats: Sequence[str], folder: Path) -> N
         stem.with_suffix(".tex").write_text(table.latex(notes), "utf-8")  # LaTeX numbers it
         stem.with_suffix(".md").write_text(summary.markdown(notes), "utf-8")
     write_csv(drawing.data, stem.with_suffix(".csv"))
-    shown = {"table": table and table.cells(), "warnings": warnings, "notes": list(drawing.notes)}
-    (folder / "content.json").write_text(json.dumps(shown))
+    cells = table.cells() if table else None
+    content = {"table": cells, "warnings": warnings, "notes": list(drawing.notes)}
+    (folder / "content.json").write_text(json.dumps(content))
     text = summary.text() if summary else f"{name}\n"
     text += "".join(f"  {warning}\n" for warning in drawing.warnings)
     (folder / "summary.txt").write_text(text, "utf-8")
@@ -40,16 +41,16 @@ def save(drawing: Drawing, name: str, caveats: Sequence[str], folder: Path) -> N
 
 def _numbered(table: Table, stem: str) -> Table:
     number = stem.removeprefix("table")
-    return (
-        replace(table, caption=f"Table {number}. {table.caption}") if number.isdecimal() else table
-    )
+    if not number.isdecimal():
+        return table
+    return replace(table, caption=f"Table {number}. {table.caption}")
 
 
 def _save_figure(figure: Figure, warnings: Sequence[str], notes: Sequence[str], stem: Path) -> None:
     width = int(CHARACTERS_PER_INCH * figure.get_figwidth())
     above = figure.text(0, 0, "")
     for lines, colour in ((warnings, style.WARNING), (notes, "0.25")):
-        if lines:  # each hangs from the one before, and the tight box grows to hold them
+        if lines:  # each paragraph goes below the last, and the saved area grows to hold it
             above = figure.gca().annotate(
                 textwrap.fill(" ".join(lines), width),
                 (0, 0),
@@ -69,6 +70,6 @@ def _save_figure(figure: Figure, warnings: Sequence[str], notes: Sequence[str], 
     figure.set_layout_engine(None)
     extra = [*figure.get_default_bbox_extra_artists(), *figure.gca().texts]
     box = figure.get_tightbbox(renderer, bbox_extra_artists=extra).padded(0.06)
-    # No date, so that the same numbers give the same bytes.
+    # The date is left out, so that the same numbers give the same bytes.
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None}, bbox_inches=box)
     figure.savefig(stem.with_suffix(".png"), dpi=200, bbox_inches=box)

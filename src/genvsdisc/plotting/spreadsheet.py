@@ -8,7 +8,7 @@ import pandas as pd
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def _inert(cell: Any) -> Any:
+def _escape_formula(cell: Any) -> Any:
     """A text that would be run as a formula gets a leading apostrophe. A number needs none."""
     if isinstance(cell, str) and cell.startswith(FORMULA_STARTS):
         return cell if pd.notna(pd.to_numeric(cell, errors="coerce")) else f"'{cell}"
@@ -18,5 +18,5 @@ def _inert(cell: Any) -> Any:
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     frame = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
-        frame[name] = frame[name].map(_inert)
-    frame.rename(columns=_inert).to_csv(path, index=False)
+        frame[name] = frame[name].map(_escape_formula)
+    frame.rename(columns=_escape_formula).to_csv(path, index=False)

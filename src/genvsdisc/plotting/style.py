@@ -16,13 +16,13 @@ from genvsdisc.data import catalogue
 from genvsdisc.models.registry import SCORINGS
 
 WARNING = "#9A3412"
+# The grey line that marks chance, or the majority class.
 REFERENCE: dict[str, Any] = {"color": "0.45", "linewidth": 0.8, "zorder": 1}
-
 
 LOOKS = {name: scoring.look for name, scoring in SCORINGS.items()}
 GRID_ATTACKS = {attack.name: attack.label for attack in in_suite("grid")}
 SIZES = {"gpt2_large": "GPT-2 Large", "gpt2_xl": "GPT-2 XL"}
-PALETTE = ("#0077BB", "#EE7733", "#009988", "#CC3311", "#EE3377")  # for what is not a paradigm
+PALETTE = ("#0077BB", "#EE7733", "#009988", "#CC3311", "#EE3377")  # for all but the paradigms
 
 
 def title(dataset: object) -> str:
@@ -45,34 +45,37 @@ def rows(n_train: object) -> str:
     return "all" if n_train == "full" else str(n_train)
 
 
-def training(n_train: object) -> str:
+def training_rows(n_train: object) -> str:
     return f"{rows(n_train)} rows"
 
 
-def split(correlation: Any) -> str:
+def correlation_label(correlation: Any) -> str:
+    """How often a style goes with one label and with the other: 0.9 becomes "90/10"."""
     return f"{100 * correlation:.3g}/{100 * (1 - correlation):.3g}"
 
 
-def scope(part: pd.DataFrame) -> str:
-    """Of results that have one model size."""
-    return f"{models(part['size'].iloc[0])}; {', '.join(map(rows, part['n_train'].unique()))} rows"
+def size_and_rows(results: pd.DataFrame) -> str:
+    """A heading for results that share one model size, such as "Large models; 128, all rows"."""
+    training_sizes = ", ".join(map(rows, results["n_train"].unique()))
+    return f"{models(results['size'].iloc[0])}; {training_sizes} rows"
 
 
 def seeds(results: pd.DataFrame) -> str:
     number = results["seed"].nunique()
-    return f"{number} seed{'s' * (number > 1)}"
+    return f"{number} seeds" if number > 1 else f"{number} seed"
 
 
 def digits(value: float) -> str:
-    """Three significant ones, and no exponent."""
+    """The value to three significant digits, with no exponent."""
     return np.format_float_positional(value, precision=3, fractional=False, trim="-")
 
 
-def count(value: float) -> str:
-    scale, unit = next(
-        pair for pair in ((1e9, "B"), (1e6, "M"), (1e3, "k"), (1, "")) if value >= pair[0]
-    )
-    return digits(value / scale) + unit
+def short_count(value: float) -> str:
+    """A count in short form: 3,300,000 becomes "3.3M"."""
+    for scale, unit in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if value >= scale:
+            return digits(value / scale) + unit
+    return digits(value)
 
 
 def legend(
@@ -84,7 +87,7 @@ def legend(
 
 
 def paper() -> AbstractContextManager[None]:
-    """Matplotlib's settings, whatever the user's own are."""
+    """A context in which Matplotlib uses our settings, whatever the user's own are."""
     settings: dict[Any, Any] = {
         **{key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"},
         **sns.axes_style("ticks"),

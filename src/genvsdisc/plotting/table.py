@@ -8,7 +8,8 @@ from typing import Any
 LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
-    **{character: f"{{{character}}}" for character in "[*"},  # a row's end would swallow them
+    # These go in braces, or the \\ that ends the row before would read them as its arguments.
+    **{character: f"{{{character}}}" for character in "[*"},
     **dict.fromkeys("\r\n", " "),
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -33,7 +34,7 @@ class Bold(str):
 
 @dataclass(frozen=True)
 class Block:
-    """Rows between two rules, under an optional heading."""
+    """The rows between two horizontal rules, under an optional heading."""
 
     heading: str
     rows: Sequence[Sequence[str]]
@@ -56,23 +57,25 @@ class Table:
     blocks: Sequence[Block]
     prose: bool = False  # its cells are sentences, to be wrapped
 
-    def _aligned(self, cell: Callable[[str], str], heading: str) -> list[list[str]]:
-        rows = [[cell(text) for text in self.header]]
+    def _aligned(self, escape: Callable[[str], str], heading_format: str) -> list[list[str]]:
+        """All rows, from the header on, with each cell padded to the width of its column."""
+        rows = [[escape(text) for text in self.header]]
+        blanks = [""] * (len(self.header) - 1)
         for block in self.blocks:
             if block.heading:
-                rows.append([heading.format(cell(block.heading)), *[""] * (len(self.header) - 1)])
-            rows += [[cell(text) for text in row] for row in block.rows]
+                rows.append([heading_format.format(escape(block.heading)), *blanks])
+            rows += [[escape(text) for text in row] for row in block.rows]
         widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
         return [
             [text.ljust(width) for text, width in zip(row, widths, strict=True)] for row in rows
         ]
 
     def cells(self) -> dict[str, Any]:
-        """Ready for JSON and for a template. A cell is its text, and whether it is bold."""
-        blocks = [
-            {"heading": b.heading, "rows": [[(c, isinstance(c, Bold)) for c in r] for r in b.rows]}
-            for b in self.blocks
-        ]
+        """The table for JSON and for HTML templates. A cell is its text, and whether it is bold."""
+        blocks = []
+        for block in self.blocks:
+            rows = [[(cell, isinstance(cell, Bold)) for cell in row] for row in block.rows]
+            blocks.append({"heading": block.heading, "rows": rows})
         return vars(self) | {"blocks": blocks}
 
     def text(self) -> str:
@@ -87,7 +90,7 @@ class Table:
         return f"{_markdown(self.caption)}\n\n{grid}\n\n{remarks}\n"
 
     def latex(self, notes: Sequence[str]) -> str:
-        """A float to `\\input`. One that is wider than the page is scaled down."""
+        """A `table` environment, for `\\input`. If it is wider than the page, it is scaled down."""
         others = len(self.header) - 1
         wrapped = f">{{\\raggedright\\arraybackslash}}p{{{0.68 / others:.2f}\\linewidth}}"
         lines = [

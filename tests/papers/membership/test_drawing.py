@@ -27,7 +27,7 @@ def results(datasets=("sst5",), paradigms=("disc", "ar"), n_train=("128", "full"
             "n_train": n,
             "seed": seed,
             "attack": attack,
-            "auroc": 0.5 + LEAK[paradigm] * (attack == "gbm_logits") + 0.02 * seed,
+            "auroc": 0.5 + (LEAK[paradigm] if attack == "gbm_logits" else 0) + 0.02 * seed,
             "beats_majority": (paradigm, n) != ("disc", "128"),
             "n_members": 9000 if n == "full" else int(n),
         }

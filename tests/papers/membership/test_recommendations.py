@@ -11,23 +11,24 @@ F1 = {"disc": 0.8, "ar": 0.78, "par": 0.7, "mlm": 0.6, "diff": 0.3}
 
 
 def advice(sign, paradigms=tuple(F1)):
-    """`ar` leaks through logits, more when large, less when clipped; all by `sign`."""
+    """The advice for results in which `ar` leaks through its logits, more so when it is large and
+    less when it is clipped. A `sign` of -1 reverses these effects, and 0 removes them."""
     rng, rows = np.random.default_rng(0), []
     for name, size, seed, attack, clip in itertools.product(
         paradigms, ("small", "large"), range(6), style.GRID_ATTACKS, (None, 0.2)
     ):
         auroc = {"disc": 0.6, "ar": 0.7, "par": 0.7, "mlm": 0.55, "diff": 0.5}[name]
+        large = size == "large"
         if name == "ar":
-            auroc += sign * (0.05 + 0.05 * (size == "large") - 0.04 * bool(clip))
-            auroc -= 0.2 * (sign > 0 and attack != "gbm_logits")
+            auroc += sign * ((0.1 if large else 0.05) - (0.04 if clip else 0))
+            if sign > 0 and attack != "gbm_logits":
+                auroc -= 0.2
+        # This noise changes sign from seed to seed, and between the two sides of each comparison.
+        auroc += 0.003 * (-1) ** (seed + sum([name == "par", bool(clip), large]))
+        f1 = F1[name] + (0.01 if large else 0) - (0.1 if clip else 0) + rng.normal(0, 1e-3)
         rows.append(
             {"paradigm": name, "size": size, "seed": seed, "attack": attack, "clip": clip}
-            | {
-                "auroc": auroc
-                + 0.003 * (-1) ** (seed + (name == "par") + bool(clip) + (size == "large"))
-            }
-            | {"f1": F1[name] + 0.01 * (size == "large") - 0.1 * bool(clip) + rng.normal(0, 1e-3)}
-            | {"beats_majority": name != "diff"}
+            | {"auroc": auroc, "f1": f1, "beats_majority": name != "diff"}
         )
     controls = {
         "shuffled_auroc": 0.5,

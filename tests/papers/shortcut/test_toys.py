@@ -90,7 +90,10 @@ def test_each_rule_stops_on_its_own():
     recipe = TOYS.mlp.recipe.model_copy(update={"patience": 2})
     sample, model = draw(TOYS.data, BASE, "train", 0), Scripted([5, 4, 6, 3, 7, 7, 1])
     kept = fit(model, sample, sample, recipe)
-    assert {rule: own.epoch for rule, own in kept.items()} == {"val_accuracy": 1, "val_loss": 4}
+    assert {rule: checkpoint.epoch for rule, checkpoint in kept.items()} == {
+        "val_accuracy": 1,
+        "val_loss": 4,
+    }
     assert next(model.losses) == 1
 
 

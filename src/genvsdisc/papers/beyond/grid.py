@@ -6,42 +6,43 @@ from genvsdisc.papers.inputs import Inputs, Planner
 from genvsdisc.pipeline.planning.graph import Graph, select
 
 
-def _on_rows(wanted: Axes, rows: object) -> Axes:
-    return wanted.model_copy(update={"n_train": (rows,)})
+def _with_n_train(wanted: Axes, n_train: object) -> Axes:
+    return wanted.model_copy(update={"n_train": (n_train,)})
 
 
 def exposure(wanted: Axes) -> Planner:
-    """One run for each paradigm, scored along the way, beside the grid's stopped model."""
+    """Plans a run of fixed length for each paradigm, which is attacked after several of its epochs,
+    and for comparison the usual model, which is stopped early."""
 
     def plan(graph: Graph) -> Inputs:
         beyond = graph.settings.beyond
-        own, epochs = _on_rows(wanted, beyond.exposure_rows), tuple(sorted(set(beyond.epochs)))
-        axes = select(graph.settings, own)
-        along = [
+        study = _with_n_train(wanted, beyond.exposure_rows)
+        epochs = tuple(sorted(set(beyond.epochs)))
+        axes = select(graph.settings, study)
+        snapshots = [
             graph.aggregate(axes, fixed_epochs=epochs[-1], snapshots=epochs, epoch=epoch)
             for epoch in epochs
         ]
-        return Inputs([*along, graph.aggregate(axes)], model_caveats(graph, own))
+        return Inputs([*snapshots, graph.aggregate(axes)], model_caveats(graph, study))
 
     return plan
 
 
 def channels(wanted: Axes) -> Planner:
-    return lambda graph: Inputs(
-        [graph.aggregate(select(graph.settings, wanted), suite="channels")],
-        model_caveats(graph, wanted),
-    )
+    def plan(graph: Graph) -> Inputs:
+        node = graph.aggregate(select(graph.settings, wanted), suite="channels")
+        return Inputs([node], model_caveats(graph, wanted))
+
+    return plan
 
 
 def robustness(wanted: Axes) -> Planner:
     def plan(graph: Graph) -> Inputs:
         graph, correlations = graph.shortcut, sorted(set(graph.settings.shortcut.correlations))
         axes = select(graph.settings, wanted)
-        nodes = [
-            kind(axes, correlation=correlation)
-            for kind in (graph.aggregate, graph.groups)
-            for correlation in correlations
-        ]
+        attacks = [graph.aggregate(axes, correlation=level) for level in correlations]
+        groups = [graph.groups(axes, correlation=level) for level in correlations]
+        nodes = [*attacks, *groups]
         return Inputs(nodes, [*model_caveats(graph, wanted), rewriter_caveat(graph.settings)])
 
     return plan
@@ -50,8 +51,8 @@ def robustness(wanted: Axes) -> Planner:
 def calibrated(wanted: Axes) -> Planner:
     def plan(graph: Graph) -> Inputs:
         beyond = graph.settings.beyond
-        own = _on_rows(wanted, beyond.calibrated_rows)
-        node = graph.aggregate(select(graph.settings, own), suite="calibrated")
-        return Inputs([node], model_caveats(graph, own), {"references": beyond.references})
+        study = _with_n_train(wanted, beyond.calibrated_rows)
+        node = graph.aggregate(select(graph.settings, study), suite="calibrated")
+        return Inputs([node], model_caveats(graph, study), {"references": beyond.references})
 
     return plan

@@ -19,7 +19,7 @@ STUDIES = (
     ),
     Artefact(
         "figures/beyond/robustness",
-        "Leakage against worst-group accuracy, on the models of the styled reviews.",
+        "Leakage against worst-group accuracy, for the models trained on the styled reviews.",
         "beyond.robustness:figure",
         grid.robustness(large(datasets=("sst2",), n_train=("full",))),
     ),

@@ -25,6 +25,7 @@ LDA = Evidence(
     prepare="membership.evidence:lda",
 )
 
+# A model's leakage is the AUROC of the GBM attack on its logits, unless a claim says otherwise.
 leak = ClaimsOn(ATTACK_RESULTS, "auroc", attack="gbm_logits", **ORDINARY_MODEL)
 divergence = ClaimsOn(DIVERGENCES, "excess")
 lda = ClaimsOn(LDA, "auroc", prior=0.5, contaminated=False)

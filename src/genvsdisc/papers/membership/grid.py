@@ -35,19 +35,20 @@ def without_early_stopping(wanted: Axes) -> Planner:
 
 
 def mitigated(wanted: Axes, kind: str) -> Planner:
-    """`kind` is a field of `Mitigation`. Clipping is shown beside the plain model."""
+    """Plans the attacks at each level of one mitigation. `kind` is a field of `Mitigation`.
+    The levels of clipping start with the unclipped model, for comparison."""
 
     def plan(graph: Graph) -> Inputs:
         axes, studies = select(graph.settings, wanted), graph.settings.studies
-        values: dict[str, Sequence[float | None]] = {
+        levels: dict[str, Sequence[float | None]] = {
             "clip": (None, *sorted(studies.clips)),
             "temperature": sorted(studies.temperatures),
             "queries": sorted(studies.queries),
         }
-        mitigations = dict.fromkeys(Mitigation.model_validate({kind: v}) for v in values[kind])
-        return Inputs(
-            [graph.aggregate(axes, mitigation=m) for m in mitigations], model_caveats(graph, wanted)
-        )
+        mitigations = [Mitigation.model_validate({kind: level}) for level in levels[kind]]
+        distinct = dict.fromkeys(mitigations)
+        nodes = [graph.aggregate(axes, mitigation=mitigation) for mitigation in distinct]
+        return Inputs(nodes, model_caveats(graph, wanted))
 
     return plan
 
@@ -66,7 +67,7 @@ def pretrained(wanted: Axes) -> Planner:
 
 
 def with_strongest_clipping(clipping: Axes) -> Planner:
-    """The whole grid, and the strongest clipping on its own cells."""
+    """Plans the attacks on the whole grid, and under the strongest clipping on the given part."""
 
     def plan(graph: Graph) -> Inputs:
         strongest = Mitigation(clip=max(graph.settings.studies.clips))
@@ -81,7 +82,8 @@ def divergence(wanted: Axes) -> Planner:
     def plan(graph: Graph) -> Inputs:
         settings = graph.settings
         generative = [name for name, info in PARADIGMS.items() if info.likelihood_scoring]
-        chosen = tuple(c for c in cells(select(settings, wanted)) if c.paradigm in generative)
+        selected = cells(select(settings, wanted))
+        chosen = tuple(cell for cell in selected if cell.paradigm in generative)
         if not chosen:
             raise Unavailable(f"It needs likelihoods: paradigms={','.join(generative)}")
         bins, likelihood = settings.studies.divergence_bins, settings.attack.likelihood
@@ -91,7 +93,7 @@ def divergence(wanted: Axes) -> Planner:
     return plan
 
 
-def timing(wanted: Axes) -> Planner:
+def training_time(wanted: Axes) -> Planner:
     def plan(graph: Graph) -> Inputs:
         chosen = cells(select(graph.settings, wanted))
         node = graph.over(TimingSpec(cells=chosen), map(graph.logits, chosen))
@@ -122,7 +124,7 @@ def latency(wanted: Axes) -> Planner:
     return plan
 
 
-def statistics(graph: Graph) -> Inputs:
+def dataset_statistics(graph: Graph) -> Inputs:
     settings = graph.settings
     tokenizer, installed = settings.tokenizers.bert, settings.source == "installed"
     datasets = settings.subset.datasets or (INSTALLED if installed else settings.grid.datasets)
@@ -130,9 +132,11 @@ def statistics(graph: Graph) -> Inputs:
         Node.of(StatisticsSpec(), name, data=graph.data(name), tokens=graph.tokens(name, tokenizer))
         for name in datasets
     ]
-    caveats = [f"Subset: datasets={', '.join(datasets)}."] * bool(settings.subset.datasets)
+    caveats = []
     if settings.scale != "paper":
-        caveats.insert(0, f"{settings.scale.capitalize()} scale, not the paper's result.")
+        caveats.append(f"{settings.scale.capitalize()} scale, not the paper's result.")
+    if settings.subset.datasets:
+        caveats.append(f"Subset: datasets={', '.join(datasets)}.")
     if installed:
         caveats.append("The installed data has training splits only.")
     else:
@@ -141,14 +145,15 @@ def statistics(graph: Graph) -> Inputs:
     return Inputs(nodes, caveats, {"tokenizer": name})
 
 
-def _seeds(graph: Graph) -> tuple[int, ...]:
+def _simulation_seeds(graph: Graph) -> tuple[int, ...]:
     return graph.settings.seeds_for(graph.settings.theory)
 
 
 def lda(*, every_prior: bool = False, contaminated: bool = False) -> Planner:
     def plan(graph: Graph) -> Inputs:
         study, nodes = graph.settings.theory.lda, []
-        for prior in study.priors if every_prior else study.priors[:1]:
+        priors = study.priors if every_prior else study.priors[:1]
+        for prior in priors:
             spec = LdaSpec(
                 toy=study.toy,
                 d=study.d,
@@ -156,7 +161,7 @@ def lda(*, every_prior: bool = False, contaminated: bool = False) -> Planner:
                 mu=study.mu,
                 prior=prior,
                 contamination=study.contamination if contaminated else 0,
-                seeds=_seeds(graph),
+                seeds=_simulation_seeds(graph),
             )
             nodes.append(Node.of(spec, f"lda-prior{prior}-contamination{spec.contamination}"))
         return Inputs(nodes, theory_caveats(graph.settings))
@@ -164,12 +169,14 @@ def lda(*, every_prior: bool = False, contaminated: bool = False) -> Planner:
     return plan
 
 
-def thresholds(graph: Graph) -> Inputs:
+def lda_thresholds(graph: Graph) -> Inputs:
     study = graph.settings.theory.lda
-    spec = ThresholdSpec(toy=study.toy, example=study.example, seed=_seeds(graph)[0])
+    spec = ThresholdSpec(toy=study.toy, example=study.example, seed=_simulation_seeds(graph)[0])
     return Inputs([Node.of(spec, "thresholds")], theory_caveats(graph.settings))
 
 
 def lda_parameters(graph: Graph) -> Inputs:
     study = graph.settings.theory.lda.model_dump(mode="json")
-    return Inputs([], theory_caveats(graph.settings), {"study": study, "seeds": _seeds(graph)})
+    return Inputs(
+        [], theory_caveats(graph.settings), {"study": study, "seeds": _simulation_seeds(graph)}
+    )

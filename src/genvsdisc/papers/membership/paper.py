@@ -29,10 +29,11 @@ MITIGATED = Axes(
 AG_NEWS: dict[str, Any] = {"datasets": ("ag_news",), "paradigms": DISC_AND_AR}
 SCALING: dict[str, Any] = {"paradigms": DISC_AND_AR, "sizes": SIZES, "n_train": (4096, "full")}
 
-THEORY, DEMO = ("theory",), ("demo",)
+THEORY, DEMO = ("theory",), ("demo",)  # targets that build some of these too
 
 
 def large(**axes: Any) -> Axes:
+    """A part of the grid with only the large models, which most of the paper's results use."""
     return Axes(sizes=("large",), **axes)
 
 
@@ -54,10 +55,10 @@ def _figures() -> Iterator[Artefact]:
                  "leakage:figure2",
                  attack_results(large(datasets=FIVE_DATASETS, paradigms=FOUR_PARADIGMS)),
                  also_in=DEMO, headline=True)
-    yield figure(3, "What LDA's joint score adds to an attack, against the overlap of Lemma 3.3.",
+    yield figure(3, "The AUROC that LDA's joint score adds, against the overlap of Lemma 3.3.",
                  "lda:figure3", grid.lda(), also_in=THEORY)
     yield figure(4, "The bounds of Lemma 3.3 at every threshold.",
-                 "lda:figure4", grid.thresholds, also_in=THEORY)
+                 "lda:figure4", grid.lda_thresholds, also_in=THEORY)
     for number, paradigm in enumerate(("disc", "mlm", "ar", "diff"), start=5):
         yield figure(number, f"Leakage of {SCORINGS[paradigm].look.label} in the commonest and in "
                              "the rarest class.",
@@ -65,7 +66,7 @@ def _figures() -> Iterator[Artefact]:
                      attack_results(large(datasets=IMBALANCED, paradigms=(paradigm,))),
                      only_on=IMBALANCED)
     yield figure(9, "Leakage and accuracy by model size.",
-                 "leakage:by_size",
+                 "leakage:figure9",
                  attack_results(Axes(paradigms=FOUR_PARADIGMS, n_train=("full",))))
     for number, (size, attack) in enumerate(product(SIZES[:3], FIGURE_ATTACKS), start=10):
         yield figure(number, f"The {ATTACKS[attack].label} attack on {size} models.",
@@ -99,12 +100,12 @@ def _tables() -> Iterator[Artefact]:
     yield table(4, "Recommendations that follow from our results, with the evidence.",
                 "recommendations:table4", grid.with_strongest_clipping(MITIGATED), headline=True)
     yield table(5, "Measured training time.",
-                "cost:table5", grid.timing(Axes(n_train=("full",))))
-    yield table(6, "Measured time to answer.",
+                "cost:table5", grid.training_time(Axes(n_train=("full",))))
+    yield table(6, "Measured inference time.",
                 "cost:table6", grid.latency(Axes(paradigms=FOUR_PARADIGMS)))
     yield table(7, "The data sets.",
-                "datasets:table7", grid.statistics)
-    yield table(8, "The overlap of Lemma 3.3 in the LDA study.",
+                "datasets:table7", grid.dataset_statistics)
+    yield table(8, "How far members' and non-members' scores overlap under LDA (Lemma 3.3).",
                 "lda:table8", grid.lda(), also_in=THEORY, headline=True)
     yield table(9, "Leakage up to the size of GPT-2 XL, as a mean over five data sets.",
                 "model_size:table9", attack_results(Axes(datasets=FIVE_DATASETS, **SCALING)))

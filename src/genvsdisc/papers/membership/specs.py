@@ -8,6 +8,8 @@ from genvsdisc.store.specs.results import Cell
 
 
 class LdaSpec(Spec):
+    """Logistic regression against LDA, at every combination of d, n_train, mu and seed."""
+
     stage, version, runner = "simulate", 1, "genvsdisc.papers.membership.simulations.lda:run"
 
     toy: LdaData
@@ -24,11 +26,10 @@ class LdaSpec(Spec):
 
 
 class ThresholdSpec(Spec):
-    stage, version, runner = (
-        "simulate",
-        1,
-        "genvsdisc.papers.membership.simulations.lda:run_thresholds",
-    )
+    """Lemma 3.3 at every threshold, on one sample (Figure 4)."""
+
+    stage, version = "simulate", 1
+    runner = "genvsdisc.papers.membership.simulations.lda:run_thresholds"
 
     toy: LdaData
     example: LdaExample
@@ -36,21 +37,17 @@ class ThresholdSpec(Spec):
 
 
 class StatisticsSpec(Spec):
-    stage, version, runner = (
-        "aggregate",
-        1,
-        "genvsdisc.papers.membership.measurements.statistics:run",
-    )
+    """The sizes, text lengths and class shares of one data set's splits (Table 7)."""
+
+    stage, version = "aggregate", 1
+    runner = "genvsdisc.papers.membership.measurements.statistics:run"
 
 
 class DivergenceSpec(Spec):
-    """Cell i has the upstream logits named str(i), here and in `TimingSpec`."""
+    """The divergences of Table 3. The logits of `cells[i]` are the upstream folder named str(i)."""
 
-    stage, version, runner = (
-        "aggregate",
-        2,
-        "genvsdisc.papers.membership.measurements.divergence:run_divergence",
-    )
+    stage, version = "aggregate", 2
+    runner = "genvsdisc.papers.membership.measurements.divergence:run"
 
     cells: tuple[Cell, ...]
     bins: int
@@ -58,10 +55,9 @@ class DivergenceSpec(Spec):
 
 
 class TimingSpec(Spec):
-    stage, version, runner = (
-        "aggregate",
-        1,
-        "genvsdisc.papers.membership.measurements.timing:run_timing",
-    )
+    """The training times of Table 5. Its upstream folders are named as in `DivergenceSpec`."""
+
+    stage, version = "aggregate", 1
+    runner = "genvsdisc.papers.membership.measurements.timing:run"
 
     cells: tuple[Cell, ...]

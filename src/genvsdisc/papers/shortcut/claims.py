@@ -16,6 +16,7 @@ def _toy_evidence(family: Family) -> Evidence:
     )
 
 
+# Only the models of the styled study have a correlation between style and label.
 STYLED = Evidence(
     "styled",
     selects=lambda spec: isinstance(spec, GroupsAggregateSpec) and bool(spec.cells[0].correlation),

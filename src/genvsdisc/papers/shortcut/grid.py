@@ -21,31 +21,37 @@ from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.data import QualitySpec
 
 
-def _fits(settings: Settings, family: Family, points: list[ToyPoint], seed: int) -> Node:
-    toys, at = settings.shortcut.toys, points[0]
-    own: ToySweep = getattr(toys, family)
+def _toy_node(settings: Settings, family: Family, points: list[ToyPoint], seed: int) -> Node:
+    toys, first = settings.shortcut.toys, points[0]
+    study: ToySweep = getattr(toys, family)
     spec = ToySpec(
         family=family,
         data=toys.data,
-        recipe=own.recipe,
+        recipe=study.recipe,
         points=tuple(points),
         seed=seed,
-        maps=at == own.base,
+        maps=first == study.base,
     )
-    return Node.of(spec, f"{family}-{at.depth}x{at.width}-n{at.n_train}-noise{at.noise}-seed{seed}")
+    name = f"{family}-{first.depth}x{first.width}-n{first.n_train}-noise{first.noise}-seed{seed}"
+    return Node.of(spec, name)
 
 
 def sweep(family: Family) -> Planner:
-    """Points that differ only in their core feature share a folder. The base has its own."""
+    """Plans the toy models at every point of the sweep.
+
+    To keep the jobs few, points that differ only in their core feature share one. The base point
+    has a job of its own, since the figures of decision boundaries need it alone.
+    """
 
     def plan(graph: Graph) -> Inputs:
         settings, toys = graph.settings, graph.settings.shortcut.toys
         base, *others = getattr(toys, family).points()
-        shared: dict[object, list[ToyPoint]] = {"base": [base]}
-        for at in others:
-            shared.setdefault((at.depth, at.width, at.n_train, at.noise), []).append(at)
-        folders = product(shared.values(), settings.seeds_for(toys))
-        nodes = [_fits(settings, family, points, seed) for points, seed in folders]
+        batches: dict[object, list[ToyPoint]] = {"base": [base]}
+        for point in others:
+            shape = (point.depth, point.width, point.n_train, point.noise)
+            batches.setdefault(shape, []).append(point)
+        jobs = product(batches.values(), settings.seeds_for(toys))
+        nodes = [_toy_node(settings, family, points, seed) for points, seed in jobs]
         return Inputs(nodes, simulation_caveats(settings, toys), {"base": base.model_dump()})
 
     return plan
@@ -54,27 +60,33 @@ def sweep(family: Family) -> Planner:
 def boundaries(family: Family) -> Planner:
     def plan(graph: Graph) -> Inputs:
         settings, toys = graph.settings, graph.settings.shortcut.toys
-        node = _fits(settings, family, [getattr(toys, family).base], settings.seeds_for(toys)[0])
+        node = _toy_node(
+            settings, family, [getattr(toys, family).base], settings.seeds_for(toys)[0]
+        )
         return Inputs([node], simulation_caveats(settings, toys))
 
     return plan
 
 
-def _quality(graph: Graph, axes: Axes) -> Iterator[Node]:
+def _quality_nodes(graph: Graph, axes: Axes) -> Iterator[Node]:
     for dataset in axes.datasets:
         rewrites = graph.rewrites(dataset)
         yield Node.of(QualitySpec(dataset=dataset), f"{rewrites.name}-quality", rewrites=rewrites)
 
 
 def styled(wanted: Axes, *, strongest_only: bool = False) -> Planner:
+    """Plans the models on styled reviews, at each correlation of style with label or only at the
+    strongest, and the check on the quality of the rewrites."""
     wanted = wanted.model_copy(update={"datasets": ("sst2",)})
 
     def plan(graph: Graph) -> Inputs:
         graph, correlations = graph.shortcut, sorted(set(graph.settings.shortcut.correlations))
+        if strongest_only:
+            correlations = correlations[-1:]
         axes = select(graph.settings, wanted)
-        nodes = [graph.groups(axes, correlation=c) for c in correlations[-strongest_only:]]
+        nodes = [graph.groups(axes, correlation=correlation) for correlation in correlations]
         caveats = [*model_caveats(graph, wanted), rewriter_caveat(graph.settings)]
-        return Inputs([*nodes, *_quality(graph, axes)], caveats)
+        return Inputs([*nodes, *_quality_nodes(graph, axes)], caveats)
 
     return plan
 
@@ -82,9 +94,11 @@ def styled(wanted: Axes, *, strongest_only: bool = False) -> Planner:
 def rewrites(graph: Graph) -> Inputs:
     graph, scale = graph.shortcut, graph.settings.scale
     axes = select(graph.settings, Axes())
-    caveats = [f"{scale.capitalize()} scale, not the paper's result."] * (scale != "paper")
+    caveats = []
+    if scale != "paper":
+        caveats.append(f"{scale.capitalize()} scale, not the paper's result.")
     caveats += [rewriter_caveat(graph.settings), *source_caveats(graph, axes.datasets)]
-    return Inputs(list(_quality(graph, axes)), caveats)
+    return Inputs(list(_quality_nodes(graph, axes)), caveats)
 
 
 def civil(graph: Graph) -> Inputs:
@@ -99,6 +113,8 @@ def civil(graph: Graph) -> Inputs:
 
 
 def counts(*families: Family, text: bool) -> Planner:
+    """Plans the parameter counts of these toy families, and with `text` of the text models too."""
+
     def plan(graph: Graph) -> Inputs:
         graph, toys = graph.shortcut, graph.settings.shortcut.toys
         settings, wanted = graph.settings, Axes(paradigms=("disc", "ar"))

@@ -1,4 +1,4 @@
-"""How the toy models are named and drawn. Each looks like the text model that it stands for."""
+"""The labels and colours of the toy models. Each is drawn like the text model it stands for."""
 
 from dataclasses import replace
 

@@ -42,13 +42,13 @@ def _artefacts() -> Iterator[Artefact]:
                 "counts:table1", grid.counts("mlp", "transformer", text=True))
     yield table("table2", "The sizes of the models.",
                 "counts:table2", grid.counts("mlp", text=True))
-    yield table("table3", "The sizes of the matched toy models.",
+    yield table("table3", "The sizes of the two toy models of equal width and depth.",
                 "counts:table3", grid.counts("mlp", text=False))
     yield table("table4", "Overall and worst-group accuracy on CivilComments.",
                 "civil:table4", grid.civil, only_on=(CIVIL,))
     yield table("rewrites", "Not in the paper: the quality of the rewrites in the two styles.",
                 "rewrites:table", grid.rewrites, headline=True)
-    yield table("grid", "Not in the paper: every model of the styled study.",
+    yield table("grid", "Not in the paper: every model that is trained on the styled reviews.",
                 "styled:grid", grid.styled(Axes()), optional=True)
 # fmt: on
 

@@ -3,14 +3,13 @@
 import math
 
 from genvsdisc.config.shortcut import Family, ToyData, ToyPoint, ToyRecipe
-from genvsdisc.store.specs.base import (
-    Spec,
-)
+from genvsdisc.store.specs.base import Spec
 from genvsdisc.store.specs.training import Architecture, Recipe
 
 
 class ToySpec(Spec):
-    """Both models of a family, under both stopping rules, at each point."""
+    """Fits a family's discriminative and generative model at each of the `points` of the sweep,
+    under both stopping rules."""
 
     stage, version, runner = "simulate", 1, "genvsdisc.papers.shortcut.simulations.toys:run"
 
@@ -19,17 +18,25 @@ class ToySpec(Spec):
     recipe: ToyRecipe
     points: tuple[ToyPoint, ...]
     seed: int
-    maps: bool  # of the decision boundaries
+    maps: bool  # whether to store maps of the decision boundaries too
 
     def rough_seconds(self) -> float:
-        recipe, at = self.recipe, self.points[0]
-        tokens, fixed = (1, 8e-4) if self.family == "mlp" else (12 * (at.noise + 2), 4e-3)
-        flops = 6 * (at.n_train + self.data.n_validation / 2) * tokens * at.depth * at.width**2
-        epoch = fixed * (1 + math.ceil(at.n_train / recipe.batch_size)) + flops / 3e10
-        return len(self.points) * recipe.epochs * epoch  # two fits, that stop half-way
+        recipe, point = self.recipe, self.points[0]
+        if self.family == "mlp":
+            work_per_row, step_seconds = 1, 8e-4
+        else:
+            work_per_row, step_seconds = 12 * (point.noise + 2), 4e-3
+        rows = point.n_train + self.data.n_validation / 2
+        flops = 6 * rows * work_per_row * point.depth * point.width**2
+        steps = 1 + math.ceil(point.n_train / recipe.batch_size)
+        epoch_seconds = step_seconds * steps + flops / 3e10
+        # Each point has two fits, and a fit stops after about half of its epochs.
+        return len(self.points) * recipe.epochs * epoch_seconds
 
 
 class ToyCountSpec(Spec):
+    """Counts the parameters of a family's two toy models."""
+
     stage, version, runner = "simulate", 1, "genvsdisc.papers.shortcut.simulations.toys:run_counts"
 
     family: Family
@@ -37,7 +44,7 @@ class ToyCountSpec(Spec):
 
 
 class CountSpec(Spec):
-    """The parameters of a text model."""
+    """Counts the parameters of a text model."""
 
     stage, version, runner = "simulate", 1, "genvsdisc.papers.shortcut.simulations.counts:run"
 

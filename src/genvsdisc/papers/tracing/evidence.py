@@ -1,4 +1,4 @@
-"""From the simulated scores to the quantities that the notes' claims are about."""
+"""Turns the simulated scores into the quantities that the notes' claims are about."""
 
 import pandas as pd
 
@@ -6,7 +6,8 @@ from genvsdisc.papers.tracing.simulation import lower_bound
 
 
 def moments(rows: pd.DataFrame) -> pd.DataFrame:
-    """Means in units of d/n, and the variance as a share of its bound."""
+    """How far each simulated moment lies from what the notes say. Means are in units of d/n, and
+    the variance is in units of its bound."""
     scores = rows[rows["sweep"] == "none"]
     d, n, alpha = scores[["d", "n", "alpha"]].iloc[0]
     sides = scores.pivot_table("score", ["mechanism", "seed"], "side", ["mean", "var"])

@@ -1,4 +1,4 @@
-"""The LDA study: Figures 1, 3, 4 and 28 to 30, and Tables 8 and 22."""
+"""Figures 1, 3, 4 and 28 to 30: logistic regression (LR) against LDA, on simulated data."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from genvsdisc.papers.membership.results import at_shown_sizes, overlaps
 from genvsdisc.plotting import style
 from genvsdisc.plotting.drawing import Drawing
 
@@ -18,24 +19,22 @@ SCORES = {
 SIZE_LOOKS: tuple[dict[str, Any], ...] = ({"marker": "o", "ls": "-"}, {"marker": "s", "ls": "--"})
 
 
-def _plotted(results: pd.DataFrame) -> pd.DataFrame:
-    """The paper's figures leave out the largest training size."""
-    return results[results["n_train"].isin(results["n_train"].unique()[: len(SIZE_LOOKS)])]
-
-
-def _lines(axes: Axes, rows: pd.DataFrame, value: str, errors: float) -> None:
+def _draw_lines(axes: Axes, rows: pd.DataFrame, value: str, errors: float) -> None:
     for look, (_, part) in zip(SIZE_LOOKS, rows.groupby("n_train", sort=False), strict=False):
-        for name, own in part.groupby("attack", sort=False):
+        for name, runs in part.groupby("attack", sort=False):
             if value == "accuracy" and name == "lda_log_joint":  # the same classifier as LDA/prob
                 continue
-            by_mu, colour = own.groupby("mu")[value], SCORES[str(name)][1]
-            mean, half = by_mu.mean(), errors * by_mu.sem()
-            axes.fill_between(mean.index, mean - half, mean + half, color=colour, alpha=0.15, lw=0)
+            by_mu, colour = runs.groupby("mu")[value], SCORES[str(name)][1]
+            mean, margin = by_mu.mean(), errors * by_mu.sem()
+            axes.fill_between(
+                mean.index, mean - margin, mean + margin, color=colour, alpha=0.15, lw=0
+            )
             axes.plot(mean.index, mean, color=colour, ms=2.5, lw=1, **look)
 
 
 def curves(results: pd.DataFrame, errors: float = 1) -> Drawing:
-    shown = _plotted(results)
+    """Figures 1 and 28 to 30. A band reaches `errors` standard errors to each side of its line."""
+    shown = at_shown_sizes(results)
     priors, dimensions = shown["prior"].unique(), shown["d"].unique()
     figure = Figure(figsize=(7.5, 0.5 + 3.3 * len(priors)), layout="constrained")
     grid = figure.subplots(
@@ -45,8 +44,8 @@ def curves(results: pd.DataFrame, errors: float = 1) -> Drawing:
         for column, d in enumerate(dimensions):
             rows = shown[(shown["prior"] == prior) & (shown["d"] == d)]
             above, below = grid[2 * band : 2 * band + 2, column]
-            _lines(above, rows, "accuracy", errors)
-            _lines(below, rows, "auroc", errors)
+            _draw_lines(above, rows, "accuracy", errors)
+            _draw_lines(below, rows, "auroc", errors)
             below.axhline(0.5, **style.REFERENCE)
             above.set_title(f"w = {prior:g}, d = {d}")
         grid[2 * band, 0].set_ylabel("Test accuracy")
@@ -59,20 +58,17 @@ def curves(results: pd.DataFrame, errors: float = 1) -> Drawing:
     style.legend(figure, handles)
     share = results["contamination"].iloc[0]
     accuracy = results.groupby("attack")["accuracy"].mean()
+    unit = "standard error" if errors == 1 else "standard errors"
     notes = [
         f"{100 * share:g}% of rows are replaced by outliers." if share else "Clean data.",
-        f"Mean ± {errors:g} standard error{'s' * (errors != 1)} over {style.seeds(results)}.",
-        "As in the paper, AUROC is the larger of itself and 1 minus itself, so noise alone lifts "
-        "it above the grey line of chance. w is the share of the positive class.",
-        f"Mean accuracy over these and n = {results['n_train'].max():,}: "
+        f"Mean ± {errors:g} {unit} over {style.seeds(results)}.",
+        "As in the paper, an AUROC below 0.5 is replaced by 1 - AUROC, so noise alone lifts it "
+        "above the grey line of chance. w is the share of the positive class, d the number of "
+        "dimensions, and n that of training rows.",
+        f"Mean accuracy over all settings, including n = {results['n_train'].max():,}: "
         f"LR {accuracy['lr_prob']:.3f}, LDA {accuracy['lda_prob']:.3f}.",
     ]
     return Drawing(figure, shown, notes)
-
-
-def overlaps(results: pd.DataFrame) -> pd.DataFrame:
-    rows = _plotted(results).dropna(subset="overlap")
-    return rows[["prior", "d", "n_train", "mu", "seed", "overlap", "auroc_gap"]]
 
 
 def figure3(results: pd.DataFrame) -> Drawing:
@@ -81,25 +77,24 @@ def figure3(results: pd.DataFrame) -> Drawing:
     axes = figure.subplots()
     for index, (d, part) in enumerate(rows.groupby("d")):
         colour = style.PALETTE[index % len(style.PALETTE)]
-        for look, (n, own) in zip(SIZE_LOOKS, part.groupby("n_train", sort=False), strict=False):
+        for look, (n, runs) in zip(SIZE_LOOKS, part.groupby("n_train", sort=False), strict=False):
             fill = colour if look["ls"] == "-" else "none"
-            options: dict[str, Any] = {
-                "ms": 3.5,
-                "mec": colour,
-                "mfc": fill,
-                "mew": 0.7,
-                "alpha": 0.75,
-            }
+            options: dict[str, Any] = {"ms": 3.5, "mec": colour, "mfc": fill, "mew": 0.7}
             label = f"d = {d}, n = {n}"
             handles += axes.plot(
-                own["overlap"], own["auroc_gap"], look["marker"], label=label, **options
+                runs["overlap"],
+                runs["auroc_gap"],
+                look["marker"],
+                label=label,
+                alpha=0.75,
+                **options,
             )
     axes.axhline(0, **style.REFERENCE)
-    axes.set(xlabel="Least overlap of the marginal score", ylabel="AUROC, joint less conditional")
+    axes.set(xlabel="Least overlap of the marginal score", ylabel="AUROC, joint minus conditional")
     style.legend(figure, handles, columns=3)
     note = (
         f"One point for each d, n, μ and seed, with w = {rows['prior'].iloc[0]:g}. The scores are "
-        "LDA's, of the true label; their AUROCs are not flipped."
+        "LDA's log p(x, y) and log p(y | x) at the true label. An AUROC below 0.5 is not flipped."
     )
     return Drawing(figure, rows, [note])
 
@@ -119,8 +114,8 @@ def figure4(results: pd.DataFrame) -> Drawing:
         axes.set_xlim(right=0.1)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set(title=f"{title}: {kind} bound", xlabel="Threshold t on log p(y | x)")
-        axes.set_ylabel(f"{rate.upper()}, joint less conditional")
+        axes.set_ylabel(f"{rate.upper()}, joint minus conditional")
     heading = "d = {d:g}, n = {n_train:g}, μ = {mu:g}, seed {seed:g}".format(**first)
     style.legend(figure, list(figure.axes[0].get_lines()[:2]), heading)
-    note = "Lemma 3.3 at every threshold. The paper's caption calls both bounds lower ones."
+    note = "Lemma 3.3 at every threshold. The paper's caption calls both of them lower bounds."
     return Drawing(figure, results, [note])

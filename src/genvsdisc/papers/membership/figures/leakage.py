@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 
 from genvsdisc.metrics.controls import control_notes
 from genvsdisc.plotting import style
-from genvsdisc.plotting.cells import weak_share
+from genvsdisc.plotting.cells import count_weak
 from genvsdisc.plotting.curves import MARKER, legend_handles, reading_notes
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.facets import Panel, faceted
@@ -19,7 +19,7 @@ GBM_PANELS = (
     Panel("Classifier", "gbm_logits", ("accuracy",)),
 )
 GBM_NOTE = (
-    "Membership inference by a cross-fitted GBM; accuracy on the non-members. "
+    "The attack is a cross-fitted gradient-boosted model (GBM). Accuracy is on the non-members. "
     "Grey line: chance, or always answering the majority class."
 )
 
@@ -42,34 +42,36 @@ def _drawing(
 
 def figure2(results: pd.DataFrame) -> Drawing:
     rows = []
-    for paradigm, own in results.groupby("paradigm", sort=False):
-        auroc = own.groupby("attack")["auroc"].mean()
-        values = (auroc["gbm_logits"], auroc["gbm_probs"], own["accuracy"].mean())
-        rows.append([style.label(paradigm), *(f"{x:.3f}" for x in values), weak_share(own)])
+    for paradigm, models in results.groupby("paradigm", sort=False):
+        auroc = models.groupby("attack")["auroc"].mean()
+        values = (auroc["gbm_logits"], auroc["gbm_probs"], models["accuracy"].mean())
+        rows.append([style.label(paradigm), *(f"{x:.3f}" for x in values), count_weak(models)])
     header = ["", "AUROC, logits", "AUROC, probabilities", "Accuracy", "Not above majority"]
     summary = Table("Figure 2. Means over all of its models.", header, [Block("", rows)])
     return _drawing(results, GBM_PANELS, GBM_NOTE, summary=summary)
 
 
-def by_size(results: pd.DataFrame) -> Drawing:
+def figure9(results: pd.DataFrame) -> Drawing:
     return _drawing(results, GBM_PANELS, GBM_NOTE, along="size")
 
 
 def one_attack(results: pd.DataFrame, attack: str) -> Drawing:
+    """Figures 10 to 27."""
     return _drawing(results, [Panel(style.GRID_ATTACKS[attack], attack)], "Grey line: chance.")
 
 
 def by_class(results: pd.DataFrame) -> Drawing:
-    """The paper names no attack, so we show a learned one and a threshold one."""
+    """Figures 5 to 8. The paper names no attack, so we show a learned and a threshold attack."""
     values = ("auroc_majority", "auroc_minority")
     panels = [Panel(style.GRID_ATTACKS[name], name, values) for name in ("gbm_logits", "log_loss")]
-    handles = [
-        Line2D(
-            [], [], c=look.colour, ls=line, marker=m, label=f"{look.label}, {kind} class", **MARKER
-        )
-        for look in map(style.LOOKS.__getitem__, results["paradigm"].unique())
-        for kind, line, m in (("majority", "-", look.marker), ("minority", "--", "X"))
-    ]
+    handles = []
+    for paradigm in results["paradigm"].unique():
+        look = style.LOOKS[paradigm]
+        for kind, line, marker in (("majority", "-", look.marker), ("minority", "--", "X")):
+            label = f"{look.label}, {kind} class"
+            handles.append(
+                Line2D([], [], c=look.colour, ls=line, marker=marker, label=label, **MARKER)
+            )
     classes = "; ".join(
         f"{row.majority_class} and {row.minority_class} in {style.title(row.dataset)}"
         for row in results.drop_duplicates("dataset").itertuples()

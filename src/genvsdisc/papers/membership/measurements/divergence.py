@@ -1,4 +1,4 @@
-"""How far apart members' and non-members' likelihoods lie (Table 3)."""
+"""Table 3: the Jensen-Shannon divergence between members' and non-members' likelihoods."""
 
 import numpy as np
 import pandas as pd
@@ -16,34 +16,39 @@ from genvsdisc.store.folders import Task
 
 
 def js_divergence(a: Floats, b: Floats, edges: Floats) -> float:
-    """In bits, from 0 to 1, between the histograms of two samples."""
+    """The divergence between the histograms of two samples, in bits, so from 0 to 1."""
     counts = (np.histogram(sample, edges)[0] for sample in (a, b))
     return float(np.nan_to_num(jensenshannon(*counts, base=2)) ** 2)
 
 
 def divergences(outputs: Outputs, bins: int, likelihood: str) -> dict[str, dict[str, float]]:
-    """For log p(x) and log p(x, y): the divergence of members from non-members. What finite samples
-    alone give shows in that of two halves of the non-members, and with membership shuffled."""
-    true = outputs.logits[np.arange(len(outputs.label)), outputs.label]
-    both = np.column_stack([logsumexp(outputs.logits, axis=1), true])
-    scores, result = exposed(both, outputs.n_tokens, likelihood), {}
+    """The divergence of members from non-members, for log p(x) and for log p(x, y).
+
+    Finite samples diverge even when they come from one distribution. Two baselines show by how
+    much: two halves of the non-members, and members against non-members after a shuffle.
+    """
+    joint = outputs.logits[np.arange(len(outputs.label)), outputs.label]
+    marginal = logsumexp(outputs.logits, axis=1)
+    scores = exposed(np.column_stack([marginal, joint]), outputs.n_tokens, likelihood)
+    member, result = outputs.member, {}
     for name, score in zip(("marginal", "joint"), scores.T, strict=True):
         edges = np.histogram_bin_edges(score, bins)
-        outside = np.random.default_rng(0).permutation(score[~outputs.member])
-        mixed = np.random.default_rng(0).permutation(score)
+        nonmembers = np.random.default_rng(0).permutation(score[~member])
+        shuffled = np.random.default_rng(0).permutation(score)
         result[name] = {
-            "jsd": js_divergence(score[outputs.member], outside, edges),
-            "jsd_nonmember_halves": js_divergence(outside[::2], outside[1::2], edges),
-            "jsd_shuffled": js_divergence(mixed[outputs.member], mixed[~outputs.member], edges),
+            "jsd": js_divergence(score[member], nonmembers, edges),
+            "jsd_nonmember_halves": js_divergence(nonmembers[::2], nonmembers[1::2], edges),
+            "jsd_shuffled": js_divergence(shuffled[member], shuffled[~member], edges),
         }
     return result
 
 
-def run_divergence(spec: DivergenceSpec, task: Task) -> None:
+def run(spec: DivergenceSpec, task: Task) -> None:
     rows = []
     for columns, folder in each_cell(spec.cells, task):
-        joint = PARADIGMS[columns["paradigm"]].likelihood_scoring
-        found = divergences(read_outputs(folder / f"{joint}.parquet"), spec.bins, spec.likelihood)
-        rows += [columns | {"score": score} | values for score, values in found.items()]
+        scoring = PARADIGMS[columns["paradigm"]].likelihood_scoring
+        outputs = read_outputs(folder / f"{scoring}.parquet")
+        for score, values in divergences(outputs, spec.bins, spec.likelihood).items():
+            rows.append(columns | {"score": score} | values)
     frame = pd.DataFrame(rows).assign(bins=spec.bins, likelihood=spec.likelihood)
     frame.to_parquet(task.output / "results.parquet")

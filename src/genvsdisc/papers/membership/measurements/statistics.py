@@ -1,4 +1,7 @@
-"""A data set's splits as published: every row, before roles are given or texts are cut."""
+"""Table 7: the size, mean text length and class shares of each published split of a data set.
+
+Every row counts, whether or not a model uses it, and texts have their length before truncation.
+"""
 
 import numpy as np
 import pandas as pd

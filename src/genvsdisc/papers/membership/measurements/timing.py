@@ -1,4 +1,4 @@
-"""The measured training times of many models, in one table (Table 5)."""
+"""Table 5: gathers the measured training times of many models."""
 
 import json
 
@@ -9,7 +9,7 @@ from genvsdisc.papers.membership.specs import TimingSpec
 from genvsdisc.store.folders import Task
 
 
-def run_timing(spec: TimingSpec, task: Task) -> None:
+def run(spec: TimingSpec, task: Task) -> None:
     rows = [
         columns | json.loads((folder / "timing.json").read_bytes())
         for columns, folder in each_cell(spec.cells, task)

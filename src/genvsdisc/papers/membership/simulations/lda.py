@@ -30,7 +30,11 @@ class Sample:
 def draw_sample(
     toy: LdaData, d: int, n_train: int, mu: float, prior: float, contamination: float, seed: int
 ) -> Sample:
-    """Every setting has a stream of its own; the clean and contaminated studies share it."""
+    """Draws members and non-members. Only the first feature depends on the label.
+
+    Each setting has its own random stream. The contamination does not enter the seed, so a
+    contaminated sample is the clean one with some rows replaced by outliers.
+    """
     rng = np.random.default_rng([seed, d, n_train, round(1e6 * mu), round(1e6 * prior)])
     rows = n_train + toy.n_test
     y = (rng.random(rows) < prior).astype(np.int64)
@@ -53,24 +57,26 @@ def log_joint(model: LinearDiscriminantAnalysis, x: Floats) -> Floats:
     """(N, 2): log P(y) + log N(x | mean of y, covariance). scikit-learn's `decision_function`
     leaves out the term in x alone, which is the one that leaks."""
     factor = np.linalg.cholesky(model.covariance_)
-    white, means = (solve_triangular(factor, a.T, lower=True).T for a in (x, model.means_))
-    squares = np.stack([((white - mean) ** 2).sum(1) for mean in means], axis=1)
+    whitened = solve_triangular(factor, x.T, lower=True).T
+    means = solve_triangular(factor, model.means_.T, lower=True).T
+    squares = np.stack([((whitened - mean) ** 2).sum(1) for mean in means], axis=1)
     constant = np.log(np.diag(factor)).sum() + x.shape[1] / 2 * np.log(2 * np.pi)
     result: Floats = np.log(model.priors_) - squares / 2 - constant
     return result
 
 
-def _channels(joint: Floats, y: Ints) -> tuple[Floats, Floats]:
+def _marginal_and_log_odds(joint: Floats, y: Ints) -> tuple[Floats, Floats]:
     """A = log p(x), and the log-odds of the true label, whose log-sigmoid is B = log p(y | x)."""
     return logsumexp(joint, axis=1), (2 * y - 1) * (joint[:, 1] - joint[:, 0])
 
 
-def _measure(sample: Sample) -> Iterator[dict[str, Any]]:
+def _fit_and_attack(sample: Sample) -> Iterator[dict[str, Any]]:
+    """Fits both classifiers on the members, and yields a row for each of the three attacks."""
     x, y, member = sample.x, sample.y, sample.member
     logistic = LogisticRegression(max_iter=10_000).fit(x[member], y[member]).decision_function(x)
     joint = log_joint(fit_lda(sample), x)
     margin = joint[:, 1] - joint[:, 0]
-    marginal, odds = _channels(joint, y)
+    marginal, odds = _marginal_and_log_odds(joint, y)
     lemma = {
         "overlap": least_overlap(marginal[member], marginal[~member]).total,
         "auroc_gap": auroc(marginal + log_expit(odds), member) - auroc(odds, member),
@@ -94,23 +100,24 @@ def run(spec: LdaSpec, task: Task) -> None:
         sample = draw_sample(spec.toy, d, n_train, mu, spec.prior, spec.contamination, seed)
         setting = {"prior": spec.prior, "contamination": spec.contamination}
         setting |= {"d": d, "n_train": n_train, "mu": mu, "seed": seed}
-        rows += [setting | measured for measured in _measure(sample)]
+        rows += [setting | result for result in _fit_and_attack(sample)]
     pd.DataFrame(rows).to_parquet(task.output / "results.parquet")
 
 
 def run_thresholds(spec: ThresholdSpec, task: Task) -> None:
-    """Lemma 3.3 at every threshold that a row's score gives."""
-    at = spec.example
-    sample = draw_sample(spec.toy, at.d, at.n_train, at.mu, 0.5, 0, spec.seed)
-    member = sample.member
-    marginal, odds = _channels(log_joint(fit_lda(sample), sample.x), sample.y)
-    overlap, conditional = least_overlap(marginal[member], marginal[~member]), log_expit(odds)
-    thresholds = np.unique(conditional)
-    tpr_gap, fpr_gap = (
-        lemma_3_3(marginal[side], conditional[side], overlap.cutoff, thresholds)
-        for side in (member, ~member)
+    """Evaluates Lemma 3.3 with each row's conditional score in turn as the threshold."""
+    example = spec.example
+    sample = draw_sample(
+        spec.toy, example.d, example.n_train, example.mu, prior=0.5, contamination=0, seed=spec.seed
     )
+    member = sample.member
+    marginal, odds = _marginal_and_log_odds(log_joint(fit_lda(sample), sample.x), sample.y)
+    conditional = log_expit(odds)
+    overlap = least_overlap(marginal[member], marginal[~member])
+    thresholds = np.unique(conditional)
+    tpr_gap = lemma_3_3(marginal[member], conditional[member], overlap.cutoff, thresholds)
+    fpr_gap = lemma_3_3(marginal[~member], conditional[~member], overlap.cutoff, thresholds)
     gaps = {"threshold": thresholds, "tpr_gap": tpr_gap, "fpr_gap": fpr_gap}
     bounds = {"tpr_gap_bound": -overlap.members, "fpr_gap_bound": overlap.nonmembers}
-    frame = pd.DataFrame(at.model_dump() | {"seed": spec.seed} | gaps | bounds)
+    frame = pd.DataFrame(example.model_dump() | {"seed": spec.seed} | gaps | bounds)
     frame.to_parquet(task.output / "results.parquet")

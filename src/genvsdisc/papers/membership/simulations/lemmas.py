@@ -1,7 +1,8 @@
 """Lemmas 3.1 to 3.3 of the membership paper, on finite distributions and samples.
 
-P is the law of members and Q that of non-members. An attack's best advantage is their total
-variation distance.
+P is the distribution of members, and Q that of non-members. An attack's advantage is its
+true-positive rate minus its false-positive rate. The best advantage is the total variation
+distance between P and Q.
 """
 
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ def total_variation(p: Floats, q: Floats) -> float:
 
 @dataclass(frozen=True)
 class Decomposition:
-    """lower <= advantage <= upper <= pinsker."""
+    """The best advantage and the bounds of Lemma 3.1: lower <= advantage <= upper <= pinsker."""
 
     lower: float
     advantage: float
@@ -26,20 +27,27 @@ class Decomposition:
     pinsker: float
 
 
+def _conditional(joint: Floats) -> Floats:
+    """p(y | x), from an (X, Y) joint table. Where p(x) is 0 any will do, so it is uniform there."""
+    marginal = joint.sum(1, keepdims=True)
+    uniform = np.full(joint.shape, 1 / joint.shape[1])
+    conditional: Floats = np.divide(joint, marginal, out=uniform, where=marginal > 0)
+    return conditional
+
+
 def lemma_3_1(p: Floats, q: Floats) -> Decomposition:
-    """The advantage against its marginal and conditional parts. p, q: (X, Y) joint tables."""
+    """Bounds the advantage by a marginal and a conditional term. p, q: (X, Y) joint tables."""
     p_x, q_x = p.sum(1), q.sum(1)
-    # Where a marginal is 0 any conditional will do; the uniform one is taken.
-    p_y, q_y = (
-        np.divide(joint, x[:, None], out=np.full(p.shape, 1 / p.shape[1]), where=x[:, None] > 0)
-        for joint, x in ((p, p_x), (q, q_x))
-    )
+    # Both conditionals are weighted by P's marginal.
+    p_weighted, q_weighted = p_x[:, None] * _conditional(p), p_x[:, None] * _conditional(q)
     marginal = total_variation(p_x, q_x)
-    conditional = total_variation(p_x[:, None] * p_y, p_x[:, None] * q_y)
-    divergences = rel_entr(p_x, q_x).sum(), rel_entr(p_x[:, None] * p_y, p_x[:, None] * q_y).sum()
-    pinsker = sum(np.sqrt(max(kl, 0) / 2) for kl in divergences)
+    conditional = total_variation(p_weighted, q_weighted)
+    divergences = rel_entr(p_x, q_x).sum(), rel_entr(p_weighted, q_weighted).sum()
     return Decomposition(
-        abs(marginal - conditional), total_variation(p, q), marginal + conditional, float(pinsker)
+        lower=abs(marginal - conditional),
+        advantage=total_variation(p, q),
+        upper=marginal + conditional,
+        pinsker=float(sum(np.sqrt(max(kl, 0) / 2) for kl in divergences)),
     )
 
 
@@ -58,7 +66,7 @@ def lemma_3_2(p: Floats, q: Floats, log_joint: Floats) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Overlap:
-    """Of the marginal score A = log p(x), at the cutoff c."""
+    """The shares of rows whose marginal score A = log p(x) is on the wrong side of a cutoff c."""
 
     cutoff: float
     members: float  # P(A < c)
@@ -70,7 +78,8 @@ class Overlap:
 
 
 def least_overlap(members: Floats, nonmembers: Floats) -> Overlap:
-    """Both inequalities are strict, so the least is reached at one of the scores."""
+    """The overlap at the cutoff that makes it least. Both of its inequalities are strict, so the
+    scores themselves are the only cutoffs that need trying."""
     cutoffs = np.concatenate([members, nonmembers])
     below = np.searchsorted(np.sort(members), cutoffs, "left") / len(members)
     above = 1 - np.searchsorted(np.sort(nonmembers), cutoffs, "right") / len(nonmembers)
@@ -81,7 +90,8 @@ def least_overlap(members: Floats, nonmembers: Floats) -> Overlap:
 def lemma_3_3(marginal: Floats, conditional: Floats, cutoff: float, thresholds: Floats) -> Floats:
     """How much more often A + B >= t + c than B >= t, for each t, among these rows.
 
-    Among members that is at least -P(A < c), and among non-members at most Q(A > c).
+    A is the marginal score log p(x), B the conditional score log p(y | x), and c the cutoff.
+    Among members the gap is at least -P(A < c), and among non-members at most Q(A > c).
     """
     margin = conditional - thresholds[:, None]
     gap: Floats = (margin + (marginal - cutoff) >= 0).mean(1) - (margin >= 0).mean(1)

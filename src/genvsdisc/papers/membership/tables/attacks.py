@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from genvsdisc.metrics.controls import MODEL
+from genvsdisc.metrics.controls import MODEL_COLUMNS
 from genvsdisc.plotting import style
-from genvsdisc.plotting.cells import embolden, mean_std, table_drawing, weak_share
+from genvsdisc.plotting.cells import count_weak, embolden, mean_std, table_drawing
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.table import Block, Table
 
 
 def table1(results: pd.DataFrame) -> Drawing:
-    """Each size and training size has its own block, as the paper's is for one of each."""
+    """The paper's table is for one model size and one training size, so each pair gets a block."""
     shown = ("max_prob", "entropy", "log_loss", "gbm_probs")
     others = [name for name in style.GRID_ATTACKS if name not in shown]
     blocks = []
@@ -21,7 +21,7 @@ def table1(results: pd.DataFrame) -> Drawing:
         for column in range(1, len(rows[0])):
             embolden([(row, column) for row in rows], highest=True)
         blocks += [
-            Block(style.scope(part), rows),
+            Block(style.size_and_rows(part), rows),
             Block("Not in the paper's table", _auroc_rows(part, others)),
             Block("The classifiers", _utility_rows(part)),
         ]
@@ -38,41 +38,50 @@ def table2(results: pd.DataFrame) -> Drawing:
         rows = _auroc_rows(part, shown)
         for row in rows:
             embolden([(row, column) for column in range(1, len(row))], highest=False)
-        blocks += [Block(style.scope(part), rows), Block("The classifiers", _utility_rows(part))]
-    caption = "Membership inference AUROC by where the label stands and what is exposed."
-    return _drawing(caption, blocks, results, "Bold: the lowest for each attack.")
+        blocks += [
+            Block(style.size_and_rows(part), rows),
+            Block("The classifiers", _utility_rows(part)),
+        ]
+    caption = "Membership inference AUROC with the label before the text (AR) or after it (P-AR)."
+    notes = ["Bold: the lowest for each attack."]
+    if "par_kpass" in set(results["paradigm"]):
+        notes.append("P-AR-kpass is the P-AR model, scored once for each label.")
+    return _drawing(caption, blocks, results, *notes)
 
 
 def grid(results: pd.DataFrame) -> Drawing:
-    """Not in the paper. Its CSV has every attack on every model."""
+    """This table is not in the paper. Its CSV has every attack on every model."""
     blocks = [
-        Block(style.scope(part), _auroc_rows(part, list(style.GRID_ATTACKS)) + _utility_rows(part))
+        Block(
+            style.size_and_rows(part),
+            _auroc_rows(part, list(style.GRID_ATTACKS)) + _utility_rows(part),
+        )
         for _, part in results.groupby("size", sort=False)
     ]
     return _drawing("The whole grid: AUROC and utility by size and paradigm.", blocks, results)
 
 
-def _cells(rows: pd.DataFrame, value: str) -> list[str]:
+def _by_paradigm(rows: pd.DataFrame, value: str) -> list[str]:
     return [mean_std(values) for _, values in rows.groupby("paradigm", sort=False)[value]]
 
 
 def _auroc_rows(part: pd.DataFrame, attacks: Sequence[str]) -> list[list[str]]:
     """A paradigm to which an attack does not apply gets a dash."""
-    paradigms = [own for _, own in part.groupby("paradigm", sort=False)]
+    paradigms = [rows for _, rows in part.groupby("paradigm", sort=False)]
     return [
         [style.GRID_ATTACKS[name]]
-        + [mean_std(own.loc[own["attack"] == name, "auroc"]) for own in paradigms]
+        + [mean_std(rows.loc[rows["attack"] == name, "auroc"]) for rows in paradigms]
         for name in attacks
     ]
 
 
 def _utility_rows(part: pd.DataFrame) -> list[list[str]]:
-    models = part.drop_duplicates(MODEL)
-    weak = [weak_share(own) for _, own in models.groupby("paradigm", sort=False)]
+    models = part.drop_duplicates(MODEL_COLUMNS)
+    weak = [count_weak(rows) for _, rows in models.groupby("paradigm", sort=False)]
     return [
-        ["Accuracy", *_cells(models, "accuracy")],
-        ["Weighted F1", *_cells(models, "f1")],
-        ["Macro F1", *_cells(models, "macro_f1")],
+        ["Accuracy", *_by_paradigm(models, "accuracy")],
+        ["Weighted F1", *_by_paradigm(models, "f1")],
+        ["Macro F1", *_by_paradigm(models, "macro_f1")],
         ["Not above majority class", *weak],
     ]
 

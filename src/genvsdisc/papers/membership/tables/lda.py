@@ -4,37 +4,32 @@ from typing import Any
 
 import pandas as pd
 
-from genvsdisc.papers.membership.figures.lda import overlaps
+from genvsdisc.papers.membership.results import overlaps
 from genvsdisc.plotting import style
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.table import Block, Table
 
-SHARP = 0.1  # an overlap up to this counts as small
+SMALL_OVERLAP = 0.1  # Table 8 gives the share of settings whose overlap is at most this
 
 
 def table8(results: pd.DataFrame) -> Drawing:
-    rows = overlaps(results).assign(small=lambda frame: frame["overlap"] <= SHARP)
+    rows = overlaps(results).assign(small=lambda frame: frame["overlap"] <= SMALL_OVERLAP)
     data = rows.groupby(["d", "n_train"], as_index=False).agg(
         mean_overlap=("overlap", "mean"),
         median_overlap=("overlap", "median"),
         share_small=("small", "mean"),
         settings=("overlap", "size"),
     )
-    cells = [
-        [
-            str(r.d),
-            str(r.n_train),
-            f"{r.mean_overlap:.3f}",
-            f"{r.median_overlap:.3f}",
-            f"{r.share_small:.0%}",
-        ]
-        for r in data.itertuples()
-    ]
-    header = ["d", "Training rows", "Mean overlap", "Median overlap", f"At most {SHARP:g}"]
+    cells = []
+    for row in data.itertuples():
+        averages = [f"{row.mean_overlap:.3f}", f"{row.median_overlap:.3f}"]
+        cells.append([str(row.d), str(row.n_train), *averages, f"{row.share_small:.0%}"])
+    header = ["d", "Training rows", "Mean overlap", "Median overlap"]
+    header.append(f"Share at most {SMALL_OVERLAP:g}")
     caption = "The least overlap of members' and non-members' log p(x) under LDA (Lemma 3.3)."
     note = (
-        f"Over {rows['mu'].nunique()} values of μ and {style.seeds(rows)}, with "
-        f"w = {rows['prior'].iloc[0]:g}. The CSV of Figure 3 has each of them."
+        f"Over {rows['mu'].nunique()} values of the class separation μ and {style.seeds(rows)}, "
+        f"with a class prior of w = {rows['prior'].iloc[0]:g}. The CSV of Figure 3 has each run."
     )
     return Drawing(Table(caption, header, [Block("", cells)]), data, [note])
 

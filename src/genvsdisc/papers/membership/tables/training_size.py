@@ -4,27 +4,36 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from genvsdisc.metrics.controls import MODEL
+from genvsdisc.metrics.controls import MODEL_COLUMNS
 from genvsdisc.plotting import style
-from genvsdisc.plotting.cells import embolden, marked, mean, mean_std, table_drawing, weak_share
+from genvsdisc.plotting.cells import (
+    count_weak,
+    embolden,
+    mark_if_weak,
+    mean,
+    mean_std,
+    table_drawing,
+)
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.table import Block, Table
 
 
-def _across(rows: pd.DataFrame, cell: Callable[[pd.DataFrame], str]) -> list[str]:
+def _by_training_size(rows: pd.DataFrame, cell: Callable[[pd.DataFrame], str]) -> list[str]:
     return [cell(part) for _, part in rows.groupby("n_train", sort=False)]
 
 
 def _attack_rows(part: pd.DataFrame, cell: Callable[[pd.DataFrame], str]) -> list[list[str]]:
     attacks = part.groupby("attack", sort=False)
-    return [[style.GRID_ATTACKS[str(name)], *_across(own, cell)] for name, own in attacks]
+    return [
+        [style.GRID_ATTACKS[str(name)], *_by_training_size(runs, cell)] for name, runs in attacks
+    ]
 
 
 def _utility_rows(part: pd.DataFrame) -> list[list[str]]:
-    models = part.drop_duplicates(MODEL)
+    models = part.drop_duplicates(MODEL_COLUMNS)
     return [
-        ["Accuracy", *_across(models, lambda own: mean_std(own["accuracy"]))],
-        ["Not above majority class", *_across(models, weak_share)],
+        ["Accuracy", *_by_training_size(models, lambda runs: mean_std(runs["accuracy"]))],
+        ["Not above majority class", *_by_training_size(models, count_weak)],
     ]
 
 
@@ -33,10 +42,10 @@ def _header(results: pd.DataFrame) -> list[str]:
 
 
 def by_attack(results: pd.DataFrame) -> Drawing:
-    """Tables 15 and 16. The paper names no paradigm, so they are pooled; the CSV has each."""
+    """Tables 15 and 16. The paper names no paradigm, so we pool them. The CSV has each."""
     blocks = []
     for size, part in results.groupby("size", sort=False):
-        rows = _attack_rows(part, lambda own: mean_std(own["auroc"]))
+        rows = _attack_rows(part, lambda runs: mean_std(runs["auroc"]))
         for column in range(1, len(rows[0])):
             embolden([(row, column) for row in rows], highest=True)
         blocks += [Block(style.models(size), rows), Block("The classifiers", _utility_rows(part))]
@@ -52,7 +61,7 @@ def table19(results: pd.DataFrame) -> Drawing:
     blocks = [
         Block(
             f"{style.label(paradigm)}, {style.models(size).lower()}",
-            _attack_rows(part, lambda own: mean(own["tpr_at_0.1"])) + _utility_rows(part),
+            _attack_rows(part, lambda runs: mean(runs["tpr_at_0.1"])) + _utility_rows(part),
         )
         for (size, paradigm), part in results.groupby(["size", "paradigm"], sort=False)
     ]
@@ -66,12 +75,13 @@ def table21(results: pd.DataFrame) -> Drawing:
     for size, part in results.groupby("size", sort=False):
         rows = []
         for n_train, models in part.groupby("n_train", sort=False):
-            each = [own for _, own in models.groupby("paradigm", sort=False)]
-            leakage = [mean_std(own["auroc"], 3) for own in each]
-            accuracy = [marked(mean(own["accuracy"]), own) for own in each]
+            paradigms = [runs for _, runs in models.groupby("paradigm", sort=False)]
+            leakage = [mean_std(runs["auroc"], 3) for runs in paradigms]
+            accuracy = [mark_if_weak(mean(runs["accuracy"]), runs) for runs in paradigms]
             rows.append([style.rows(n_train), *leakage, *accuracy])
         blocks.append(Block(style.models(size), rows))
     names = [style.label(paradigm) for paradigm in results["paradigm"].unique()]
-    header = ["Training rows", *(f"{n} {v}" for v in ("AUROC", "accuracy") for n in names)]
+    header = ["Training rows"]
+    header += [f"{name} {metric}" for metric in ("AUROC", "accuracy") for name in names]
     caption = "GBM-logits AUROC after fine-tuning. DISC starts from BERT, and AR from GPT-2."
     return table_drawing(Table(caption, header, blocks), results)

@@ -1,10 +1,10 @@
-"""Figures 1 and 4: the toys' accuracy along each axis of their sweep."""
+"""Figures 1 and 4: the accuracy of the toy models as each setting of the sweep is varied."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from genvsdisc.papers.shortcut.looks import LOOKS, model_label
-from genvsdisc.papers.shortcut.results import fits_of
+from genvsdisc.papers.shortcut.results import toy_fits
 from genvsdisc.plotting import style
 from genvsdisc.plotting.curves import curves, legend_handles, reading_notes
 from genvsdisc.plotting.drawing import Drawing
@@ -18,70 +18,76 @@ AXES = {
     "width": "Width",
     "depth": "Depth",
 }
-RULES = {"val_accuracy": "Stopped on accuracy", "val_loss": "Stopped on loss"}
-VALUES = {
+STOPPING_RULES = {"val_accuracy": "Stopped on accuracy", "val_loss": "Stopped on loss"}
+ACCURACIES = {
     "accuracy": "Accuracy,\nin distribution",
     "shifted_accuracy": "Accuracy,\nshifted",
     "worst_group_accuracy": "Worst-group\naccuracy",
 }
 
 
-def described(point: pd.Series | dict[str, float]) -> str:
+def describe_point(point: pd.Series | dict[str, float]) -> str:
     return (
         "{n_train:,} rows, {noise} noise dimensions, μ = {core:g}, a variance ratio of {ratio:g}, "
         "width {width} and depth {depth}".format(**point)
     )
 
 
-def summary_of(fits: pd.DataFrame, caption: str) -> Table:
-    means = fits.groupby(["model", "stopping"], sort=False)[list(VALUES)].mean()
+def summary_table(fits: pd.DataFrame, caption: str) -> Table:
+    means = fits.groupby(["model", "stopping"], sort=False)[list(ACCURACIES)].mean()
     rows = [
-        [model_label(model), RULES.get(rule, ""), *(f"{value:.3f}" for value in values)]
+        [model_label(model), STOPPING_RULES.get(rule, ""), *(f"{value:.3f}" for value in values)]
         for (model, rule), values in means.iterrows()
     ]
     return Table(caption, ["", "", "Accuracy", "Shifted", "Worst group"], [Block("", rows)])
 
 
-def _tally(fits: pd.DataFrame) -> str:
-    first, second = fits["model"].unique()[:2]
+def _wins_note(fits: pd.DataFrame) -> str:
+    """Says in how many settings the discriminative model has the better worst group."""
+    discriminative, generative = fits["model"].unique()[:2]
     means = fits.pivot_table("worst_group_accuracy", ["stopping", *AXES], "model")
-    ahead = (means[first] > means[second]).groupby("stopping")
-    counts = " and ".join(f"{ahead.sum()[rule]:,}" for rule in RULES)
+    ahead = (means[discriminative] > means[generative]).groupby("stopping")
+    wins = ahead.sum()
     return (
-        f"Of all {ahead.size().max():,} settings in the CSV, {model_label(first)} has the higher "
-        f"worst-group accuracy in {counts}, under the two rules."
+        f"Of all {ahead.size().max():,} settings in the CSV, {model_label(discriminative)} has the "
+        f"higher worst-group accuracy in {wins['val_accuracy']:,} when stopped on accuracy, and in "
+        f"{wins['val_loss']:,} when stopped on loss."
     )
 
 
 def figure(results: pd.DataFrame, base: dict[str, float]) -> Drawing:
-    fits = fits_of(results)
+    fits = toy_fits(results)
     shown = fits.rename(columns={"model": "paradigm"})
-    same = shown[list(AXES)] == pd.Series(base)[list(AXES)]
+    at_base = shown[list(AXES)] == pd.Series(base)[list(AXES)]
     swept = [axis for axis in AXES if shown[axis].nunique() > 1] or ["n_train"]
-    drawn = Figure(figsize=(max(6, 0.9 + 1.45 * len(swept)), 8.4), layout="constrained")
-    for part, (rule, title) in zip(
-        drawn.subfigures(2, squeeze=False).flat, RULES.items(), strict=True
-    ):
-        part.suptitle(title + " (the paper's rule)" * (rule == "val_accuracy"), fontsize=9)
-        grid = part.subplots(len(VALUES), len(swept), squeeze=False)
+    fig = Figure(figsize=(max(6, 0.9 + 1.45 * len(swept)), 8.4), layout="constrained")
+    halves = fig.subfigures(2, squeeze=False).flat
+    for part, (rule, title) in zip(halves, STOPPING_RULES.items(), strict=True):
+        suffix = " (the paper's rule)" if rule == "val_accuracy" else ""
+        part.suptitle(title + suffix, fontsize=9)
+        grid = part.subplots(len(ACCURACIES), len(swept), squeeze=False)
         for column, axis in zip(grid.T, swept, strict=True):
-            on_line = same.drop(columns=axis).all(axis=1) & shown["stopping"].isin([rule, "none"])
-            rows = shown[on_line].sort_values(axis, kind="stable")
-            for axes, value in zip(column, VALUES, strict=True):
+            others_at_base = at_base.drop(columns=axis).all(axis=1)
+            under_rule = shown["stopping"].isin([rule, "none"])  # Bayes-optimal has no rule
+            rows = shown[others_at_base & under_rule].sort_values(axis, kind="stable")
+            for axes, value in zip(column, ACCURACIES, strict=True):
                 curves(axes, rows, value, axis, looks=LOOKS)
                 axes.set_ylim(-0.05 if "worst" in value else 0.44, 1.03)
                 axes.set_yticks([0, 0.5, 1] if "worst" in value else [0.5, 0.75, 1])
             column[-1].set_xlabel(AXES[axis])
-        for axes, name in zip(grid[:, 0], VALUES.values(), strict=True):
+        for axes, name in zip(grid[:, 0], ACCURACIES.values(), strict=True):
             axes.set_ylabel(name)
         for axes in grid.flat:
             axes.label_outer()
-    style.legend(drawn, legend_handles(shown, LOOKS))
+    style.legend(fig, legend_handles(shown, LOOKS))
     notes = [
-        f"Each column varies one setting from {described(base)}. The ratio is the core feature's "
-        "variance over the spurious one's. In the shifted test set, which gives the groups, the "
-        "spurious feature says nothing. Stopping is on validation rows.",
+        f"Each column varies one setting, starting from {describe_point(base)}. The ratio is the "
+        "core feature's variance over the spurious one's. In the shifted test set, on which the "
+        "groups are measured, the spurious feature is independent of the label. Training is "
+        "stopped on validation rows.",
         *reading_notes(shown),
-        _tally(fits),
+        _wins_note(fits),
     ]
-    return Drawing(drawn, fits, notes, summary_of(fits, "The toys. Means over the whole sweep."))
+    return Drawing(
+        fig, fits, notes, summary_table(fits, "The toy models: means over the whole sweep.")
+    )

@@ -1,4 +1,4 @@
-"""The parameters of a text model, counted on its modules with no memory behind them."""
+"""Counts a text model's parameters. It is built on the meta device, which allocates no memory."""
 
 import pandas as pd
 import torch

@@ -1,4 +1,8 @@
-"""One run of Adam serves both stopping rules: each keeps what it would have kept alone."""
+"""Trains a toy model with Adam, under two rules for early stopping at once.
+
+One rule watches the validation accuracy, and the other the validation loss. Each keeps the weights
+that it would have kept in a run of its own.
+"""
 
 import math
 from collections.abc import Callable
@@ -14,7 +18,9 @@ from genvsdisc.papers.shortcut.simulations.models import Classifier
 
 
 @dataclass
-class Kept:
+class Checkpoint:
+    """The best weights so far under one stopping rule."""
+
     score: float = -math.inf
     epoch: int = 0
     weights: dict[str, Tensor] = field(default_factory=dict)
@@ -24,28 +30,33 @@ def _tensors(sample: Sample) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(sample.x).float(), torch.from_numpy(sample.label)
 
 
-def fit(model: Classifier, train: Sample, validation: Sample, recipe: ToyRecipe) -> dict[str, Kept]:
-    """By rule. The validation loss is the model's own: a density's is -log p(x | y)."""
-    (x, y), (held_x, held_y) = _tensors(train), _tensors(validation)
+def fit(
+    model: Classifier, train: Sample, validation: Sample, recipe: ToyRecipe
+) -> dict[str, Checkpoint]:
+    """Returns the best checkpoint under each stopping rule. The validation loss is the model's own
+    training loss, which for a generative model is -log p(x | y)."""
+    x, y = _tensors(train)
+    val_x, val_y = _tensors(validation)
     optimiser = torch.optim.Adam(model.parameters(), recipe.learning_rate, fused=True)
     rules: dict[str, Callable[[], float]] = {
-        "val_accuracy": lambda: (model(held_x).argmax(1) == held_y).float().mean().item(),
-        "val_loss": lambda: -model.loss(held_x, held_y).item(),
+        "val_accuracy": lambda: (model(val_x).argmax(1) == val_y).float().mean().item(),
+        "val_loss": lambda: -model.loss(val_x, val_y).item(),
     }
-    kept = {rule: Kept() for rule in rules}
+    best = {rule: Checkpoint() for rule in rules}
     for epoch in range(1, recipe.epochs + 1):
-        patient = [rule for rule in rules if epoch - kept[rule].epoch <= recipe.patience]
-        if not patient:
+        running = [rule for rule in rules if epoch - best[rule].epoch <= recipe.patience]
+        if not running:
             break
         for rows in torch.randperm(len(x)).split(recipe.batch_size):
             optimiser.zero_grad()
             model.loss(x[rows], y[rows]).backward()
             optimiser.step()
         with torch.no_grad():
-            for rule in patient:
-                if not math.isfinite(score := rules[rule]()):
+            for rule in running:
+                score = rules[rule]()
+                if not math.isfinite(score):
                     raise UserError("A toy model diverged. Lower its recipe's learning_rate.")
-                if score > kept[rule].score:
+                if score > best[rule].score:
                     weights = {name: value.clone() for name, value in model.state_dict().items()}
-                    kept[rule] = Kept(score, epoch, weights)
-    return kept
+                    best[rule] = Checkpoint(score, epoch, weights)
+    return best

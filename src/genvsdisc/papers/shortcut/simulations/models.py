@@ -1,4 +1,8 @@
-"""The two matched pairs: an MLP and a Gaussian MADE, and two tabular transformers."""
+"""The toy models, in two families of one discriminative and one generative model each.
+
+One family is an MLP and a Gaussian MADE (a masked autoencoder for distribution estimation). The
+other is two transformers that read each feature as a token.
+"""
 
 import math
 from itertools import pairwise
@@ -19,7 +23,8 @@ class Classifier(nn.Module):
 
 
 class Density(Classifier):
-    """p(x | y) as a product of Gaussians p(x[i] | x[:i], y). The classes are equally likely."""
+    """A generative classifier, which models p(x | y) as a product of Gaussians p(x[i] | x[:i], y).
+    The classes are equally likely, so its logits are log p(x | y)."""
 
     def gaussians(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         """Means and log standard deviations, each (N, D)."""
@@ -39,15 +44,18 @@ class Density(Classifier):
         return self.log_density(x.repeat_interleave(CLASSES, 0), labels).view(-1, CLASSES)
 
 
-def _stack(layers: list[nn.Linear]) -> nn.Sequential:
-    return nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU())][:-1])
+def _with_relus(layers: list[nn.Linear]) -> nn.Sequential:
+    modules: list[nn.Module] = []
+    for layer in layers[:-1]:
+        modules += [layer, nn.ReLU()]
+    return nn.Sequential(*modules, layers[-1])
 
 
 class Mlp(Classifier):
     def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()
         sizes = [features, *[width] * depth, CLASSES]
-        self.layers = _stack([nn.Linear(a, b) for a, b in pairwise(sizes)])
+        self.layers = _with_relus([nn.Linear(a, b) for a, b in pairwise(sizes)])
 
     def forward(self, x: Tensor) -> Tensor:
         logits: Tensor = self.layers(x)
@@ -55,11 +63,11 @@ class Mlp(Classifier):
 
 
 class _MaskedLinear(nn.Linear):
-    """A unit of degree d sees the inputs of degree d or less."""
+    """MADE's layer: an output of degree d is connected only to the inputs of degree d or less."""
 
-    def __init__(self, inputs: Tensor, outputs: Tensor) -> None:
-        super().__init__(len(inputs), len(outputs))
-        self.mask = nn.Buffer((outputs[:, None] >= inputs).float())
+    def __init__(self, input_degrees: Tensor, output_degrees: Tensor) -> None:
+        super().__init__(len(input_degrees), len(output_degrees))
+        self.mask = nn.Buffer((output_degrees[:, None] >= input_degrees).float())
 
     def forward(self, input: Tensor) -> Tensor:
         return F.linear(input, self.weight * self.mask, self.bias)
@@ -74,7 +82,7 @@ class Made(Density):
         order = torch.arange(features)
         inputs = torch.cat([order + 1, torch.zeros(CLASSES)])
         degrees = [inputs, *[torch.arange(width) % features] * depth, order.repeat(2)]
-        self.layers = _stack([_MaskedLinear(a, b) for a, b in pairwise(degrees)])
+        self.layers = _with_relus([_MaskedLinear(a, b) for a, b in pairwise(degrees)])
 
     def gaussians(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_sigma = self.layers(torch.cat([x, F.one_hot(y, CLASSES)], 1)).chunk(2, 1)
@@ -82,12 +90,13 @@ class Made(Density):
 
 
 class _Backbone(nn.Module):
-    """Each feature is a token: its value times one vector, plus another, both its own."""
+    """A transformer over the features. Feature i becomes the token x[i] * scale[i] + shift[i]."""
 
     def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()
-        self.scale, self.shift = (nn.Parameter(torch.randn(features, width)) for _ in range(2))
-        heads = 2 - width % 2
+        self.scale = nn.Parameter(torch.randn(features, width))
+        self.shift = nn.Parameter(torch.randn(features, width))
+        heads = 2 if width % 2 == 0 else 1
         self.layers = nn.ModuleList(
             nn.TransformerEncoderLayer(width, heads, 4 * width, 0, batch_first=True)
             for _ in range(depth)
@@ -97,16 +106,19 @@ class _Backbone(nn.Module):
         return x[..., None] * self.scale + self.shift
 
     def forward(self, tokens: Tensor, *, causal: bool) -> Tensor:
-        mask = nn.Transformer.generate_square_subsequent_mask(tokens.shape[1]) if causal else None
+        mask = None
+        if causal:
+            mask = nn.Transformer.generate_square_subsequent_mask(tokens.shape[1]).to(tokens.dtype)
         for layer in self.layers:
-            tokens = layer(tokens, mask if mask is None else mask.to(tokens.dtype), None, causal)
+            tokens = layer(tokens, src_mask=mask, is_causal=causal)
         return tokens
 
 
 class DiscriminativeTransformer(Classifier):
     def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()
-        self.backbone, self.head = _Backbone(features, width, depth), nn.Linear(width, CLASSES)
+        self.backbone = _Backbone(features, width, depth)
+        self.head = nn.Linear(width, CLASSES)
 
     def forward(self, x: Tensor) -> Tensor:
         logits: Tensor = self.head(self.backbone(self.backbone.embed(x), causal=False).mean(1))
@@ -118,7 +130,8 @@ class AutoregressiveTransformer(Density):
 
     def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()
-        self.backbone, self.head = _Backbone(features, width, depth), nn.Linear(width, 2)
+        self.backbone = _Backbone(features, width, depth)
+        self.head = nn.Linear(width, 2)  # a mean and a log standard deviation
         self.labels = nn.Embedding(CLASSES, width)
 
     def gaussians(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,7 +1,11 @@
-"""The store's runners for the toys.
+"""Runs the toy experiments and stores their results.
 
-Results have rows of three kinds. `fit` is one model under one stopping rule. For maps, `grid` is
-its log-odds over the first two features, with the noise at 0, and `row` is a test row.
+The column `kind` tells three kinds of rows apart. The last two are only for the maps of decision
+boundaries.
+
+- `fit` holds the accuracies of one model under one stopping rule.
+- `grid` holds its log-odds at one place in the plane of the first two features, with no noise.
+- `row` holds its log-odds for one test row.
 """
 
 from collections.abc import Callable, Iterator
@@ -27,34 +31,37 @@ from genvsdisc.papers.shortcut.specs import ToyCountSpec, ToySpec
 from genvsdisc.store.folders import Task
 from genvsdisc.training import device as devices
 
-GRID = 61
-SHOWN_ROWS = 300
+GRID = 61  # a map has this many places along each side
+SHOWN_ROWS = 300  # and shows this many test rows
 
 LogOdds = Callable[[Floats], Floats]
 
 
 def _classifiers(
-    spec: ToySpec, at: ToyPoint, samples: dict[str, Sample]
+    spec: ToySpec, point: ToyPoint, samples: dict[str, Sample]
 ) -> Iterator[tuple[dict[str, Any], LogOdds]]:
-    for name, kind in FAMILIES[spec.family].items():
+    """Yields each model under each stopping rule, and then the Bayes-optimal classifier.
+    A model's two rules share one network, so use each function before taking the next."""
+    for name, model_class in FAMILIES[spec.family].items():
         torch.manual_seed(spec.seed)
-        model = kind(2 + at.noise, at.width, at.depth)
+        model = model_class(2 + point.noise, point.width, point.depth)
 
         def log_odds(x: Floats, model: torch.nn.Module = model) -> Floats:
             with torch.no_grad():
                 logits = model(torch.from_numpy(x).float()).double().numpy()
             return np.asarray(logits[:, 1] - logits[:, 0])
 
-        for rule, kept in fit(model, samples["train"], samples["validation"], spec.recipe).items():
-            model.load_state_dict(kept.weights)
-            yield {"model": name, "stopping": rule, "kept_epoch": kept.epoch}, log_odds
-    yield {"model": "bayes", "stopping": "none"}, lambda x: bayes_log_odds(spec.data, at, x)
+        checkpoints = fit(model, samples["train"], samples["validation"], spec.recipe)
+        for rule, checkpoint in checkpoints.items():
+            model.load_state_dict(checkpoint.weights)
+            yield {"model": name, "stopping": rule, "kept_epoch": checkpoint.epoch}, log_odds
+    yield {"model": "bayes", "stopping": "none"}, lambda x: bayes_log_odds(spec.data, point, x)
 
 
-def _measured(log_odds: LogOdds, samples: dict[str, Sample]) -> dict[str, Any]:
+def _accuracies(log_odds: LogOdds, samples: dict[str, Sample]) -> dict[str, Any]:
     def report(sample: Sample) -> dict[str, Any]:
-        guess = 1 * (log_odds(sample.x) > 0)
-        label, prediction = (pd.Categorical(values, [0, 1]) for values in (sample.label, guess))
+        label = pd.Categorical(sample.label, [0, 1])
+        prediction = pd.Categorical((log_odds(sample.x) > 0).astype(int), [0, 1])
         return evaluate(label, prediction, {"spurious": sample.attribute})
 
     test, shifted = report(samples["test"]), report(samples["shifted"])
@@ -67,13 +74,16 @@ def _measured(log_odds: LogOdds, samples: dict[str, Sample]) -> dict[str, Any]:
     }
 
 
-def _maps(
-    spec: ToySpec, at: ToyPoint, log_odds: LogOdds, samples: dict[str, Sample]
+def _boundary_maps(
+    spec: ToySpec, point: ToyPoint, log_odds: LogOdds, samples: dict[str, Sample]
 ) -> Iterator[pd.DataFrame]:
     data = spec.data
-    ends = at.core + 3 * core_sigma(data, at), 1.3 * data.spurious_mean + 3 * data.spurious_sigma
-    plane = np.stack(np.meshgrid(*(np.linspace(-end, end, GRID) for end in ends)), -1)
-    grid = np.pad(plane.reshape(-1, 2), ((0, 0), (0, at.noise)))
+    core_end = point.core + 3 * core_sigma(data, point)
+    spurious_end = 1.3 * data.spurious_mean + 3 * data.spurious_sigma
+    cores = np.linspace(-core_end, core_end, GRID)
+    spurious = np.linspace(-spurious_end, spurious_end, GRID)
+    plane = np.stack(np.meshgrid(cores, spurious), -1)
+    grid = np.pad(plane.reshape(-1, 2), ((0, 0), (0, point.noise)))
 
     def frame(x: Floats, **more: Any) -> pd.DataFrame:
         place = {"x_core": x[:, 0], "x_spurious": x[:, 1]}
@@ -88,21 +98,25 @@ def _maps(
 def run(spec: ToySpec, task: Task) -> None:
     devices.set_up("cpu")
     frames = []
-    for index, at in enumerate(spec.points):
-        samples = {split: draw(spec.data, at, split, spec.seed) for split in SPLITS}
-        for names, log_odds in _classifiers(spec, at, samples):
-            parts = [pd.DataFrame([{"kind": "fit"} | _measured(log_odds, samples)])]
-            parts += _maps(spec, at, log_odds, samples) if spec.maps else ()
-            columns = at.model_dump() | {"seed": spec.seed} | names
+    for index, point in enumerate(spec.points):
+        samples = {split: draw(spec.data, point, split, spec.seed) for split in SPLITS}
+        for names, log_odds in _classifiers(spec, point, samples):
+            parts = [pd.DataFrame([{"kind": "fit"} | _accuracies(log_odds, samples)])]
+            if spec.maps:
+                parts += _boundary_maps(spec, point, log_odds, samples)
+            columns = point.model_dump() | {"seed": spec.seed} | names
             frames += [pd.DataFrame(columns, part.index).join(part) for part in parts]
         task.report((index + 1) / len(spec.points))
     pd.concat(frames, ignore_index=True).to_parquet(task.output / "results.parquet")
 
 
 def run_counts(spec: ToyCountSpec, task: Task) -> None:
-    at, rows = spec.point, []
-    for name, kind in FAMILIES[spec.family].items():
-        count = sum(p.numel() for p in kind(2 + at.noise, at.width, at.depth).parameters())
-        shape = {"layers": at.depth, "width": at.width, "features": 2 + at.noise}
+    """Counts the parameters of the family's two models, for Tables 1 to 3."""
+    point, rows = spec.point, []
+    features = 2 + point.noise
+    for name, model_class in FAMILIES[spec.family].items():
+        model = model_class(features, point.width, point.depth)
+        count = sum(parameter.numel() for parameter in model.parameters())
+        shape = {"layers": point.depth, "width": point.width, "features": features}
         rows.append({"model": name, **shape, "parameters": count})
     pd.DataFrame(rows).to_parquet(task.output / "results.parquet")

@@ -1,8 +1,9 @@
-"""Table 4: CivilComments."""
+"""Table 4: overall and worst-group accuracy on CivilComments."""
 
 import pandas as pd
 
-from genvsdisc.papers.shortcut.results import cell, mark_notes, models_of
+from genvsdisc.papers.shortcut.results import one_row_per_model
+from genvsdisc.papers.shortcut.tables.cells import accuracy_cell, mark_notes
 from genvsdisc.plotting import style
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.table import Block, Table
@@ -16,27 +17,26 @@ VALUES = ("f1", "accuracy", "worst_group_accuracy")
 
 
 def table4(results: pd.DataFrame) -> Drawing:
-    models = models_of(results)
-    blocks = [
-        Block(
-            f"{FAMILIES[family]}; {style.training(n_train)}",
-            [
-                [style.label(paradigm)]
-                + [cell(own, VALUES) for _, own in line.groupby("size", sort=False)]
-                for paradigm, line in part.groupby("paradigm", sort=False)
-            ],
-        )
-        for (family, n_train), part in models.groupby(["groups", "n_train"], sort=False)
-    ]
+    models = one_row_per_model(results)
+    blocks = []
+    for (family, n_train), part in models.groupby(["groups", "n_train"], sort=False):
+        rows = []
+        for paradigm, sizes in part.groupby("paradigm", sort=False):
+            cells = [accuracy_cell(runs, VALUES) for _, runs in sizes.groupby("size", sort=False)]
+            rows.append([style.label(paradigm), *cells])
+        blocks.append(Block(f"{FAMILIES[family]}; {style.training_rows(n_train)}", rows))
     header = ["Model", *map(style.size, models["size"].unique())]
     counts = results.drop_duplicates(["groups", "attribute", "label"])["count"]
     notes = [
-        f"Mean over {style.seeds(models)}. A group is the toxic, or the other, test comments that "
-        f"name an identity. Groups overlap, and the smallest has {counts[counts > 0].min():,.0f} "
-        "rows. The CSV has each, with its count and interval.",
-        *[f"{(counts == 0).sum()} empty groups are left out."] * bool((counts == 0).any()),
-        *mark_notes(models),
+        f"Mean over {style.seeds(models)}. Each identity gives two groups: the toxic and the "
+        "non-toxic test comments that name it. Groups overlap, and the smallest has "
+        f"{counts[counts > 0].min():,.0f} rows. The CSV has each, with its count and interval."
     ]
-    warnings = ["These are not the paper's identities."] * ("paper" not in set(models["groups"]))
+    if empty := (counts == 0).sum():
+        notes.append(f"{empty} empty groups are left out.")
+    notes += mark_notes(models)
+    warnings = []
+    if "paper" not in set(models["groups"]):
+        warnings.append("These are not the paper's identities.")
     caption = "CivilComments: weighted F1 / accuracy / worst-group accuracy."
     return Drawing(Table(caption, header, blocks), results, notes, warnings=warnings)

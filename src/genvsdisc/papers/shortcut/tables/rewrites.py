@@ -1,4 +1,4 @@
-"""The quality of the rewrites, and the warning that weak styles give."""
+"""The table of the rewrites' quality, and the warnings that poor rewrites put on other results."""
 
 import pandas as pd
 
@@ -14,40 +14,41 @@ COLUMNS = {
     "commonest_marker": "Commonest marker",
     "verdict_kept": "Verdict kept",
 }
-LEAST_RECOGNISED, MOST_UNCHANGED, LEAST_KEPT = 0.9, 0.1, 0.7
+MIN_RECOGNISED, MAX_UNCHANGED, MIN_VERDICT_KEPT = 0.9, 0.1, 0.7
 
 
 def warnings(quality: pd.DataFrame) -> list[str]:
-    found = []
+    """A sentence for each style that is hard to recognise, often absent, or changes the meaning."""
+    sentences = []
     for row in quality.itertuples():
-        faults = {
-            f"only {row.recognised:.0%} are recognised": row.recognised < LEAST_RECOGNISED,
-            f"{row.unchanged:.0%} are unchanged": row.unchanged > MOST_UNCHANGED,
-            f"only {row.verdict_kept:.0%} keep their verdict": row.verdict_kept < LEAST_KEPT,
-        }
-        if text := ", and ".join(fault for fault, applies in faults.items() if applies):
+        faults = []
+        if row.recognised < MIN_RECOGNISED:
+            faults.append(f"only {row.recognised:.0%} are recognised")
+        if row.unchanged > MAX_UNCHANGED:
+            faults.append(f"{row.unchanged:.0%} are unchanged")
+        if row.verdict_kept < MIN_VERDICT_KEPT:
+            faults.append(f"only {row.verdict_kept:.0%} keep their verdict")
+        if faults:
             name = f"{STYLES[row.style]} rewrites of {style.title(row.dataset)}"
-            found.append(f"Warning, weak style: of the {name}, {text}.")
-    return found
+            sentences.append(f"Warning, weak style: of the {name}, {', and '.join(faults)}.")
+    return sentences
 
 
 def table(results: pd.DataFrame) -> Drawing:
-    blocks = [
-        Block(
-            f"{style.title(dataset)}, {own['sentences'].iloc[0]:,} sentences",
-            [
-                [STYLES[row["style"]], *(f"{row[name]:.1%}" for name in COLUMNS)]
-                for _, row in own.iterrows()
-            ],
-        )
-        for dataset, own in results.groupby("dataset", sort=False)
-    ]
+    blocks = []
+    for dataset, styles in results.groupby("dataset", sort=False):
+        rows = [
+            [STYLES[row["style"]], *(f"{row[name]:.1%}" for name in COLUMNS)]
+            for _, row in styles.iterrows()
+        ]
+        heading = f"{style.title(dataset)}, {styles['sentences'].iloc[0]:,} sentences"
+        blocks.append(Block(heading, rows))
     notes = [
-        "Two logistic regressions on words are fitted on training sentences and judge the others: "
-        "one tells the styles apart, and one gives the label of a plain sentence "
-        f"(accuracy {results['judge_accuracy_before'].mean():.3f}; on the rewrites "
-        f"{results['judge_accuracy_after'].mean():.3f}).",
-        "Commonest marker: the share of sentences to which the most often added word is added.",
+        "Two logistic regressions on words are fitted on training sentences and judge the others. "
+        "One recognises the style. The other gives the verdict, which is a sentence's label "
+        f"(accuracy {results['judge_accuracy_before'].mean():.3f} on the originals, and "
+        f"{results['judge_accuracy_after'].mean():.3f} on the rewrites).",
+        "Commonest marker: the share of sentences that gain the style's most often added word.",
         "A sentence that lacks either rewrite is left out in both styles.",
     ]
     content = Table("The quality of the rewrites.", ["Style", *COLUMNS.values()], blocks)
