@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side
+gc.set_threshold(200_000)  # importing the libraries makes millions of objects, and no garbage
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -39,14 +41,14 @@ def warm_python():
 
 
 @pytest.fixture(scope="session")
-def finished(tmp_path_factory, worker_id):
-    """One run of `demo` with the real Python, shared by all of pytest's workers. Only read it."""
+def finished(tmp_path_factory, worker_id, warm_python):
+    """One run of `demo`, shared by all of pytest's workers. Only read it."""
     base = tmp_path_factory.getbasetemp()
     root = (base if worker_id == "master" else base.parent) / "finished"
     with FileLock(root.with_suffix(".lock")):
         if not (root / "output.txt").exists():
             shutil.rmtree(root, ignore_errors=True)
-            output = Project.create(root).run("demo")
+            output = Project.create(root, warm_python).run("demo")
             (root / "output.txt").write_text(output)
     return Project(root)
 

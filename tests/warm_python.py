@@ -69,6 +69,7 @@ if __name__ == "__main__":
         draft.write_text(CLIENT.format(python=os.path.realpath(sys.executable), address=address))
         draft.chmod(0o700)
         draft.rename(client)
+        gc.set_threshold(200_000)
         for name in LIBRARIES:
             importlib.import_module(name)
         gc.freeze()

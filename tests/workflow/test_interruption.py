@@ -10,6 +10,7 @@ from genvsdisc.cli import main
 @pytest.mark.parametrize(("number", "seconds"), [(signal.SIGKILL, 0), (signal.SIGTERM, 0.2)])
 def test_after_a_kill_the_same_command_ends_with_the_same_logits(empty, tmp_path, number, seconds):
     values = LONG_MODEL | {"checkpoint_seconds": seconds}
+    # With the real Python, which signals reach.
     process = Project(empty.root).start("tables/table1.csv", **values)
     try:
         wait_for(lambda: list(empty.root.glob("results/.work/train/*/checkpoint.safetensors")))

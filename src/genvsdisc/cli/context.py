@@ -20,6 +20,7 @@ from genvsdisc.pipeline.running.redraw import drawn_by_other_code
 from genvsdisc.pipeline.running.snakemake_internals import is_cluster_profile
 from genvsdisc.pipeline.running.targets import Targets
 from genvsdisc.store.folders import Store
+from genvsdisc.system import collect_garbage_seldom
 
 
 def layers_of(args: Namespace) -> list[config.Layer]:
@@ -46,6 +47,7 @@ def store_of(settings: Settings) -> Store:
 
 
 def schedule_of(args: Namespace) -> Schedule:
+    collect_garbage_seldom()
     cluster = is_cluster_profile(args.profile)
     settings = settings_of(args, cluster=cluster).model_copy(update={"prune": True})
     targets = Targets(Graph(settings))

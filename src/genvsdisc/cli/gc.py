@@ -17,6 +17,7 @@ from genvsdisc.pipeline.running.console import size
 from genvsdisc.report.plan import report_node
 from genvsdisc.store.gc import bytes_in, delete, unwanted
 from genvsdisc.store.keys import Node, walk
+from genvsdisc.system import collect_garbage_seldom
 
 
 def _configurations(args: Namespace) -> Iterator[Settings]:
@@ -51,6 +52,7 @@ def _roots(settings: Settings, unresolved: dict[str, str]) -> Iterator[Node]:
 
 
 def run(args: Namespace) -> int:
+    collect_garbage_seldom()
     settings = settings_of(args)
     store = store_of(settings)
     if settings.data_dir and not settings.data_dir.is_dir():

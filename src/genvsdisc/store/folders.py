@@ -107,7 +107,8 @@ class Store:
 
     def has(self, folder: str) -> bool:
         """Compares sizes only, which catches an interrupted copy. `damage` reads every byte."""
-        return not self.damage(folder, thorough=False)
+        # Planning asks this of many folders that are absent, and a `Path` is slow to make.
+        return os.path.isdir(f"{self.root}/{folder}") and not self.damage(folder, thorough=False)
 
     def damage(self, folder: str, *, thorough: bool = True) -> str | None:
         """What is wrong with the folder, or None if it is whole."""
@@ -158,7 +159,7 @@ class Store:
         found = set()
         for stage in STAGES:
             with suppress(FileNotFoundError, NotADirectoryError):
-                names = (path.name for path in (self.root / area / stage).iterdir())
+                names = os.listdir(self.root / area / stage)
                 found |= {f"{stage}/{name}" for name in names if KEYED.fullmatch(name)}
         return found
 
@@ -180,12 +181,12 @@ class Store:
         except OSError:
             return None
 
-    def _lock_path(self, folder: str) -> Path:
-        return self.root / ".work" / f"{folder}.lock"
+    def _lock_path(self, folder: str) -> str:
+        return f"{self.root}/.work/{folder}.lock"
 
     def is_locked(self, folder: str) -> bool:
         """True while a living process is building it."""
-        if not self._lock_path(folder).exists():
+        if not os.path.exists(self._lock_path(folder)):
             return False
         try:
             with FileLock(self._lock_path(folder), blocking=False):
@@ -205,7 +206,7 @@ class Store:
     @contextmanager
     def lock(self, folder: str) -> Iterator[None]:
         """The kernel drops the lock when its holder dies, so `kill -9` leaves nothing to undo."""
-        path = self._lock_path(folder)
+        path = Path(self._lock_path(folder))
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(path)
         try:

@@ -12,11 +12,12 @@ from typing import Any
 
 from genvsdisc.store.specs.base import Spec
 
+CANONICAL_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
+
 
 def digest(value: Any) -> str:
     """64 bits of SHA-256 over canonical JSON."""
-    text = json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(CANONICAL_JSON.encode(value).encode()).hexdigest()[:16]
 
 
 def fields(spec: Spec) -> dict[str, Any]:

@@ -36,6 +36,8 @@ from genvsdisc.store.specs.results import (
     Cell,
     GroupsAggregateSpec,
     GroupsSpec,
+    Mitigation,
+    Suite,
 )
 from genvsdisc.store.specs.training import (
     REFERENCE,
@@ -89,7 +91,7 @@ class Graph:
         self.settings = settings
         self.drawn: dict[str, Node] = {}  # by artefact
         shared = ("data", "rewrites", "tokens", "tuning", "logits", "blind", "attack", "aggregate")
-        for name in shared:
+        for name in (*shared, "_attack_spec"):
             setattr(self, name, cache(getattr(self, name)))
 
     @cached_property
@@ -200,20 +202,22 @@ class Graph:
     def attack(self, cell: Cell) -> Node:
         logits = self.logits(trained := cell.as_trained())
         blind = self.blind(self.data(cell.dataset, cell.correlation), cell.n_train, cell.seed)
-        count = self.settings.beyond.references if cell.suite == "calibrated" else 0
-        spec = AttackSpec(
-            settings=self.settings.attack,
-            mitigation=cell.mitigation,
-            suite=cell.suite,
-            references=count,
-            epoch=cell.epoch,
-            attack_versions=versions(run_with(cell.suite)),
-        )
+        spec = self._attack_spec(cell.mitigation, cell.suite, cell.epoch)
         references = {
             f"{REFERENCE}{index}": self.logits(trained.model_copy(update={"reference": index}))
-            for index in range(count)
+            for index in range(spec.references)
         }
         return Node.of(spec, logits.name, logits=logits, blind=blind, **references)
+
+    def _attack_spec(self, mitigation: Mitigation, suite: Suite, epoch: int | None) -> AttackSpec:
+        return AttackSpec(
+            settings=self.settings.attack,
+            mitigation=mitigation,
+            suite=suite,
+            references=self.settings.beyond.references if suite == "calibrated" else 0,
+            epoch=epoch,
+            attack_versions=versions(run_with(suite)),
+        )
 
     def aggregate(self, axes: Axes, **varied: Any) -> Node:
         chosen = cells(axes, **varied)

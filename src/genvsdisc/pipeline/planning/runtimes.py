@@ -4,7 +4,8 @@ The machine's speed is a stated rate, until the store holds enough models to mea
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 
 from genvsdisc.config.settings import Settings
@@ -30,8 +31,9 @@ class Runtimes:
     machine: Machine
     slowdown: float = 1.0  # measured time over estimated time
     measured_on: int = 0  # models
+    _seconds: dict[tuple[str, int | None], float] = field(default_factory=dict, init=False)
 
-    @property
+    @cached_property
     def rate(self) -> cost.Rate:
         """The speed of a GPU, or of one CPU thread."""
         stated = cost.GPU if self.machine.gpu else cost.CPU_THREAD
@@ -56,8 +58,12 @@ class Runtimes:
         return max(1, min(most, cost.Workload.of(model).parameters // THREAD_PARAMETERS))
 
     def seconds(self, node: Node, threads: int | None = None) -> float:
-        rate, share = self.rate, 1 if self.machine.gpu else threads or self.threads(node)
-        return cost.seconds(node, cost.Rate(rate.flops * share, rate.layer_seconds))
+        """With the node's usual number of threads, unless another is given."""
+        if (node.key, threads) not in self._seconds:
+            speedup = 1 if self.machine.gpu else threads or self.threads(node)
+            rate = cost.Rate(self.rate.flops * speedup, self.rate.layer_seconds)
+            self._seconds[node.key, threads] = cost.seconds(node, rate)
+        return self._seconds[node.key, threads]
 
     def measured(self, models: Iterable[Node]) -> "Runtimes":
         """A copy that is corrected by how long the stored ones among these models took on this kind

@@ -29,7 +29,7 @@ from genvsdisc.pipeline.running.targets import FILES, GRID_TARGETS, NAME_OF_FILE
 from genvsdisc.store.folders import STAGES
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.results import DrawSpec
-from genvsdisc.system import without_garbage_collection
+from genvsdisc.system import collect_garbage_seldom, without_garbage_collection
 
 LISTED_JOBS = 1000  # the most that a dry run shows one by one
 
@@ -41,6 +41,7 @@ class Controller:
         self.invocation = how = Invocation.of(workflow)
         self.logs = f"logs/{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         self.progress: Progress | None = None
+        collect_garbage_seldom()
         if how.quiet:
             snakemake_internals.hush()
         with refusing(), without_garbage_collection():

@@ -74,7 +74,7 @@ class Dag:
 
     def forcing(self, outputs: Iterable[str]) -> list[str]:
         """An input that makes Snakemake run a job although its outputs exist: a newer file."""
-        existing = [path for path in map(Path, outputs) if path.exists()]
+        existing = [Path(path) for path in outputs if os.path.exists(path)]
         for path in existing:
             if path.stat().st_mtime > self._before_stamp:
                 os.utime(path, (self._before_stamp, self._before_stamp))

@@ -102,7 +102,7 @@ class Targets:
     def _plan_marker(self, target: str, folder: str) -> None:
         """A key cannot be turned back into its settings, so its node is searched for."""
         marker = self.store.marker(folder)
-        if (target if os.path.isabs(target) else os.path.relpath(target)) != marker:  # noqa: PTH117
+        if (target if os.path.isabs(target) else os.path.relpath(target)) != marker:
             raise UserError(
                 f"The store is {self.store.root}, so write that target as {marker}. "
                 "Or name another store with --config results=DIR."
