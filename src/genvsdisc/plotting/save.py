@@ -8,6 +8,7 @@ from pathlib import Path
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from genvsdisc.plotting import style
 from genvsdisc.plotting.drawing import Drawing
@@ -48,7 +49,7 @@ def _numbered(table: Table, stem: str) -> Table:
 
 def _save_figure(figure: Figure, warnings: Sequence[str], notes: Sequence[str], stem: Path) -> None:
     width = int(CHARACTERS_PER_INCH * figure.get_figwidth())
-    above = figure.text(0, 0, "")
+    above, paragraphs = figure.text(0, 0, ""), []
     for lines, colour in ((warnings, style.WARNING), (notes, "0.25")):
         if lines:  # each paragraph goes below the last, and the saved area grows to hold it
             above = figure.gca().annotate(
@@ -63,13 +64,15 @@ def _save_figure(figure: Figure, warnings: Sequence[str], notes: Sequence[str], 
                 in_layout=False,
                 annotation_clip=False,
             )
+            paragraphs.append(above)
     # The layout takes most of the time, so it is made once for both formats.
     renderer = FigureCanvasAgg(figure).get_renderer()
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     figure.set_layout_engine(None)
-    extra = [*figure.get_default_bbox_extra_artists(), *figure.gca().texts]
-    box = figure.get_tightbbox(renderer, bbox_extra_artists=extra).padded(0.06)
+    to_inches = figure.dpi_scale_trans.inverted()
+    hanging = [text.get_window_extent(renderer).transformed(to_inches) for text in paragraphs]
+    box = Bbox.union([figure.get_tightbbox(renderer), *hanging]).padded(0.06)
     # The date is left out, so that the same numbers give the same bytes.
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None}, bbox_inches=box)
     figure.savefig(stem.with_suffix(".png"), dpi=200, bbox_inches=box)

@@ -27,10 +27,13 @@ def published() -> pd.DataFrame:
 
 
 def our_value(results: pd.DataFrame, metric: str, where: str) -> float:
+    """`metric` is a column, or an expression in columns. `where` is column=value;column=value."""
+    chosen = pd.Series(True, results.index)
     for column, _, level in (term.partition("=") for term in where.split(";")):
         numeric = pd.api.types.is_numeric_dtype(results[column])
-        results = results[results[column] == (pd.to_numeric(level, "coerce") if numeric else level)]
-    return float(results.eval(metric).mean())
+        chosen &= results[column] == (pd.to_numeric(level, "coerce") if numeric else level)
+    values = results[metric] if metric in results else results.eval(metric)  # eval is slow
+    return float(values[chosen].mean())
 
 
 def beside(artefact: str, results: pd.DataFrame | None) -> dict[str, dict[str, tuple[str, str]]]:
