@@ -1,14 +1,16 @@
-# docs/configuration.md explains every key. Each can also be given on the command line:
+# docs/configuration.md explains every key, and docs/terms.md defines the terms.
+# Each key can also be given on the command line:
 #   snakemake figures/fig2.pdf --config scale=paper datasets=sst5 seeds=0,1
 # A key at this level overrides the same key in the chosen scale's block below.
 
-scale: auto # smoke, quick or paper; auto is paper on a cluster and quick elsewhere
+scale: auto # a preset: smoke, quick or paper; auto is paper on a cluster and quick elsewhere
 
-# A subset: one value, a comma list or a YAML list. It replaces that axis in every artefact.
+# These choose a subset of the models. Each takes one value, a comma list or a YAML list, and
+# replaces the scale's values in every figure and table.
 datasets: null
-paradigms: null # such as disc,ar; a grid that names none has them all
+paradigms: null # kinds of classifier: disc, ar, par, mlm, diff; a grid that names none has all five
 sizes: null # small, medium, large
-n_train: null # numbers of rows, or full
+n_train: null # numbers of training rows, or full for all of them
 seeds: null
 
 # Files of your own, to name under `datasets`. For example:
@@ -25,25 +27,26 @@ cluster:
   max_hours: 24 # the partition's time limit; a longer training goes on from its checkpoint
 
 # Where and how to run. Changing these trains nothing.
-results: results # the store
-data_dir: null # read DIR/<dataset>/<split>.* in place of the hub
+results: results # the store: the folder that keeps everything computed
+data_dir: null # read DIR/<dataset>/<split>.* in place of the Hugging Face Hub
 device: auto # cpu or cuda
 threads: auto # for each model; auto is from 1 to 8, by its size
-batch_tokens: 4096 # the most in one pass; a larger batch is accumulated
-gradient_checkpointing: auto # true or false; auto is above 500M parameters
+batch_tokens: 4096 # the most tokens in one pass; a larger batch is split into several
+gradient_checkpointing: auto # true or false; auto turns it on above 500M parameters
 keep_weights: true # false drops a model's weights once its logits are stored
 retrain: false # true trains a model again if its dropped weights are needed
 confirm: false # true allows a local run of more than a day
 gflops: null # for estimates: the rate of a GPU or a thread; null measures it from the store
 prune: true # false gives every step a job of its own, and shows stored ones, as for --dag
 
-# Changing anything below, except checkpoint_seconds, gives new results under new keys.
+# Changing anything below gives new results, which are stored beside the old. The exceptions are
+# checkpoint_seconds and the settings for the two APIs.
 tune: false # true runs `search` for each data set, paradigm and size
 precision: fp32 # TF32 on a GPU; or bf16
 revisions: {} # hub revisions by data set; main if not named
 generated_rows: 400 # in each generated data set
 
-# Who rewrites sentences in two styles, for the shortcut paper. See docs/shortcuts.md.
+# What rewrites sentences in two styles, for the shortcut paper. See docs/shortcuts.md.
 rewriter:
   backend: rules # or file, transformers, openai, anthropic. The last two may cost money
   model: null # for transformers, openai and anthropic
@@ -51,7 +54,8 @@ rewriter:
   prompts:
     shakespearean: the English of Shakespeare's plays, with its vocabulary and grammar
     genz: the casual slang that Gen Z writes online
-  # For the two APIs. These enter no key. Keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY.
+  # The rest are for the two APIs, and changing them computes nothing again.
+  # API keys come from ANTHROPIC_API_KEY or OPENAI_API_KEY.
   base_url: null # another server, such as http://localhost:8000/v1
   concurrency: 4
   retries: 8 # of a request that meets a rate limit or an overloaded server
@@ -66,7 +70,7 @@ scales:
       n_train: [128, 256, 512, 1024, 2048, 4096, full]
       seeds: [0, 1, 2, 3, 4]
     source: hub
-    # The most rows carved for each role, where the published splits do not supply it.
+    # The most rows set aside for each role, where the published splits do not supply it.
     roles: {seed: 0, nonmember: 2000, validation: 1000, population: 1000, tokenizer: 0}
     tokenizers: {bert: google-bert/bert-base-uncased, gpt2: openai-community/gpt2}
     max_length: 512
@@ -78,8 +82,8 @@ scales:
       gpt2_xl: {layers: 48, width: 1600, heads: 25, causal: true}
       pretrained: {layers: 12, width: 768, heads: 12,
                    pretrained: {bert: google-bert/bert-base-uncased, gpt2: openai-community/gpt2}}
-    noise_draws: 32 # for each row's diffusion logits
-    attack: &attack
+    noise_draws: 32 # random maskings from which diff estimates a row's logits
+    attack: &attack # all but `likelihood` set the gradient-boosting (GBM) attacks
       likelihood: mean # a generative logit is the mean log-likelihood per token, or the sum
       folds: 5
       trees: 100
@@ -113,11 +117,11 @@ scales:
     beyond:
       epochs: [1, 2, 4, 8, 16, 32, 64] # at which the study of equal exposure scores a run
       exposure_rows: 4096
-      references: 16 # models for each target of LiRA and RMIA
+      references: 16 # reference models for each model that LiRA and RMIA attack
       calibrated_rows: 2048
     theory: &theory
       seeds: [0, 1, 2, 3, 4]
-      lda: &lda
+      lda: &lda # logistic regression against linear discriminant analysis, on Gaussian data
         toy: &toy {sigma: 0.15, sigma_noise: 1.0, outlier_scale: 10, n_test: 4000}
         d: [16, 64, 256]
         n_train: [50, 200, 2000]
@@ -138,8 +142,8 @@ scales:
         sizes: [small, medium, large, pretrained]
         n_train: [128, 256, 512, 1024, 2048, 4096, full]
         seeds: [40]
-      correlations: [0.5, 0.6, 0.7, 0.8, 0.9] # of style with label
-      training: # laid over `training`
+      correlations: [0.5, 0.6, 0.7, 0.8, 0.9] # how often the style agrees with the label
+      training: # overrides the `training` above
         all: {learning_rate: 2.0e-5, batch_size: 32, warmup_steps: 100, epochs: 200, keep: val_f1,
               patience: 10}
         ar: &uniform {prior: uniform}
@@ -160,7 +164,7 @@ scales:
         transformer: {<<: *sweep, base: {<<: *base, width: 32}, width: [8, 16, 32, 64],
                       crossed: [noise, core, n_train]}
 
-  quick: # chosen on validation accuracy, within the demo's 15 minutes
+  quick: # these settings were chosen on validation accuracy, keeping the demo within 15 minutes
     grid:
       datasets: [rotten_tomatoes] # imdb is installed too
       sizes: *sizes
