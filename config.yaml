@@ -8,7 +8,7 @@ scale: auto # a preset: smoke, quick or paper; auto is paper on a cluster and qu
 # These choose a subset of the models. Each takes one value, a comma list or a YAML list, and
 # replaces the scale's values in every figure and table.
 datasets: null
-paradigms: null # kinds of classifier: disc, ar, par, mlm, diff; a grid that names none has all five
+paradigms: null # kinds of classifier, such as disc,ar; a grid that names none has them all
 sizes: null # small, medium, large
 n_train: null # numbers of training rows, or full for all of them
 seeds: null

@@ -7,9 +7,11 @@ import subprocess
 
 import pandas as pd
 import pytest
-from helpers import replace_in
+from helpers import replace_in, settings
 
 from genvsdisc.data.generated import generate
+from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.pipeline.planning.graph import Graph
 
 PARADIGM = """
 import torch.nn.functional as F
@@ -95,6 +97,9 @@ def test_a_new_paradigm_attack_and_paper_reach_the_tables_the_report_and_the_aud
     assert_in_the_tables(project)
     assert_in_the_report(project)
     assert_in_the_audit(project)
+    # At paper scale, the papers' own tables keep their keys, so they have gained no caveat.
+    planned = project.run("tables/table6.md", "-n", scale="paper")
+    assert ARTEFACTS["tables/table6"].node(Graph(settings(scale="paper"))).folder in planned
 
 
 def assert_only_the_new_paradigm_was_trained(project, before):

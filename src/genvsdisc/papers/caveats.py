@@ -27,13 +27,18 @@ SOURCES = {
     "local": "Data from local files.",
     "file": "The user's own data, with held-out rows carved from it.",
 }
+PAPERS_PARADIGMS = ("disc", "ar", "par", "mlm", "diff")
 PROTOCOL = ("roles", "tokenizers", "max_length", "models", "training", "precision", "noise_draws")
 
 
 def protocol_digest(settings: Settings) -> str:
-    """A digest of the settings that decide how models are trained and attacked."""
+    """A digest of the settings that decide how the papers' models are trained and attacked.
+    Adding a paradigm that the papers lack does not change it."""
     chosen = {*PROTOCOL, "grid", "attack", "studies"}
-    return digest(settings.model_dump(mode="json", include=chosen, exclude_defaults=True))
+    values = settings.model_dump(mode="json", include=chosen, exclude_defaults=True)
+    values["training"] = {name: values["training"][name] for name in PAPERS_PARADIGMS}
+    values["grid"]["paradigms"] = [p for p in settings.grid.paradigms if p in PAPERS_PARADIGMS]
+    return digest(values)
 
 
 def model_caveats(graph: Graph, wanted: Axes, *, trained: bool = True) -> tuple[str, ...]:
