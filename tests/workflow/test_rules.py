@@ -10,9 +10,12 @@ import zipfile
 import pandas as pd
 import pytest
 import yaml
-from helpers import ROOT, replace_in
+from helpers import ROOT, replace_in, settings
 
 from genvsdisc.papers.registry import ARTEFACTS, GROUPS
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.machine import Machine
+from genvsdisc.pipeline.planning.schedule import Schedule
 from genvsdisc.pipeline.running.launch import job_command
 from genvsdisc.store.folders import STAGES
 
@@ -80,6 +83,9 @@ def test_snakemakes_report_has_each_artefact_with_its_caption_and_caveats(projec
     assert {"fig2.png", "table1.md", "index.html"} <= {name.rpartition("/")[2] for name in names}
     assert f"{ARTEFACTS['figures/fig2'].caption} Smoke scale, not the paper" in page
     assert "Shortcut paper" in page
+    # The published figure is not the one that these settings give.
+    refused = project.run(FIGURE, "--report", "other.zip", ok=False, paradigms="disc")
+    assert "without --report first" in refused
 
 
 def test_models_logits_and_attacks_each_stop_at_their_stage(empty):
@@ -106,6 +112,14 @@ def test_until_stops_at_a_rule_and_estimates_only_that_far(empty):
         assert " s on " in empty.run(FIGURE, "-n", flag, rule, **paper)
 
 
+@pytest.mark.parametrize("flag", ["--until", "--forcerun", "--prioritize"])
+def test_a_target_after_a_flag_is_estimated_and_needs_confirming(empty, flag):
+    paper = {"scale": "paper", "device": "cpu", "datasets": "imdb", "seeds": 0}
+    output = empty.run("figures/fig1.pdf", flag, "models", ok=False, **paper)
+    assert "105 needed, 105 to train" in output
+    assert "confirm=true" in output
+
+
 def test_a_path_that_a_dry_run_prints_is_a_target(empty):
     first, second = outputs(empty.run("models", "-n", prune="false", **TWO_MODELS), "train")
     empty.run(first, **TWO_MODELS)
@@ -125,10 +139,11 @@ def test_a_path_that_a_dry_run_prints_is_a_target(empty):
         ("results/train/sst5-0123456789abcdef/done", "Give the same --config values"),
         ("elsewhere/train/sst5-0123456789abcdef/done", "write that target as results/train/"),
         ("train", "--until train"),
+        ("{root}/figures/fig2.pdf", "as a relative path: figures/fig2.pdf"),
     ],
 )
 def test_a_path_or_a_stage_that_is_no_target_is_refused_with_the_remedy(empty, target, expected):
-    assert expected in empty.run(target, ok=False)
+    assert expected in empty.run(target.format(root=empty.root), ok=False)
 
 
 @pytest.mark.parametrize(
@@ -204,6 +219,11 @@ def test_editing_a_figures_code_redraws_it_and_no_other(project):
     assert project.stored() == after
     assert b"in other words" in project.read("tables/table1.md")
 
+    # With --keep-going, that stops no other drawing.
+    (project.root / FIGURE).unlink()
+    project.run("tables/table1.md", FIGURE, "--keep-going", ok=False)
+    assert project.read(FIGURE)
+
 
 @pytest.mark.parametrize("flags", [["-F"], ["-f"], ["-R", "draw"], ["-R", "tables/table1.md"]])
 def test_forcing_redraws(project, flags):
@@ -213,10 +233,24 @@ def test_forcing_redraws(project, flags):
     assert "Stored draw/table1-" in log.read_text()
 
 
-def test_no_model_is_trained_just_to_redraw(finished, empty):
+def test_nothing_expensive_is_computed_just_to_redraw(finished, empty):
     shutil.copytree(finished.root / "results/draw", empty.root / "results/draw")
-    assert "Kept as drawn before" in empty.run(FIGURE, "-F")
+    assert "Kept as drawn before" in empty.run(FIGURE, "figures/shortcut/fig2.pdf", "-F")
     assert empty.jobs() == set()
+    assert empty.read(FIGURE) == finished.read(FIGURE)
+
+
+def test_a_read_only_store_keeps_its_drawings(finished, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: False)  # root may write anywhere
+    chosen = settings(results=finished.root / "results")
+    schedule = Schedule(chosen, Machine(), outdated=lambda drawing: True)
+    schedule.add([ARTEFACTS["figures/fig2"].node(Graph(chosen))])
+    assert (schedule.jobs, schedule.not_redrawn) == ({}, {"fig2"})
+
+
+def test_a_store_is_found_through_a_link_and_its_parent(finished, empty):
+    (empty.root / "link").symlink_to(finished.root / "figures")
+    empty.run(FIGURE, results="link/../results")
     assert empty.read(FIGURE) == finished.read(FIGURE)
 
 

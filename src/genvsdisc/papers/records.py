@@ -22,7 +22,7 @@ class Artefact:
     drawer: str  # module:function under `genvsdisc.papers`, from a table of results to a `Drawing`
     plan: Planner
     parameters: dict[str, Any] = field(default_factory=dict)  # further arguments of the drawer
-    also_in: tuple[str, ...] = ()  # other targets that build it, such as demo
+    also_in: tuple[str, ...] = ()  # other targets that build it, each a rule in targets.smk
     headline: bool = False  # its numbers are printed even when a run builds many artefacts
     # At quick scale, a target such as `all` leaves it out if it only makes sense on these data
     # sets, or if it is optional because it takes too long on a laptop.

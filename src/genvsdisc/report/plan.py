@@ -17,13 +17,12 @@ from genvsdisc.errors import Unavailable, UserError
 from genvsdisc.papers.claims import Evidence
 from genvsdisc.papers.registry import ARTEFACTS, PAPERS
 from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.schedule import CHEAP_STAGES
 from genvsdisc.report.specs import ReportSpec, Standing
 from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.execution import Access
 from genvsdisc.store.specs.results import Cell, DrawSpec
-
-CHEAP_STAGES = ("evaluate", "aggregate", "draw")  # the only ones that the report may add to a run
 
 Ready = Callable[[Node], bool]
 

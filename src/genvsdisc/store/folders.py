@@ -88,9 +88,10 @@ class Store:
     @cached_property
     def spelling(self) -> str:
         """The root as Snakemake spells a path, since it matches targets with outputs as text."""
-        return (
-            os.path.normpath(self.root) if self.root.is_absolute() else os.path.relpath(self.root)
-        )
+        path = os.path.normpath(self.root)
+        if os.path.realpath(path) != os.path.realpath(self.root):  # it has .. after a link
+            path = os.path.realpath(self.root)
+        return path if self.root.is_absolute() else os.path.relpath(path)
 
     def marker(self, folder: str) -> str:
         return f"{self.spelling}/{folder}/{MARKER}"

@@ -1,5 +1,6 @@
 """From the results that are asked for to the jobs that are still to run."""
 
+import os
 from collections.abc import Callable, Collection, Iterable
 from itertools import groupby
 
@@ -13,7 +14,7 @@ from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import Node, walk
 
 UNBUNDLED_STAGES = ("prepare", "rewrite", "tokenize", "fetch", "tune")  # one folder for each job
-LAST_STAGES = ("aggregate", "draw")
+CHEAP_STAGES = ("evaluate", "aggregate", "draw")
 # Importing torch and transformers takes 5 s, and a queue longer, so short work shares a job.
 LEAST_JOB_SECONDS, MOST_JOB_SECONDS = 60, 600
 JOBS_PER_CORE = 3  # at each depth of the graph, so that a local machine's cores finish together
@@ -32,14 +33,14 @@ class Schedule:
     ) -> None:
         """`outdated` says whether a stored drawing should be drawn again."""
         self.settings, self.machine, self._outdated = settings, machine, outdated
-        # Each model then gets a job of its own, so that its failure holds up no other model.
+        # Each model and drawing then gets a job of its own, so that its failure holds up no other.
         self.isolate = keep_going or machine.cluster
         self.store = Store(settings.results)
         self.runtimes = Runtimes(settings, machine)
         self.graph: dict[str, Node] = {}  # by key: all that the targets rest on, stored or not
         self.jobs: dict[str, Job] = {}
         self.again: set[str] = set()  # the keys of stored results that will be built again
-        self.not_redrawn: set[str] = set()  # the names of outdated drawings that lack their logits
+        self.not_redrawn: set[str] = set()  # the names of outdated drawings that must be kept
         self._job_of: dict[str, Job] = {}
 
     def stage(self, name: str) -> list[Node]:
@@ -95,9 +96,10 @@ class Schedule:
             return False
         if node.spec.stage != "draw" or not self._outdated(node):
             return True
-        # A drawing is never worth training or scoring a model again.
+        # Redrawing is not worth computing deleted results again, least of all models.
         behind = walk(node.upstream.values(), lambda parent: self.store.has(parent.folder))
-        if any(map(uses_model, behind)):
+        read_only = not os.access(self.store.root / "draw", os.W_OK)
+        if read_only or any(parent.spec.stage not in CHEAP_STAGES for parent in behind):
             self.not_redrawn.add(node.name)
             return True
         self.again.add(node.key)
@@ -141,10 +143,12 @@ class Schedule:
         ready = all(parent.key not in self._job_of for parent in node.upstream.values())
         if stage in UNBUNDLED_STAGES or not self.settings.prune:
             return node.key
+        if self.isolate and stage == "draw":
+            return node.key
         if self.isolate and model and stage == "attack" and not ready:
             # A job waits for all of its models, but a figure needs every seed of a model anyway.
             return model.upstream["tokens"].key, model.spec.model_copy(update={"seed": 0})
-        if self.isolate and ((model and uses_model(node)) or (stage in LAST_STAGES and not ready)):
+        if self.isolate and ((model and uses_model(node)) or (stage == "aggregate" and not ready)):
             return node.key
         return type(node.spec), self.runtimes.threads(node), ready
 

@@ -22,9 +22,10 @@ BUNDLED = (
 
 
 def not_redrawn(names: list[str]) -> str:
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
     return (
-        f"Kept as drawn before, since the logits behind them are not in the store: "
-        f"{', '.join(names)}. To compute those again, delete the drawings from the store's draw/."
+        f"Kept as drawn before: {', '.join(names[:5])}{more}. The store is read-only, or lacks the "
+        "results behind them. To compute those again, delete the drawings from the store's draw/."
     )
 
 

@@ -25,7 +25,14 @@ from genvsdisc.pipeline.running.publish import is_current
 from genvsdisc.pipeline.running.redraw import code_digest, drawn_by_other_code
 from genvsdisc.pipeline.running.remote import LOGS_VARIABLE, STORE_VARIABLE
 from genvsdisc.pipeline.running.snakemake_internals import Invocation
-from genvsdisc.pipeline.running.targets import FILES, GRID_TARGETS, NAME_OF_FILE, Targets, folder_of
+from genvsdisc.pipeline.running.targets import (
+    FILES,
+    GRID_TARGETS,
+    NAME_OF_FILE,
+    Targets,
+    folder_of,
+    is_target,
+)
 from genvsdisc.store.folders import STAGES
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.results import DrawSpec
@@ -63,9 +70,11 @@ class Controller:
                 )
             if how.targets is not None:
                 say(announce.scale_line(settings.scale))
-                # Snakemake also builds the files that are named after these flags.
-                flagged = [name for name in (*how.forced, *how.until) if "/" in name]
+                # Snakemake also builds any target that is named after one of these flags.
+                flagged = filter(is_target, (*how.forced, *how.until, *how.prioritized))
                 self._plan(*(how.targets or ["all"]), *flagged)
+                if how.packs_report:
+                    self._require_published()
                 self._announce()
         os.environ |= {STORE_VARIABLE: self.store, LOGS_VARIABLE: self.logs}
 
@@ -159,11 +168,30 @@ class Controller:
         return drawn_by_other_code(drawing, self.schedule.store)
 
     def _selected(self) -> list[Node]:
-        """What will be built. If --until names a figure or the like, this is an upper bound."""
-        how = self.invocation
-        until = [name if name in STAGES else folder_of(name) for name in how.until]
-        omit_from = [folder_of(name) or name for name in how.omit_from]
-        return self.schedule.selected(list(filter(None, until)) if all(until) else (), omit_from)
+        """The nodes that will be built, given --until and --omit-from."""
+        until = {name for item in self.invocation.until for name in self._jobs_named(item)}
+        omit_from = {folder_of(item) or item for item in self.invocation.omit_from}
+        if until & {"publish_figures", "publish_tables"}:
+            until.add("draw")
+        return self.schedule.selected(until, omit_from)
+
+    def _jobs_named(self, item: str) -> list[str]:
+        """The item itself, and if it is a target, the folders that it stands for."""
+        if not is_target(item):
+            return [item]
+        nodes = [self.targets.drawings[name] for name in self._plan(item)]
+        nodes += self.targets.results.get(folder_of(item) or item, [])
+        return [item, *(node.folder for node in nodes)]
+
+    def _require_published(self) -> None:
+        """Snakemake would pack whatever file has the name, even one from other settings."""
+        for name in self.targets.drawings:
+            if not self._published(name):
+                raise UserError(
+                    f"{FILES[name][0]} is missing, or was made with other settings or code. Run "
+                    "the same command without --report first, or name only targets that are "
+                    "built, as in: snakemake demo --report demo.html"
+                )
 
     def _announce(self) -> None:
         how, schedule = self.invocation, self.schedule

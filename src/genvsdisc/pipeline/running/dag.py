@@ -7,7 +7,6 @@ the jobs that it waits for. A stored result is left out of the graph, so it need
 import os
 import uuid
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -43,7 +42,8 @@ class Dag:
             return [*dict.fromkeys(inputs), *self.forcing([self.output(job)])]
         if node and (bundle := self.schedule.job_of(node)):
             return [self.output(bundle)]  # it was asked for by name, and shares another's job
-        self._mark_if_stored(folder)
+        if self.store.has(folder):
+            self._mark(folder)
         return inputs
 
     def markers(self, nodes: Iterable[Node]) -> list[str]:
@@ -64,13 +64,18 @@ class Dag:
         """A deleted result that nothing needs may be shown, but no flag may have it rebuilt."""
         if self.schedule.settings.prune:
             return False
-        return not self.invocation.runs_jobs or self.store.has(node.folder)
+        if self.store.has(node.folder):
+            return self._mark(node.folder)
+        return not self.invocation.runs_jobs
 
-    def _mark_if_stored(self, folder: str) -> None:
-        """Older stores have no markers, and Snakemake may have deleted one."""
-        if self.store.has(folder):
-            with suppress(OSError):  # the store may be read-only
-                self.store.mark(folder)
+    def _mark(self, folder: str) -> bool:
+        """Older stores have no markers, and Snakemake may have deleted one. False if the store is
+        read-only and lacks it: Snakemake would then take the result for missing."""
+        try:
+            self.store.mark(folder)
+        except OSError:
+            return False
+        return True
 
     def forcing(self, outputs: Iterable[str]) -> list[str]:
         """An input that makes Snakemake run a job although its outputs exist: a newer file."""

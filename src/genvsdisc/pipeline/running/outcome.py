@@ -63,10 +63,10 @@ def _failure(job: Job, store: Store, log: Path) -> str | None:
     for node in job.nodes:
         if failure := store.failure(node.folder):
             return f"{node.folder}: {failure}"
-    if all(store.has(node.folder) for node in job.nodes):
+    unstored = [node.folder for node in job.nodes if not store.has(node.folder)]
+    if not unstored and Path(store.marker(job.name)).exists():
         return None
-    # It was killed, or the store had no room for the note.
+    # It was killed, or the store could not take the note.
+    name = unstored[0] if unstored else job.name
     last = log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
-    return (
-        f"{job.name}, which did not finish. The last line of its log: {last or 'none'}\nLog: {log}"
-    )
+    return f"{name}, which did not finish. The last line of its log: {last or 'none'}\nLog: {log}"

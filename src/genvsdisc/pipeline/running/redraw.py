@@ -42,7 +42,8 @@ def _digest_of_drawer(drawer: str) -> str:
         if (name := pending.pop()) not in found and (module := _module(name)):
             found[name], imports = module
             pending += imports
-    return digest([drawer, found])
+    # The stage's own module imports every paper, so its imports are not followed.
+    return digest([drawer, found, sha256(PACKAGE / "papers/draw.py")])
 
 
 @cache

@@ -66,10 +66,12 @@ class Invocation:
     verbose: bool = False
     shows_rules: bool = False  # --rulegraph and --filegraph
     shows_results: bool = False  # --summary and --report, which cover stored results too
+    packs_report: bool = False  # --report
     force_all: bool = False
     forced: tuple[str, ...] = ()  # rules and files, from --force and --forcerun
     until: tuple[str, ...] = ()
     omit_from: tuple[str, ...] = ()
+    prioritized: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, workflow: Any) -> "Invocation":
@@ -94,10 +96,12 @@ class Invocation:
             verbose=args.verbose or args.printshellcmds,
             shows_rules=shows_rules,
             shows_results=shows_results,
+            packs_report=bool(reports),
             force_all=args.forceall,
             forced=(*(args.forcerun or ()), *(args.targets if args.force else ())),
             until=tuple(args.until or ()),
             omit_from=tuple(args.omit_from or ()),
+            prioritized=tuple(args.prioritize or ()),
         )
 
 

@@ -12,7 +12,7 @@ from genvsdisc.papers.records import Artefact
 from genvsdisc.papers.registry import ARTEFACTS, GROUPS
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.report.plan import report_node
-from genvsdisc.store.folders import MARKER, Store
+from genvsdisc.store.folders import MARKER, STAGES, Store
 from genvsdisc.store.keys import Node, walk
 from genvsdisc.store.specs.results import Cell
 
@@ -20,6 +20,7 @@ PAGES = {
     "report": ["report/index.html", "report/claims.csv"],
     "audit": ["report/audit.html", "report/audit.json", "report/exposed.csv"],
 }
+PAGE_RULES = {rule: page for page in PAGES for rule in (page, f"publish_{page}")}
 WITH_REPORT = ("all", "demo")
 FILES = {name: artefact.files for name, artefact in ARTEFACTS.items()} | PAGES
 NAME_OF_FILE = {file: name for name, files in FILES.items() for file in files}
@@ -35,6 +36,11 @@ def folder_of(target: str) -> str | None:
     """<stage>/<name>-<key>, if the target is the path of a marker."""
     parts = Path(target).parts
     return "/".join(parts[-3:-1]) if len(parts) >= 3 and parts[-1] == MARKER else None
+
+
+def is_target(name: str) -> bool:
+    """False for the name of a stage's rule, which Snakemake cannot build by that name alone."""
+    return "/" in name or name in GROUPS or name in GRID_TARGETS or name in PAGE_RULES
 
 
 class Targets:
@@ -54,7 +60,9 @@ class Targets:
         targets, names = list(targets) or ["all"], list[str]()
         report_by_name = False
         for target in targets:
-            name = target if target in PAGES else NAME_OF_FILE.get(os.path.relpath(target or "."))
+            name = PAGE_RULES.get(target) or NAME_OF_FILE.get(os.path.relpath(target or "."))
+            if name and os.path.isabs(target):
+                raise UserError(f"Write that target as a relative path: {os.path.relpath(target)}")
             if target in GROUPS:
                 names += [a.name for a in GROUPS[target] if self._available(a)]
             elif target in GRID_TARGETS:
@@ -140,10 +148,15 @@ class Targets:
 def _unknown(target: str) -> str:
     if "=" in target:
         return f"'{target}' is not a target. Put --config before settings."
+    if target in STAGES:
+        return (
+            f"'{target}' is a stage, and not a target. To stop there, use: all --until {target}. "
+            f"Or build only the grid, with one of the targets {', '.join(GRID_TARGETS)}."
+        )
     named = [*GROUPS, *GRID_TARGETS, *PAGES]
     guess = suggest(target, [*named, *NAME_OF_FILE]).partition("Valid:")[0]
     return (
         f"Unknown target '{target}'. {guess}Targets are {', '.join(named)}; files such as "
         "figures/fig2.pdf, tables/table1.md and figures/shortcut/fig1.pdf; and the paths that a "
-        "dry run prints. To stop at a stage, use --until, as in: all --until train"
+        "dry run prints."
     )
