@@ -1,5 +1,6 @@
 """This process and the machine that it runs on: signals, garbage collection, the processor."""
 
+import atexit
 import gc
 import os
 import platform
@@ -38,6 +39,7 @@ def without_garbage_collection() -> Iterator[None]:
 def collect_garbage_seldom() -> None:
     """For a process that plans. Snakemake's graph of 15,000 jobs is then built a sixth faster."""
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # else the whole graph would be searched once more at exit
 
 
 def processor() -> str:

@@ -107,12 +107,13 @@ def test_a_corrupted_file_is_found_refused_and_rebuilt_without_training(ask, pro
 
 
 @pytest.fixture
-def one_seed_at_paper_scale(project):
-    """gc plans every scale, and five seeds of the largest take it seconds."""
+def small_paper_grid(project):
+    """gc plans every scale, and the whole grid of the largest takes it seconds."""
     replace_in(project.root / "config.yaml", "seeds: [0, 1, 2, 3, 4]", "seeds: [0]")
+    replace_in(project.root / "config.yaml", "[128, 256, 512, 1024, 2048, 4096, full]", "[full]")
 
 
-@pytest.mark.usefixtures("one_seed_at_paper_scale")
+@pytest.mark.usefixtures("small_paper_grid")
 def test_gc_lists_first_and_deletes_only_what_nothing_reaches(ask, project):
     before, store = project.stored(), Store(project.root / "results")
     chosen = settings(results=store.root)
@@ -136,7 +137,7 @@ def test_gc_refuses_a_data_folder_that_is_away_and_verify_a_store_that_is(ask, p
     assert "no store" in ask("verify", status=2)
 
 
-@pytest.mark.usefixtures("one_seed_at_paper_scale")
+@pytest.mark.usefixtures("small_paper_grid")
 def test_gc_spares_a_data_set_that_it_cannot_resolve_and_another_stores_files(
     ask, project, tmp_path
 ):

@@ -158,12 +158,10 @@ def test_a_path_or_a_stage_that_is_no_target_is_refused_with_the_remedy(empty, t
     ],
 )
 def test_no_flag_loses_a_stored_result_or_computes_one_again(project, flags, prune):
-    one = {"paradigms": "ar", "n_train": 32, "prune": prune}
-    project.run("tables/table1.md", **one)
     shutil.rmtree(project.root / "results/tokenize")  # nothing needs it any more
     before = {name: m for name, m in project.stored().items() if m["stage"] != "draw"}
-    project.run("tables/table1.md", *flags, **one)
-    assert "1 needed, 0 to train" in project.run("tables/table1.md", **one)
+    project.run("tables/table1.md", *flags, prune=prune)
+    assert "4 needed, 0 to train" in project.run("tables/table1.md", prune=prune)
     assert {name: m for name, m in project.stored().items() if m["stage"] != "draw"} == before
     assert project.read("tables/table1.md")
 

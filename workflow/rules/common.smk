@@ -18,6 +18,8 @@ def upstream(stage):
 
 
 def priority(stage):
+    if RUN.counts_only:  # no job will be shown or run, and a function costs a second at full size
+        return 0
     return lambda wildcards: RUN.resources(f"{stage}/{wildcards.name}").priority
 
 

@@ -48,6 +48,7 @@ class Controller:
         self.invocation = how = Invocation.of(workflow)
         self.logs = f"logs/{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         self.progress: Progress | None = None
+        self.counts_only = False  # a dry run of so many jobs that it only counts them
         collect_garbage_seldom()
         if how.quiet:
             snakemake_internals.hush()
@@ -209,6 +210,7 @@ class Controller:
             if len(schedule.jobs) > LISTED_JOBS and not how.verbose:
                 say("There are too many jobs to list. --verbose lists them all the same.")
                 snakemake_internals.list_no_jobs(self.workflow)
+                self.counts_only = True
             return
         if not schedule.settings.confirm:
             announce.require_confirmation(left, schedule.machine)
