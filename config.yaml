@@ -94,8 +94,8 @@ scales:
       all: {learning_rate: 5.0e-5, batch_size: 32, warmup_steps: 0, decay: none,
             weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.02, ema: 0}
       disc: {epochs: 30, keep: val_loss}
-      ar: {epochs: 100, keep: val_f1, patience: 10}
-      par: {epochs: 100, keep: val_f1, patience: 10}
+      ar: {epochs: 100, keep: val_f1, patience: 10, patience_from: start}
+      par: {epochs: 100, keep: val_f1, patience: 10, patience_from: start}
       mlm: {epochs: 200, keep: val_loss, mask_rate: 0.15}
       diff: {steps: 200000, keep: last, batch_size: 64, learning_rate: 3.0e-4,
              warmup_steps: 2500, ema: 0.9999,

@@ -151,11 +151,9 @@ def _validate(state: State, rows: Sequence[Row], rng: np.random.Generator, per_e
         score = -entry["val_loss"]
     else:
         score = progress.step  # the last weights always win
-    # Small models may answer the majority class for many epochs before they learn.
-    # Patience counts only from the end of that plateau.
     if progress.kept_score is None or score > progress.kept_score:
         progress.kept_score, progress.stale = score, 0
         state.keep()
-    elif progress.learned:
+    elif progress.learned or model.recipe.patience_from == "start":
         progress.stale += 1
     progress.learned |= result.beats_majority

@@ -23,7 +23,7 @@ class Progress:
     kept_step: int = 0
     kept_score: float | None = None  # higher is better
     learned: bool = False  # whether the model has beaten the majority class on validation rows
-    stale: int = 0  # validations in a row without a better score, counted once `learned`
+    stale: int = 0  # validations in a row without a better score, since patience began to count
     history: list[dict[str, float]] = field(default_factory=list)
 
 

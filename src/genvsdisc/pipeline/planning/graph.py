@@ -151,7 +151,7 @@ class Graph:
             paradigm=cell.paradigm,
             paradigm_version=info.version,
             architecture=architecture,
-            recipe=recipe,
+            recipe=recipe.keyed(),
             n_train=cell.n_train,
             seed=cell.seed,
             precision=self.settings.precision,

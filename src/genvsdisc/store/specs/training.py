@@ -69,6 +69,10 @@ class Recipe(Frozen):
     mask_rate: Share | None = None
     noise: Noise | None = None
     prior: Literal["learned", "uniform"] = "learned"
+    # The defaults of these three are what models had before the fields existed. See `store.keys`.
+    patience_from: Literal["start", "majority"] = "majority"
+    optimiser: Literal["adamw", "muon"] = "adamw"
+    denoiser: Literal["bert", "dit"] = "bert"
 
     @model_validator(mode="after")
     def _has_budget(self) -> Self:
@@ -81,7 +85,15 @@ class Recipe(Frozen):
     def plateau_interval(self, members: int, validation_passes: int) -> int:
         """Epochs between validations until a model beats the majority class. Patience is not
         counting then, and on 128 rows one validation of `ar` costs as much as ten epochs."""
-        return max(1, validation_passes // (3 * members)) if self.patience else 1
+        if self.patience and self.patience_from == "majority":
+            return max(1, validation_passes // (3 * members))
+        return 1
+
+    def keyed(self) -> "Recipe":
+        """Without patience it does not matter when patience starts, so that enters no key."""
+        if self.patience is None and self.patience_from != "majority":
+            return self.model_copy(update={"patience_from": "majority"})
+        return self
 
     def total_steps(self, rows: int) -> int:
         by_epochs = self.epochs and self.epochs * math.ceil(rows / self.batch_size)
