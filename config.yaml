@@ -3,6 +3,7 @@
 #   snakemake figures/fig2.pdf --config scale=paper datasets=sst5 seeds=0,1
 # A key at this level overrides the same key in the chosen scale's block below.
 
+defaults: 2 # 1 gives the first release's recipes, and so finds the models that it stored
 scale: auto # a preset: smoke, quick or paper; auto is paper on a cluster and quick elsewhere
 
 # These choose a subset of the models. Each takes one value, a comma list or a YAML list, and
@@ -12,6 +13,11 @@ paradigms: null # kinds of classifier, such as disc,ar; a grid that names none h
 sizes: null # small, medium, large
 n_train: null # numbers of training rows, or full for all of them
 seeds: null
+recipe: null # names from `recipes` and `alternatives`, or default
+
+# Named overlays on `training`. Each is trained beside the default one, and shown beside it:
+#   recipes: {short: {all: {epochs: 2}}, no_dropout: {ar: {dropout: 0}}}
+recipes: {}
 
 # Files of your own, to name under `datasets`. For example:
 #   own_datasets: {tickets: {path: tickets.csv, text: body, label: topic, groups: [region]}}
@@ -64,8 +70,8 @@ rewriter:
 scales:
   paper:
     grid:
-      datasets: [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news,
-                 twitter_financial, multiclass_sentiment, imdb]
+      datasets: &nine [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news,
+                       twitter_financial, multiclass_sentiment, imdb]
       sizes: &sizes [small, medium, large]
       n_train: [128, 256, 512, 1024, 2048, 4096, full]
       seeds: [0, 1, 2, 3, 4]
@@ -92,14 +98,20 @@ scales:
       max_rows: 20000 # a GBM is fitted on a sample of this size; every row is scored
     training:
       all: {learning_rate: 5.0e-5, batch_size: 32, warmup_steps: 0, decay: none,
-            weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.02, ema: 0}
+            weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.02, ema: 0,
+            patience_from: start}
       disc: {epochs: 30, keep: val_loss}
-      ar: {epochs: 100, keep: val_f1, patience: 10, patience_from: start}
-      par: {epochs: 100, keep: val_f1, patience: 10, patience_from: start}
+      ar: {epochs: 100, keep: val_f1, patience: 10}
+      par: {epochs: 100, keep: val_f1, patience: 10}
       mlm: {epochs: 200, keep: val_loss, mask_rate: 0.15}
       diff: {steps: 200000, keep: last, batch_size: 64, learning_rate: 3.0e-4,
-             warmup_steps: 2500, ema: 0.9999,
+             warmup_steps: 2500, ema: 0.9999, denoiser: dit,
              noise: &geometric {schedule: geometric, sigma_min: 1.0e-4, sigma_max: 20}}
+    alternatives: &alternatives # recipes that only our own studies train, unless `recipe` names one
+      label_weight: {par: {label_weight: 30}, mlm: {label_weight: 10}, diff: {label_weight: 100}}
+      late_patience: {all: {patience_from: majority}}
+      last_epoch: {disc: &last {keep: last, patience: null}, mlm: *last}
+      equal_exposure: {all: &fixed {<<: *last, epochs: 20, steps: null}}
     search: &search
       learning_rates: [1.0e-5, 2.0e-5, 3.0e-5, 4.0e-5, 5.0e-5]
       batch_sizes: [32, 64, 128, 256]
@@ -164,14 +176,16 @@ scales:
         transformer: {<<: *sweep, base: {<<: *base, width: 32}, width: [8, 16, 32, 64],
                       crossed: [noise, core, n_train]}
 
-  quick: # these settings were chosen on validation accuracy, keeping the demo within 15 minutes
+  quick: # the recipes were chosen on validation accuracy, on Emotion and Rotten Tomatoes alone
     grid:
       datasets: [rotten_tomatoes] # imdb is installed too
       sizes: *sizes
-      n_train: [512, 2048, full]
+      n_train: [256, 1024, full]
       seeds: [0, 1]
+    survey: {n_train: [256, 4096], datasets: *nine} # for that target, in place of the grid's
     source: installed
-    roles: {seed: 0, nonmember: 1000, validation: 800, population: 400, tokenizer: 1000}
+    roles: {seed: 0, nonmember: 1000, validation: 800, population: 400, tokenizer: 1000,
+            max_nonmembers: 2000, max_validation: 800} # these two cut a published split as well
     tokenizers: {bert: 2048, gpt2: 2048} # a number is the size of a BPE vocabulary to fit
     max_length: 128
     models:
@@ -181,21 +195,22 @@ scales:
     noise_draws: 4
     attack: {<<: *attack, folds: 3}
     training: # whichever of epochs and steps comes first ends a run
-      all: {batch_size: 32, warmup_steps: 20, decay: none, weight_decay: 0.01, clip_norm: 1.0,
-            dropout: 0, ema: 0.99}
-      disc: {epochs: 6, steps: 501, keep: val_loss, learning_rate: 5.0e-4, init_std: 0.03}
-      ar: {epochs: 9, steps: 1100, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05}
-      par: {epochs: 6, steps: 501, keep: val_f1, learning_rate: 3.0e-3, init_std: 0.05,
-            label_weight: 30}
-      mlm: {epochs: 6, steps: 835, keep: val_loss, learning_rate: 1.0e-3, init_std: 0.1,
-            label_weight: 10, mask_rate: 0.15}
-      diff: {epochs: 16, steps: 2000, keep: last, learning_rate: 5.0e-4, init_std: 0.1,
-             label_weight: 100, ema: 0.995, noise: {<<: *geometric, schedule: loglinear}}
-    search: {<<: *search, learning_rates: [5.0e-4, 1.0e-3, 3.0e-3], batch_sizes: [16, 32],
-             n_train: 2048}
+      all: {epochs: 16, batch_size: 32, warmup_steps: 20, decay: none, weight_decay: 0.01,
+            clip_norm: 1.0, dropout: 0, init_std: 0.05, ema: 0.99, validations: 8,
+            patience_from: start}
+      disc: {steps: 512, keep: val_loss, learning_rate: 2.0e-3, muon_rate: 2.0e-3, init_std: 0.03}
+      ar: {steps: 768, keep: val_f1, learning_rate: 5.0e-3, muon_rate: 5.0e-3, validations: 4}
+      par: {steps: 640, keep: val_f1, learning_rate: 1.0e-2, muon_rate: 1.0e-2}
+      mlm: {steps: 896, keep: val_loss, learning_rate: 2.0e-2, muon_rate: 5.0e-3, init_std: 0.1,
+            mask_rate: 0.15}
+      diff: {steps: 2048, keep: last, learning_rate: 2.0e-2, muon_rate: 5.0e-3, warmup_steps: 100,
+             denoiser: dit, noise: {<<: *geometric, schedule: loglinear}}
+    alternatives: {<<: *alternatives, equal_exposure: {all: {<<: *fixed, epochs: 4}}}
+    search: {<<: *search, learning_rates: [2.0e-3, 5.0e-3, 2.0e-2], batch_sizes: [16, 32],
+             n_train: 1024}
     checkpoint_seconds: 20
     studies: {<<: *studies, latency: {texts: 64, tokens: 128}}
-    beyond: {epochs: [1, 2, 4, 8, 16], exposure_rows: 2048, references: 8, calibrated_rows: 512}
+    beyond: {epochs: [1, 2, 4, 8, 16], exposure_rows: 1024, references: 8, calibrated_rows: 256}
     theory: *theory
     shortcut:
       grid: {datasets: [rotten_tomatoes], paradigms: *four, sizes: [small, large],
@@ -216,6 +231,7 @@ scales:
       sizes: *sizes
       n_train: [32, full]
       seeds: [0]
+    survey: {n_train: [32], datasets: *nine}
     source: generated
     roles: {seed: 0, nonmember: 50, validation: 32, population: 16, tokenizer: 50}
     tokenizers: {bert: 384, gpt2: 384}
@@ -231,12 +247,14 @@ scales:
     attack: {<<: *attack, folds: 2, trees: 10}
     training:
       all: {learning_rate: 1.0e-2, batch_size: 16, epochs: 2, warmup_steps: 2, decay: linear,
-            weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.1, ema: 0}
+            weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.1, ema: 0,
+            patience_from: start}
       disc: {keep: val_loss}
       ar: {keep: val_f1, patience: 2}
       par: {keep: val_f1, patience: 2}
       mlm: {keep: val_loss, mask_rate: 0.15}
-      diff: {keep: last, ema: 0.9, noise: *geometric}
+      diff: {keep: last, ema: 0.9, denoiser: dit, noise: *geometric}
+    alternatives: {<<: *alternatives, equal_exposure: {all: {<<: *fixed, epochs: 3}}}
     search: {<<: *search, learning_rates: [1.0e-3, 1.0e-2], batch_sizes: [16], n_train: full}
     checkpoint_seconds: 20
     studies: {fixed_epochs: 3, clips: [0.05, 0.2], temperatures: [1, 2], queries: [64, 256],

@@ -2,6 +2,9 @@
 
 The settings come in layers, and a later layer overrides an earlier one key by key: first the block
 of the chosen scale, then the top level of the file, then the command line.
+
+The defaults have a version, since a changed default gives a model another key. A file with `scales`
+and no `defaults` is a copy of the first release's, so it gets that release's defaults beneath it.
 """
 
 import re
@@ -12,11 +15,13 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from genvsdisc.config.settings import AXES, SCALES, Settings
+from genvsdisc.config.settings import AXES, SCALES, Settings, merge
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.store.specs.training import DEFAULT_RECIPE, Recipe
 
 Layer = dict[str, Any]
+FIRST_DEFAULTS = Path(__file__).with_name("defaults_1.yaml")
 
 
 class _Loader(yaml.SafeLoader):
@@ -68,27 +73,45 @@ def flattened(layers: Sequence[Layer]) -> str:
     """One YAML document that has the same effect as all of the layers."""
     merged: Layer = {}
     for layer in layers:
-        merged = _merge(merged, _spread(layer))
+        merged = merge(merged, _spread(_versioned(layer)))
     return yaml.safe_dump(merged, sort_keys=False)
+
+
+def _versioned(layer: Layer) -> Layer:
+    return {"defaults": 1} | layer if "scales" in layer else layer
+
+
+def _with_defaults(layers: list[Layer]) -> list[Layer]:
+    """The first layer is the project's config.yaml, and the last to name a version decides."""
+    project, *others = map(_versioned, layers)
+    versions = [str(layer["defaults"]) for layer in (project, *others) if "defaults" in layer]
+    if versions[:1] == ["1"] and versions[-1] == "2":
+        raise UserError(
+            "defaults=2 needs this version's config.yaml in the project's folder, which has the "
+            "first release's. Restore it, and give yours with --configfile."
+        )
+    if versions[:1] == ["2"] and versions[-1] == "1":
+        return [project, read_file(FIRST_DEFAULTS), *others]
+    return [project, *others]
 
 
 def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Settings:
     """Later layers win. Every scale is checked, so that a mistake shows before it is used."""
     blocks: dict[str, Layer] = {scale: {} for scale in SCALES}
     top: Layer = {}
-    for layer in map(_nulls, layers):
+    for layer in _with_defaults([_nulls(layer) for layer in layers]):
         for scale, block in _mapping(layer.pop("scales", None), "scales").items():
             if scale not in SCALES:
                 raise UserError(f"Unknown scale '{scale}' in `scales`. {suggest(scale, SCALES)}")
-            blocks[scale] = _merge(blocks[scale], _spread(_mapping(block, f"scales.{scale}")))
-        top = _merge(top, _spread(layer))
+            blocks[scale] = merge(blocks[scale], _spread(_mapping(block, f"scales.{scale}")))
+        top = merge(top, _spread(layer))
     chosen = top.pop("scale", None) or "auto"
     if chosen == "auto":
         chosen = "paper" if cluster else "quick"
     if chosen not in SCALES:
         raise UserError(f"Unknown scale '{chosen}'. {suggest(chosen, ('auto', *SCALES))}")
     subset = {axis: value for axis in AXES if (value := top.pop(axis, None)) is not None}
-    settings = _validate(_merge(blocks[chosen], top) | {"scale": chosen, "subset": subset})
+    settings = _validate(merge(blocks[chosen], top) | {"scale": chosen, "subset": subset})
     for scale in SCALES:
         if scale != chosen:
             unshadowed = {key: value for key, value in top.items() if key not in blocks[scale]}
@@ -109,44 +132,60 @@ def _mapping(value: Any, where: str) -> Layer:
     return value or {}
 
 
-def _merge(weak: Layer, strong: Layer) -> Layer:
-    merged = dict(weak)
-    for key, value in strong.items():
-        both = isinstance(value, dict) and isinstance(weak.get(key), dict)
-        merged[key] = _merge(weak[key], value) if both else value
-    return merged
-
-
 def _spread(layer: Layer) -> Layer:
-    """Copies `training.all` to each paradigm, so that it overrides every earlier layer."""
+    """Copies each `all` to the paradigms beside it, so that it overrides every earlier layer."""
+    layer = dict(layer)
     if "shortcut" in layer:
-        layer = layer | {"shortcut": _spread(_mapping(layer["shortcut"], "shortcut"))}
-    if "training" not in layer:
-        return layer
-    training = dict(_mapping(layer["training"], "training"))
-    shared = _mapping(training.pop("all", None), "training.all")
-    for name in training:
+        layer["shortcut"] = _spread(_mapping(layer["shortcut"], "shortcut"))
+    if "training" in layer:
+        layer["training"] = _by_paradigm(layer["training"], "training")
+    for key in layer.keys() & {"recipes", "alternatives"}:
+        overlays = _mapping(layer[key], key).items()
+        layer[key] = {str(name): _by_paradigm(each, f"{key}.{name}") for name, each in overlays}
+    return layer
+
+
+def _by_paradigm(block: Any, where: str) -> Layer:
+    given = dict(_mapping(block, where))
+    shared = _mapping(given.pop("all", None), f"{where}.all")
+    for name in given:
+        if name in Recipe.model_fields:
+            raise UserError(
+                f"'{where}.{name}' names no paradigm. Put it under `all` or under a paradigm, as "
+                f"in {{all: {{{name}: {given[name]}}}}}."
+            )
         if name not in PARADIGMS:
-            raise UserError(f"Unknown key 'training.{name}'. {suggest(name, ('all', *PARADIGMS))}")
-    own = {name: _mapping(training.get(name), f"training.{name}") for name in PARADIGMS}
-    return layer | {"training": {name: _merge(shared, own[name]) for name in PARADIGMS}}
+            raise UserError(f"Unknown key '{where}.{name}'. {suggest(name, ('all', *PARADIGMS))}")
+    own = {name: _mapping(given.get(name), f"{where}.{name}") for name in PARADIGMS}
+    return {name: merge(shared, own[name]) for name in PARADIGMS}
 
 
 def _validate(values: Layer, prefix: str = "") -> Settings:
+    """Checks the settings, and then `training` again under each recipe that will be trained."""
+    settings = _settings(values, prefix)
+    for name in () if prefix else (*settings.recipes, *settings.subset.recipe):
+        overlay = settings.overlays[name]
+        _settings(merge(values, {"training": overlay}), f"recipes.{name}")
+    return settings
+
+
+def _settings(values: Layer, prefix: str) -> Settings:
+    recipes = [DEFAULT_RECIPE, *values.get("recipes", ())]
     implied = {
-        "grid": {"paradigms": list(PARADIGMS)},
-        "shortcut": {"training": values.get("training", {})},
+        "grid": {"paradigms": list(PARADIGMS), "recipe": recipes},
+        "shortcut": {"grid": {"recipe": recipes}, "training": values.get("training", {})},
     }
-    values = _merge(implied, values)
+    values = merge(implied, values)
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        problems: dict[
-            str, str
-        ] = {}  # by text, since a mistake under `all` recurs for each paradigm
+        # By their text, since a mistake under `all` recurs for each paradigm.
+        problems: dict[str, str] = {}
         for problem in error.errors():
             # Names only: pydantic adds list positions and the members of unions.
             names = [p for p in problem["loc"] if re.fullmatch(r"[A-Za-z]\w*", str(p))]
+            if prefix.startswith("recipes."):  # a recipe's keys stand directly under its name
+                names = names[1:]
             where = ".".join(str(p) for p in (prefix, *names) if p not in ("", "subset"))
             problems.setdefault(_explain(problem), where)
         lines = [f"  {where}: {text}" if where else f"  {text}" for text, where in problems.items()]

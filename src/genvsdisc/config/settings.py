@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from genvsdisc.config.shortcut import Correlation, Rewriter, Toys
 from genvsdisc.config.studies import Beyond, Studies, Theory
-from genvsdisc.data.catalogue import CATALOGUE
+from genvsdisc.data.catalogue import CATALOGUE, NINE
 from genvsdisc.data.model_ids import model_id
-from genvsdisc.errors import suggest
+from genvsdisc.errors import UserError, suggest
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.base import (
     Frozen,
@@ -24,13 +24,22 @@ from genvsdisc.store.specs.base import (
 from genvsdisc.store.specs.data import Roles, Tokenizer
 from genvsdisc.store.specs.execution import Access, Execution, OwnDataset
 from genvsdisc.store.specs.results import AttackSettings
-from genvsdisc.store.specs.training import Architecture, Recipe
+from genvsdisc.store.specs.training import DEFAULT_RECIPE, Architecture, Recipe
 
 SCALES = ("smoke", "quick", "paper")
 # The grid has one model for each combination of values on these axes.
-AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds")
+AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds", "recipe")
 # The settings that change no result, and so enter no key.
 UNKEYED = (*Execution.model_fields, "threads", "prune", "confirm", "gflops", "cluster", "show_text")
+
+
+def merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
+    """Lays one mapping over another, key by key at every depth."""
+    merged = dict(weak)
+    for key, value in strong.items():
+        both = isinstance(value, dict) and isinstance(weak.get(key), dict)
+        merged[key] = merge(weak[key], value) if both else value
+    return merged
 
 
 def _known(name: str, valid: Any, what: str) -> str:
@@ -48,6 +57,8 @@ def _path(value: Any) -> Any:
 Folder = Annotated[Path, BeforeValidator(_path)]
 SlurmName = Annotated[str, BeforeValidator(str), Field(pattern=r"^[\w.,-]+$")]
 OwnName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+RecipeName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$")]
+Overlay = dict[str, dict[str, Any]]  # for each paradigm, the fields of its `Recipe` that change
 ParadigmName = Annotated[str, AfterValidator(lambda name: _known(name, PARADIGMS, "paradigm"))]
 
 
@@ -59,6 +70,7 @@ class Axes(Frozen):
     sizes: Annotated[tuple[str, ...], Listed] = ()
     n_train: Annotated[tuple[TrainingSize, ...], Listed] = ()
     seeds: Annotated[tuple[Seed, ...], Listed] = ()
+    recipe: Annotated[tuple[Annotated[str, BeforeValidator(str)], ...], Listed] = ()
 
 
 class Tokenizers(Frozen):
@@ -115,8 +127,13 @@ class Settings(Frozen):
     hidden_keys = ("subset",)
 
     scale: str
+    defaults: Annotated[Positive, Field(le=2)]
     subset: Axes = Axes()
     grid: Axes
+    # A key that the first release's config.yaml lacks needs a default here.
+    survey: Axes = Axes(datasets=NINE, n_train=(256, 4096))
+    recipes: dict[RecipeName, Overlay] = {}
+    alternatives: dict[RecipeName, Overlay] = {}
 
     source: Literal["generated", "installed", "hub"]
     generated_rows: Annotated[Positive, Field(ge=64)]
@@ -162,9 +179,13 @@ class Settings(Frozen):
             _known(size, self.models, "size")
         if taken := sorted(self.own_datasets.keys() & CATALOGUE.keys()):
             raise ValueError(f"own_datasets: '{taken[0]}' is a published data set. Rename yours.")
-        for axes in (self.grid, self.shortcut.grid, self.subset):
+        for axes in (self.grid, self.survey, self.shortcut.grid, self.subset):
             for dataset in (*axes.datasets, *self.revisions):
                 _known(dataset, [*CATALOGUE, *self.own_datasets], "data set")
+        if DEFAULT_RECIPE in (*self.recipes, *self.alternatives):
+            raise ValueError(f"recipes: '{DEFAULT_RECIPE}' is `training` itself. Rename yours.")
+        for name in (*self.grid.recipe, *self.shortcut.grid.recipe, *self.subset.recipe):
+            _known(name, self.overlays, "recipe")
         optional = {option for info in PARADIGMS.values() for option in info.options}
         for name, recipe in (*self.training.items(), *self.shortcut.training.items()):
             for option in sorted(optional):
@@ -182,9 +203,33 @@ class Settings(Frozen):
     def for_shortcuts(self, **axes: Any) -> "Settings":
         """These settings, with the shortcut paper's grid and recipes in place of the main ones."""
         grid = self.shortcut.grid.model_copy(update=axes)
+        roles = self.roles.model_copy(update={"max_nonmembers": None})  # rare groups need every row
         return self.model_copy(
-            update={"grid": grid, "training": self.shortcut.training, "tune": False}
+            update={"grid": grid, "training": self.shortcut.training, "roles": roles, "tune": False}
         )
+
+    def for_survey(self) -> "Settings":
+        """These settings, with the survey's grid, and with no installed copy of a data set."""
+        grid = self.grid.model_copy(update={axis: v for axis, v in self.survey if v})
+        source = "hub" if self.source == "installed" else self.source
+        return self.model_copy(update={"grid": grid, "source": source})
+
+    @property
+    def overlays(self) -> dict[str, Overlay]:
+        return {DEFAULT_RECIPE: {}} | self.alternatives | self.recipes
+
+    def recipe_for(self, paradigm: str, name: str) -> Recipe:
+        """The paradigm's `training`, with the named overlay laid over it."""
+        usual, changes = self.training[paradigm], self.overlays[name].get(paradigm)
+        if not changes:
+            return usual
+        try:
+            return Recipe.model_validate(merge(usual.model_dump(), changes))
+        except ValidationError as error:
+            raise UserError(
+                f"The recipe '{name}' does not fit this study's `training` for {paradigm}: "
+                f"{error.errors()[0]['msg'].removeprefix('Value error, ')}. Correct the recipe."
+            ) from None
 
     def tokenizer_for(self, paradigm: str, size: str) -> tuple[str, str | int]:
         """The tokenizer's family, and either its hub id or the size of a vocabulary to fit."""

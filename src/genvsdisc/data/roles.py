@@ -11,6 +11,7 @@ To carve a role is to take its rows out of the training split.
 |              | the non-members' split; else carved                               |
 | `tokenizer`  | carved from train                                                 |
 | `train`      | the rest of train: the pool of members                            |
+| `unused`     | the held-out rows beyond `max_nonmembers` and `max_validation`    |
 """
 
 from collections.abc import Sequence
@@ -51,6 +52,10 @@ def assign_roles(texts: Sequence[str], splits: Sequence[str], sizes: Roles) -> N
     for role in ("nonmember", "validation", "population", "tokenizer"):
         if role not in parts:
             move("train", role, min(getattr(sizes, role), most))
+    for role, limit in (("nonmember", sizes.max_nonmembers), ("validation", sizes.max_validation)):
+        if limit and len(parts[role]) > limit:
+            parts["unused"] = np.append(parts[role][limit:], parts.get("unused", order[:0]))
+            parts[role] = parts[role][:limit]
 
     for role in ("train", "validation", "nonmember"):
         if len(parts[role]) < MIN_ROWS:

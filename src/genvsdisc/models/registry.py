@@ -133,7 +133,7 @@ _REGISTERED = (
         family="gpt2",
         head_share=0.5,
         pass_per_class=True,
-        options=("label_weight", "noise"),
+        options=("label_weight", "noise", "denoiser"),
         pretrainable=False,
     ),
 )

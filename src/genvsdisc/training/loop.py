@@ -41,7 +41,10 @@ def fit(
     recipe, progress = state.model.recipe, state.progress
     per_epoch = math.ceil(len(members) / recipe.batch_size)
     total = recipe.total_steps(len(members))
-    interval = math.ceil(total / REPORTS) if recipe.keep == "last" else per_epoch
+    if recipe.keep == "last":
+        interval = math.ceil(total / REPORTS)
+    else:
+        interval = per_epoch * recipe.epochs_between_validations(len(members))
     passes = len(validation) * state.model.passes_to_classify
     plateau_interval = interval * recipe.plateau_interval(len(members), passes)
     order = None
@@ -94,16 +97,17 @@ def step(
     model, done = state.model, state.progress.step
     if not model.training:
         model.train()
-    state.optimiser.zero_grad()
+    model.zero_grad()
     loss = backward(model, rows, rng, bf16)
     parameters: list[torch.Tensor] = list(model.parameters())
     norm = get_total_norm([p.grad for p in parameters if p.grad is not None], foreach=True)
     _require_finite(loss + norm.item(), done)
     if norm > model.recipe.clip_norm:
         clip_grads_with_norm_(parameters, model.recipe.clip_norm, norm, foreach=True)
-    for group in state.optimiser.param_groups:
-        group["lr"] = rate
-    state.optimiser.step()
+    for optimiser in state.optimisers.values():
+        for group in optimiser.param_groups:
+            group["lr"] = rate * (optimiser.defaults["lr"] / model.recipe.learning_rate)
+        optimiser.step()
     if state.average is not model:
         decay = min(model.recipe.ema, (1 + done) / (10 + done))  # lower in the first steps
         with torch.no_grad():

@@ -4,7 +4,6 @@ import json
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -13,6 +12,7 @@ from torch import Tensor
 
 from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.store.files import replacing
+from genvsdisc.training.optimisers import optimisers_of
 
 
 @dataclass
@@ -47,16 +47,7 @@ class State:
         self.snapshots: dict[str, Tensor] = {}  # keys are <epoch>@<parameter name>
         # This model is validated and kept. It is a moving average if the recipe asks for one.
         self.average = deepcopy(model).requires_grad_(False) if recipe.ema else model
-        groups: list[dict[str, Any]] = [
-            {"params": [p for p in model.parameters() if p.ndim > 1]},
-            {"params": [p for p in model.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-        ]
-        self.optimiser = torch.optim.AdamW(
-            groups,
-            lr=recipe.learning_rate,
-            weight_decay=recipe.weight_decay,
-            fused=True,
-        )
+        self.optimisers = optimisers_of(model)
 
     def _copy(self, prefix: str = "") -> dict[str, Tensor]:
         return {
@@ -76,13 +67,14 @@ class State:
             "average": {} if self.average is self.model else self.average.state_dict(),
             "kept": self.kept,
             "snapshots": self.snapshots,
-            "optimiser": {
-                f"{index}.{name}": value
-                for index, moments in self.optimiser.state_dict()["state"].items()
-                for name, value in moments.items()
-            },
             "rng": {"cpu": torch.get_rng_state()},
         }
+        for group, optimiser in self.optimisers.items():
+            groups[group] = {
+                f"{index}.{name}": value
+                for index, moments in optimiser.state_dict()["state"].items()
+                for name, value in moments.items()
+            }
         if device.type == "cuda":
             groups["rng"]["cuda"] = torch.cuda.get_rng_state(device)
         tensors = {f"{g}/{k}": v for g, group in groups.items() for k, v in group.items()}
@@ -91,7 +83,7 @@ class State:
 
     def load(self, path: Path) -> bool:
         """Restores a checkpoint. Returns False, and changes nothing, if it cannot be read."""
-        groups: dict[str, dict[str, Tensor]] = {"average": {}, "kept": {}, "optimiser": {}}
+        groups: dict[str, dict[str, Tensor]] = {"average": {}, "kept": {}}
         try:
             with safe_open(path, framework="pt") as file:
                 progress = Progress(**json.loads(file.metadata()["progress"]))
@@ -105,11 +97,12 @@ class State:
         self.model.load_state_dict(groups["model"])
         if groups["average"]:
             self.average.load_state_dict(groups["average"])
-        saved = self.optimiser.state_dict()
-        for key, value in groups["optimiser"].items():
-            index, name = key.split(".")
-            saved["state"].setdefault(int(index), {})[name] = value
-        self.optimiser.load_state_dict(saved)
+        for group, optimiser in self.optimisers.items():
+            saved = optimiser.state_dict()
+            for key, value in groups.get(group, {}).items():
+                index, name = key.split(".")
+                saved["state"].setdefault(int(index), {})[name] = value
+            optimiser.load_state_dict(saved)
         torch.set_rng_state(groups["rng"]["cpu"])
         if self.model.device.type == "cuda" and "cuda" in groups["rng"]:
             torch.cuda.set_rng_state(groups["rng"]["cuda"], self.model.device)

@@ -7,9 +7,7 @@ from pathlib import Path
 from genvsdisc.errors import UserError
 from genvsdisc.store.folders import DROPPED, MANIFEST, MARKER, Store, Task, stored_key, stored_spec
 from genvsdisc.store.keys import key_of
-from genvsdisc.store.specs.training import TUNED, TrainSpec, TuneSpec
-
-SEARCHED = ("learning_rate", "batch_size")
+from genvsdisc.store.specs.training import SEARCHED, TUNED, TrainSpec, TuneSpec
 
 
 def run(spec: TuneSpec, task: Task) -> None:

@@ -17,7 +17,7 @@ from genvsdisc.data.rewriting.prompt import Ask, Reply
 from genvsdisc.errors import UserError
 from genvsdisc.store.files import sha256
 from genvsdisc.store.folders import Task
-from genvsdisc.store.specs.data import API_BACKENDS, STYLES, RewriteSpec
+from genvsdisc.store.specs.data import API_BACKENDS, IDLE_ROLES, STYLES, RewriteSpec
 from genvsdisc.system import deferred_signals
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ TOLERATED_FAILURES, TOLERATED_SHARE = 20, 0.2
 
 def run(spec: RewriteSpec, task: Task) -> dict[str, Any]:
     rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
-    rows = rows[rows["role"] != "duplicate"]
+    rows = rows[~rows["role"].isin(IDLE_ROLES)]
     wanted = [(text, style) for text in rows["text"] for style in STYLES]
     if spec.backend == "rules":
         replies = [Reply("done", rules.rewrite(*pair)) for pair in wanted]

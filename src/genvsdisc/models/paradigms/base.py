@@ -83,9 +83,12 @@ class Paradigm(nn.Module, ABC):
         """
         if self.gradients_checkpointed:
             return False
-        self.backbone.activation_checkpointing_enable({"use_reentrant": False})
+        self._enable_checkpointing()
         self.gradients_checkpointed = True
         return True
+
+    def _enable_checkpointing(self) -> None:
+        self.backbone.activation_checkpointing_enable({"use_reentrant": False})
 
     def within_memory(self, work: Callable[[], T]) -> T:
         """Repeats `work` with smaller micro-batches until the device can hold them."""

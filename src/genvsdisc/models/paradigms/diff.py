@@ -25,6 +25,7 @@ from torch import Tensor, nn
 
 from genvsdisc.data.rows import Ints, Row, Vocabulary
 from genvsdisc.models.backbones.bert import MaskedEncoder
+from genvsdisc.models.backbones.dit import DiffusionTransformer
 from genvsdisc.models.kernels.head import score_entropy, token_losses, weighted_loss
 from genvsdisc.models.kernels.packing import Batch, Example
 from genvsdisc.models.paradigms.base import Floats, Paradigm, Scores, join, query, sum_by_sequence
@@ -49,19 +50,32 @@ class Model(Paradigm):
         super().__init__(recipe, vocabulary)
         assert recipe.noise is not None
         self.noise = recipe.noise
+        self.encoder: MaskedEncoder | DiffusionTransformer
+        if recipe.denoiser == "dit":
+            self.encoder = DiffusionTransformer(shape, recipe, vocabulary)
+            return
         self.encoder = MaskedEncoder(shape, recipe, vocabulary)
         output = nn.Linear(shape.width, shape.width, bias=False)
         nn.init.zeros_(output.weight)  # so that the time embedding cannot swamp the tokens at first
         self.time = nn.Sequential(nn.Linear(2 * FREQUENCIES, shape.width), nn.SiLU(), output)
 
     def states(self, batch: Batch) -> Tensor:
-        """The states at the targets, (M, width). Every input has log sigma's embedding added."""
+        """The states at the targets, (M, width)."""
+        if isinstance(self.encoder, DiffusionTransformer):
+            return self.encoder.forward(batch)
+        # BERT knows nothing of time, so log sigma's embedding is added to each of its inputs.
         frequencies = torch.logspace(-1, 0.5, FREQUENCIES, device=batch.sigma.device)
         angles = batch.sigma.log()[:, None] * frequencies
         time = self.time(torch.cat([angles.sin(), angles.cos()], dim=1))  # (B, width)
         offset = time.repeat_interleave(batch.lengths, dim=0, output_size=len(batch.tokens))
         states: Tensor = self.encoder(batch, offset)
         return states
+
+    def _enable_checkpointing(self) -> None:
+        if isinstance(self.encoder, DiffusionTransformer):
+            self.encoder.checkpointed = True
+        else:
+            super()._enable_checkpointing()
 
     def _head(self) -> tuple[Tensor, Tensor]:
         """The head's weights and bias without the mask token, which is last and never predicted."""
@@ -98,9 +112,8 @@ class Model(Paradigm):
             query(join(row.tokens, ids.mask), -1, sigma=math.log1p(1 / (len(row.tokens) + 1)))
             for row in rows
         ]
-        return self.evaluate(
-            queries, lambda batch: self.encoder.logits(self.states(batch), ids.labels)
-        )
+        weights, bias = (part[ids.labels.start :] for part in self._head())
+        return self.evaluate(queries, lambda batch: self.states(batch) @ weights.T + bias)
 
     def draws(self, row: Row, count: int) -> list[tuple[Ints, float, float]]:
         """Each draw's masked positions, sigma and weight. They depend on the row's id and length.

@@ -68,6 +68,7 @@ class Workload:
             pool -= held_out + validation + min(pool // 4, roles.population + roles.tokenizer)
         else:
             held_out = entry.test_rows
+        held_out = min(held_out, roles.max_nonmembers or held_out)
         if isinstance(text.tokenizer, int):
             vocabulary, length = text.tokenizer, length * FITTED_EXPANSION
         else:
@@ -114,7 +115,8 @@ class Workload:
         epochs = self.steps / math.ceil(self.members / recipe.batch_size)
         passes = self.validation * (self.classes if info.pass_per_class else 1)
         spaced = epochs / recipe.plateau_interval(self.members, passes) + (recipe.patience or 0)
-        checks = 0 if recipe.keep == "last" else min(epochs, spaced)
+        usual = epochs / recipe.epochs_between_validations(self.members)
+        checks = 0 if recipe.keep == "last" else min(usual, spaced)
         return (3 * epochs * self.members + checks * passes) * self.forward_flops(info.head_share)
 
     def extract_flops(self, draws: int | None) -> float:

@@ -8,7 +8,7 @@ from genvsdisc.pipeline.planning.runtimes import Runtimes, uses_model
 from genvsdisc.pipeline.planning.schedule import Schedule
 from genvsdisc.store.folders import Store, read_manifest
 from genvsdisc.store.keys import Node
-from genvsdisc.store.specs.data import API_BACKENDS, STYLES, DataSpec, RewriteSpec
+from genvsdisc.store.specs.data import API_BACKENDS, IDLE_ROLES, STYLES, DataSpec, RewriteSpec
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ def _requests(node: Node, store: Store) -> int:
     data = node.upstream["data"]
     assert isinstance(data.spec, DataSpec)
     if manifest := read_manifest(store.root / data.folder):
-        rows: int = sum(n for role, n in manifest["details"]["rows"].items() if role != "duplicate")
+        counts = manifest["details"]["rows"]
+        rows: int = sum(n for role, n in counts.items() if role not in IDLE_ROLES)
     elif not (rows := getattr(data.spec.source, "rows", 0)):
         entry = CATALOGUE[data.spec.dataset]
         rows = entry.train_rows + 3 * entry.test_rows // 2

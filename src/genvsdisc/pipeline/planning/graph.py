@@ -1,7 +1,7 @@
 """From cells of the grid to the nodes that compute them.
 
-The grid is every combination of data set, paradigm, size, number of training rows and seed. A cell
-is one such combination, so it stands for one model.
+The grid is every combination of data set, paradigm, size, number of training rows, seed and
+recipe. A cell is one such combination, so it stands for one model.
 """
 
 import math
@@ -40,7 +40,9 @@ from genvsdisc.store.specs.results import (
     Suite,
 )
 from genvsdisc.store.specs.training import (
+    DEFAULT_RECIPE,
     REFERENCE,
+    SEARCHED,
     TUNED,
     ExtractSpec,
     Recipe,
@@ -53,7 +55,8 @@ def _available(settings: Settings, axis: str, wanted: tuple[Any, ...]) -> list[A
     grid = getattr(settings.grid, axis)
     if axis == "n_train":  # the nearest in the grid stands in
         return [min(grid, key=lambda n: abs(_log_rows(n) - _log_rows(want))) for want in wanted]
-    return [value for value in wanted if value in (settings.models if axis == "sizes" else grid)]
+    known = {"sizes": settings.models, "recipe": settings.overlays}.get(axis, grid)
+    return [value for value in wanted if value in known]
 
 
 def _log_rows(n_train: TrainingSize) -> float:
@@ -73,14 +76,16 @@ def select(settings: Settings, wanted: Axes, *, subset: bool = True) -> Axes:
     chosen["sizes"].sort(key=list(settings.models).index)
     chosen["n_train"].sort(key=_log_rows)
     chosen["seeds"].sort()
+    chosen["recipe"].sort(key=list(settings.overlays).index)
     return Axes(**chosen)
 
 
 @cache
 def cells(axes: Axes, **varied: Any) -> tuple[Cell, ...]:
+    fields = ("dataset", "paradigm", "size", "n_train", "seed", "recipe")  # one for each axis
     return tuple(
-        Cell(dataset=dataset, paradigm=paradigm, size=size, n_train=n_train, seed=seed, **varied)
-        for dataset, paradigm, size, n_train, seed in product(*(getattr(axes, a) for a in AXES))
+        Cell(**dict(zip(fields, values, strict=True)), **varied)
+        for values in product(*(getattr(axes, axis) for axis in AXES))
     )
 
 
@@ -91,12 +96,19 @@ class Graph:
         self.settings = settings
         self.drawn: dict[str, Node] = {}  # by artefact
         shared = ("data", "rewrites", "tokens", "tuning", "logits", "blind", "attack", "aggregate")
-        for name in (*shared, "_attack_spec"):
+        for name in (*shared, "recipe", "_attack_spec"):
             setattr(self, name, cache(getattr(self, name)))
 
     @cached_property
     def shortcut(self) -> "Graph":
         return Graph(self.settings.for_shortcuts())
+
+    @cached_property
+    def survey(self) -> "Graph":
+        return Graph(self.settings.for_survey())
+
+    def recipe(self, paradigm: str, name: str) -> Recipe:
+        return self.settings.recipe_for(paradigm, name)
 
     def rewrites(self, dataset: str) -> Node:
         chosen = self.settings.rewriter
@@ -133,15 +145,17 @@ class Graph:
         return Node.of(spec, f"{data.name}-{name}", data=data)
 
     def model(self, cell: Cell) -> Node:
-        settings, recipe = self.settings, self.settings.training[cell.paradigm]
+        settings, recipe = self.settings, self.recipe(cell.paradigm, cell.recipe)
         if cell.fixed_epochs:
             budget = {"epochs": cell.fixed_epochs, "steps": None, "patience": None, "keep": "last"}
             recipe = recipe.model_copy(update=budget)
-        if not (settings.tune and cell.paradigm in settings.search.paradigms):
+        # A recipe that names a learning rate or a batch size is trained with just that.
+        named = settings.overlays[cell.recipe].get(cell.paradigm, {}).keys() & SEARCHED
+        if named or not (settings.tune and cell.paradigm in settings.search.paradigms):
             return self._trained(cell, recipe, "")
         # The tuning overrides these two, so their configured values must not enter the key.
         recipe = recipe.model_copy(update=self._candidates()[0])
-        tuning = self.tuning(cell.dataset, cell.paradigm, cell.size)
+        tuning = self.tuning(cell.dataset, cell.paradigm, cell.size, cell.recipe)
         return self._trained(cell, recipe, TUNED, tuning=tuning)
 
     def _trained(self, cell: Cell, recipe: Recipe, suffix: str, **upstream: Node) -> Node:
@@ -181,9 +195,9 @@ class Graph:
         pairs = sorted(set(product(search.learning_rates, search.batch_sizes)))
         return [{"learning_rate": rate, "batch_size": size} for rate, size in pairs]
 
-    def tuning(self, dataset: str, paradigm: str, size: str) -> Node:
+    def tuning(self, dataset: str, paradigm: str, size: str, name: str = DEFAULT_RECIPE) -> Node:
         """The search's trials are ordinary models, stored and shared like any other."""
-        search, recipe = self.settings.search, self.settings.training[paradigm]
+        search, recipe = self.settings.search, self.recipe(paradigm, name)
         cell = Cell(
             dataset=dataset, paradigm=paradigm, size=size, n_train=search.n_train, seed=search.seed
         )
@@ -202,16 +216,19 @@ class Graph:
     def attack(self, cell: Cell) -> Node:
         logits = self.logits(trained := cell.as_trained())
         blind = self.blind(self.data(cell.dataset, cell.correlation), cell.n_train, cell.seed)
-        spec = self._attack_spec(cell.mitigation, cell.suite, cell.epoch)
+        spec = self._attack_spec(cell.mitigation, cell.suite, cell.epoch, cell.likelihood)
         references = {
             f"{REFERENCE}{index}": self.logits(trained.model_copy(update={"reference": index}))
             for index in range(spec.references)
         }
         return Node.of(spec, logits.name, logits=logits, blind=blind, **references)
 
-    def _attack_spec(self, mitigation: Mitigation, suite: Suite, epoch: int | None) -> AttackSpec:
+    def _attack_spec(
+        self, mitigation: Mitigation, suite: Suite, epoch: int | None, likelihood: str | None
+    ) -> AttackSpec:
+        usual = self.settings.attack
         return AttackSpec(
-            settings=self.settings.attack,
+            settings=usual.model_copy(update={"likelihood": likelihood or usual.likelihood}),
             mitigation=mitigation,
             suite=suite,
             references=self.settings.beyond.references if suite == "calibrated" else 0,

@@ -54,6 +54,12 @@ class Roles(Frozen):
     validation: Positive
     population: Count
     tokenizer: Count
+    # These also cut a published split, which is otherwise used whole.
+    max_nonmembers: Annotated[Positive, Field(ge=8)] | None = None
+    max_validation: Annotated[Positive, Field(ge=8)] | None = None
+
+
+IDLE_ROLES = ("duplicate", "unused")  # no model is trained or tested on these rows
 
 
 class DataSpec(Spec):

@@ -13,6 +13,7 @@ from genvsdisc.store.specs.base import (
     Spec,
     TrainingSize,
 )
+from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 
 class BlindSpec(Spec):
@@ -66,6 +67,7 @@ class Cell(Frozen):
     size: str
     n_train: TrainingSize
     seed: Seed
+    recipe: str = DEFAULT_RECIPE
     fixed_epochs: int | None = None  # with no early stopping
     correlation: float | None = None  # of style with label, in a styled copy of the data set
     reference: int | None = None
@@ -73,13 +75,16 @@ class Cell(Frozen):
     mitigation: Mitigation = Mitigation()
     suite: Suite = "grid"
     epoch: int | None = None
+    likelihood: Literal["mean", "sum"] | None = None  # in place of the setting attack.likelihood
 
     def as_trained(self) -> "Cell":
         """The same cell without the fields that concern only its attack."""
         return self.model_copy(update=_UNVARIED_ATTACK)
 
 
-_UNVARIED_ATTACK = {n: Cell.model_fields[n].default for n in ("mitigation", "suite", "epoch")}
+_UNVARIED_ATTACK = {
+    name: Cell.model_fields[name].default for name in ("mitigation", "suite", "epoch", "likelihood")
+}
 
 
 class AggregateSpec(Spec):

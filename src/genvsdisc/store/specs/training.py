@@ -49,6 +49,9 @@ class Noise(Frozen):
         return self
 
 
+DEFAULT_RECIPE = "default"  # the name of `training` itself, among the named `recipes`
+
+
 class Recipe(Frozen):
     """How a model is trained. docs/configuration.md explains each field."""
 
@@ -69,9 +72,10 @@ class Recipe(Frozen):
     mask_rate: Share | None = None
     noise: Noise | None = None
     prior: Literal["learned", "uniform"] = "learned"
-    # The defaults of these three are what models had before the fields existed. See `store.keys`.
+    # A field at its default stays out of the key, so a default here is what the first release did.
     patience_from: Literal["start", "majority"] = "majority"
-    optimiser: Literal["adamw", "muon"] = "adamw"
+    validations: Positive | None = None
+    muon_rate: PositiveReal | None = None
     denoiser: Literal["bert", "dit"] = "bert"
 
     @model_validator(mode="after")
@@ -81,6 +85,10 @@ class Recipe(Frozen):
         if self.keep == "last" and self.patience is not None:
             raise ValueError("patience needs keep: val_loss or val_f1; or set patience to null")
         return self
+
+    def epochs_between_validations(self, members: int) -> int:
+        epochs = self.total_steps(members) / math.ceil(members / self.batch_size)
+        return math.ceil(epochs / self.validations) if self.validations else 1
 
     def plateau_interval(self, members: int, validation_passes: int) -> int:
         """Epochs between validations until a model beats the majority class. Patience is not
@@ -153,3 +161,4 @@ class LatencySpec(Spec):
 
 
 TUNED = "-tuned"  # ends the name of a model whose recipe comes from a search
+SEARCHED = ("learning_rate", "batch_size")  # the fields of a recipe that a search chooses
