@@ -1,10 +1,10 @@
 import pytest
+from genvsdisc.papers.caveats import PAPER_PROTOCOL, protocol_digest, theory_caveats
 from helpers import ROOT, settings
 
 from genvsdisc import config
 from genvsdisc.attacks.assess import PAPER_SETTINGS
 from genvsdisc.errors import UserError
-from genvsdisc.papers.caveats import PAPER_PROTOCOL, protocol_digest, theory_caveats
 from genvsdisc.papers.registry import GROUPS
 from genvsdisc.pipeline.planning.graph import Graph
 

@@ -65,6 +65,8 @@ rule publish_report:
     output:
         report("report/index.html", caption="../report/verdicts.rst", category="Verdicts"),
         "report/claims.csv",
+        "report/sensitivity.csv",
+        "report/sensitivity.png",
     log:
         "<logs>/publish/report/index.log",
     localrule: True

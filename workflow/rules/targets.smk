@@ -7,6 +7,12 @@ rule demo:
         target("demo"),
 
 
+rule survey:
+    """Figure 2's comparison on all nine data sets, from the hub or data_dir, and the report."""
+    input:
+        target("survey"),
+
+
 rule models:
     """Train the grid: every data set, paradigm, size, number of rows and seed."""
     input:
@@ -41,6 +47,12 @@ rule report:
     """The report on whatever the store holds. It trains and attacks nothing."""
     input:
         target("report"),
+
+
+rule sensitivity:
+    """The report, with each claim judged again under other choices. It trains what those need."""
+    input:
+        target("sensitivity"),
 
 
 rule audit:

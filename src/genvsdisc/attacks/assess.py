@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from genvsdisc.attacks import pairing
 from genvsdisc.attacks.crossfit import assign_folds
 from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.registry import ATTACKS, Attack, in_suite
@@ -36,6 +37,7 @@ class Result:
     shuffled_auroc_ci: tuple[float, float]
     auroc_by_group: dict[str, float | None]
     curve: list[float | None]  # the true-positive rate at each of `roc.CURVE_FPRS`
+    deviations: pairing.Deviations  # empty unless the rows have blocks
 
 
 def attack_scores(view: View, attacks: Iterable[Attack]) -> dict[str, Floats]:
@@ -57,10 +59,13 @@ def _shuffled(view: View) -> View:
 
 
 def run_attacks(
-    view: View, attacks: Iterable[Attack], groups: Mapping[str, Bools] = {}
+    view: View,
+    attacks: Iterable[Attack],
+    groups: Mapping[str, Bools] = {},
+    classes: Mapping[str, int] = {},
 ) -> dict[str, Result]:
     """Each attack's result, by name. The AUROC is also given within each of the `groups`, which
-    are named masks over the rows."""
+    are named masks over the rows. Within the named `classes` it can be paired as well."""
     member, label = view.outputs.member, view.outputs.label
     if min(member.sum(), (~member).sum()) < 2:
         raise UserError(
@@ -79,6 +84,11 @@ def run_attacks(
             return roc.auroc(scores[rows], member[rows])
         return None
 
+    def deviations(name: str, scores: Floats) -> pairing.Deviations:
+        if view.outputs.blocks is None:
+            return {}
+        return pairing.of_attack(scores, view.outputs, classes, cross_fitted=ATTACKS[name].learned)
+
     return {
         name: Result(
             auroc=roc.auroc(scores, member),
@@ -88,6 +98,7 @@ def run_attacks(
             auroc_by_class=[auroc_among(scores, label == k) for k in range(view.logits.shape[1])],
             auroc_by_group={group: auroc_among(scores, rows) for group, rows in groups.items()},
             curve=roc.tprs_at(scores, member, roc.CURVE_FPRS),
+            deviations=deviations(name, scores),
             shuffled_auroc=roc.auroc(control[name], shuffled.outputs.member),
             shuffled_auroc_ci=roc.auroc_interval(
                 control[name], shuffled.outputs.member, cross_fitted=ATTACKS[name].learned
@@ -98,14 +109,22 @@ def run_attacks(
 
 
 def assess(
-    view: View, attacks: Iterable[Attack], *, groups: Mapping[str, Bools] = {}, curves: bool = False
+    view: View,
+    attacks: Iterable[Attack],
+    *,
+    groups: Mapping[str, Bools] = {},
+    classes: Mapping[str, int] = {},
+    curves: bool = False,
 ) -> dict[str, Any]:
     """The attacks' results on one model, and its accuracy and F1 on non-members, ready for JSON."""
     outputs, settings = view.outputs, view.settings
-    reports = {name: asdict(result) for name, result in run_attacks(view, attacks, groups).items()}
-    if not curves:
-        for report in reports.values():
+    results = run_attacks(view, attacks, groups, classes)
+    reports = {name: dict(vars(result)) for name, result in results.items()}
+    for report in reports.values():
+        if not curves:
             del report["curve"]
+        if outputs.blocks is None:
+            del report["deviations"]
     held_out = ~outputs.member
     folds = min(settings.folds, outputs.member.sum(), held_out.sum())
     return {

@@ -1,7 +1,8 @@
-"""The membership paper's learned attacks: a gradient-boosted model (GBM) that predicts membership
-from the classifier's output vector and the one-hot true label."""
+"""The learned attacks: a gradient-boosted model (GBM) that predicts membership from the
+classifier's output vector and the one-hot true label."""
 
 import numpy as np
+from scipy.special import logsumexp
 from sklearn.ensemble import GradientBoostingClassifier
 
 from genvsdisc.attacks.crossfit import assign_folds, cross_fit
@@ -18,6 +19,12 @@ def on_probs(view: View) -> Floats:
 
 def on_logits(view: View) -> Floats:
     return cross_fitted_gbm(view.logits, view)
+
+
+def on_channels(view: View) -> Floats:
+    """A generative model's logits are large and nearly equal, so trees on them miss the margin.
+    The log-odds and the log-sum-exp hold the same information, with that margin set apart."""
+    return cross_fitted_gbm(np.column_stack([view.log_odds, logsumexp(view.logits, axis=1)]), view)
 
 
 def cross_fitted_gbm(values: Floats, view: View) -> Floats:

@@ -3,6 +3,8 @@
 Each is applied to stored outputs, so none needs the model.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from genvsdisc.attacks.outputs import Outputs
@@ -19,12 +21,12 @@ def clipped(outputs: Outputs, share: float, likelihood: str) -> Outputs:
     predicts_from_logits = np.array_equal(outputs.prediction, logits.argmax(1))
     logits = logits.clip(*np.quantile(logits, [share, 1 - share]))
     prediction = logits.argmax(1) if predicts_from_logits else outputs.prediction
-    return Outputs(outputs.member, outputs.label, logits, prediction)
+    return replace(outputs, logits=logits, prediction=prediction, n_tokens=None)
 
 
 def tempered(outputs: Outputs, temperature: float, likelihood: str) -> Outputs:
     logits = exposed(outputs.logits, outputs.n_tokens, likelihood) / temperature
-    return Outputs(outputs.member, outputs.label, logits, outputs.prediction)
+    return replace(outputs, logits=logits, n_tokens=None)
 
 
 def within_budget(outputs: Outputs, passes: int, passes_per_row: int) -> Outputs | None:

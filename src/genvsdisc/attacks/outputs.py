@@ -21,6 +21,7 @@ class Outputs:
     logits: Floats  # (N, K)
     prediction: Ints  # (N,)
     n_tokens: Ints | None = None  # (N,) if the logits are log-likelihoods summed over tokens
+    blocks: Ints | None = None  # (N,) for a stored model, so that its results can be paired
 
     def take(self, rows: Ints | Bools) -> "Outputs":
         return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})

@@ -22,48 +22,48 @@ class Attack:
     needs_likelihoods: bool = False  # it is run only where the logits are log p(x, y)
     learned: bool = False  # it is fitted on known members, so it must be cross-fitted
     in_attack_command: bool = True  # `genvsdisc attack` and `api.attack` run it
-    # Part of the keys of attack results: raise it when the scores change. The attacks of the first
-    # release have version 0, which stays out of the keys so that their stored results still serve.
-    version: int = 1
+    version: int = 1  # part of the keys of attack results: raise it when the scores change
 
 
 # fmt: off
 _REGISTERED = (
     # The membership paper's six (section 4 and appendix B.2).
-    Attack("max_prob", "Max probability", "thresholds:max_prob", "probabilities", version=0),
-    Attack("entropy", "Entropy", "thresholds:entropy", "probabilities", version=0),
-    Attack("ground_truth", "Ground truth", "thresholds:true_label", "probabilities", version=0),
-    Attack("log_loss", "Log-loss", "thresholds:true_label", "probabilities", version=0),
-    Attack("gbm_probs", "GBM-probs", "gbm:on_probs", "probabilities", learned=True, version=0),
-    Attack("gbm_logits", "GBM-logits", "gbm:on_logits", "logits", learned=True, version=0),
+    Attack("max_prob", "Max probability", "thresholds:max_prob", "probabilities"),
+    Attack("entropy", "Entropy", "thresholds:entropy", "probabilities"),
+    Attack("ground_truth", "Ground truth", "thresholds:true_label", "probabilities"),
+    Attack("log_loss", "Log-loss", "thresholds:true_label", "probabilities"),
+    Attack("gbm_probs", "GBM-probs", "gbm:on_probs", "probabilities", learned=True),
+    Attack("gbm_logits", "GBM-logits", "gbm:on_logits", "logits", learned=True),
+    # Our stronger form of the last.
+    Attack("gbm_channels", "GBM-channels", "gbm:on_channels", "logits", "channels", learned=True),
     # Thresholds on the parts of log p(x, y) = log p(x) + log p(y | x).
     Attack("modified_entropy", "Modified entropy", "thresholds:modified_entropy", "probabilities",
-           "channels", version=0),
+           "channels"),
     Attack("conditional", "p(y | x)", "channels:conditional", "probabilities",
-           "channels", in_attack_command=False, version=0),
+           "channels", in_attack_command=False),
     Attack("marginal", "p(x)", "channels:marginal", "logits",
-           "channels", needs_likelihoods=True, version=0),
+           "channels", needs_likelihoods=True),
     Attack("joint", "p(x, y)", "channels:joint", "logits",
-           "channels", needs_likelihoods=True, version=0),
+           "channels", needs_likelihoods=True),
     Attack("conditional_sum", "p(y | x), summed", "channels:conditional_sum", "probabilities",
-           "channels", needs_likelihoods=True, in_attack_command=False, version=0),
+           "channels", needs_likelihoods=True, in_attack_command=False),
     Attack("marginal_sum", "p(x), summed", "channels:marginal_sum", "logits",
-           "channels", needs_likelihoods=True, in_attack_command=False, version=0),
+           "channels", needs_likelihoods=True, in_attack_command=False),
     Attack("joint_sum", "p(x, y), summed", "channels:joint_sum", "logits",
-           "channels", needs_likelihoods=True, in_attack_command=False, version=0),
+           "channels", needs_likelihoods=True, in_attack_command=False),
     # Attacks that compare the model with reference models.
     Attack("lira_online_conditional", "LiRA, online, on p(y | x)",
-           "calibrated:lira_online_conditional", "probabilities", "calibrated", version=0),
+           "calibrated:lira_online_conditional", "probabilities", "calibrated"),
     Attack("lira_offline_conditional", "LiRA, offline, on p(y | x)",
-           "calibrated:lira_offline_conditional", "probabilities", "calibrated", version=0),
+           "calibrated:lira_offline_conditional", "probabilities", "calibrated"),
     Attack("rmia_conditional", "RMIA, on p(y | x)",
-           "calibrated:rmia_conditional", "probabilities", "calibrated", version=0),
+           "calibrated:rmia_conditional", "probabilities", "calibrated"),
     Attack("lira_online_joint", "LiRA, online, on p(x, y)", "calibrated:lira_online_joint",
-           "logits", "calibrated", needs_likelihoods=True, version=0),
+           "logits", "calibrated", needs_likelihoods=True),
     Attack("lira_offline_joint", "LiRA, offline, on p(x, y)", "calibrated:lira_offline_joint",
-           "logits", "calibrated", needs_likelihoods=True, version=0),
+           "logits", "calibrated", needs_likelihoods=True),
     Attack("rmia_joint", "RMIA, on p(x, y)", "calibrated:rmia_joint",
-           "logits", "calibrated", needs_likelihoods=True, version=0),
+           "logits", "calibrated", needs_likelihoods=True),
 )
 # fmt: on
 
@@ -82,4 +82,4 @@ def run_with(suite: Suite) -> list[Attack]:
 
 def versions(attacks: list[Attack]) -> tuple[str, ...]:
     """What enters a key, so that a new or changed attack is run on the stored logits."""
-    return tuple(f"{attack.name}@{attack.version}" for attack in attacks if attack.version)
+    return tuple(f"{attack.name}@{attack.version}" for attack in attacks)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genvsdisc.attacks import pairing
 from genvsdisc.attacks.assess import assess
 from genvsdisc.attacks.blind import blind_scores
 from genvsdisc.attacks.files import read_outputs
@@ -19,6 +20,7 @@ from genvsdisc.data.roles import member_ids
 from genvsdisc.data.rows import Ints
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
+from genvsdisc.metrics.blocks import blocks_of
 from genvsdisc.metrics.roc import Bools
 from genvsdisc.models.registry import SCORINGS
 from genvsdisc.store.folders import Task, stored_spec
@@ -94,14 +96,16 @@ def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | N
     attacks = run_with(spec.suite)
     if spec.suite == "calibrated":
         return assess(_with_references(spec, task, path.stem), attacks, curves=True)
-    outputs = _mitigated(read_outputs(path), spec, stored_spec(path.parent)["noise_draws"] or 1)
+    ids = pd.read_parquet(path, columns=["id"])["id"]
+    stored = replace(read_outputs(path), blocks=blocks_of(ids.to_numpy()))
+    outputs = _mitigated(stored, spec, stored_spec(path.parent)["noise_draws"] or 1)
     if outputs is None:
         return None
-    groups = {}
-    if not spec.mitigation.queries:
-        ids = pd.read_parquet(path, columns=["id"])["id"]
-        groups = _group_masks(path.parent, ids, outputs.label)
-    return assess(View(outputs, spec.settings), attacks, groups=groups)
+    groups = {} if spec.mitigation.queries else _group_masks(path.parent, ids, outputs.label)
+    model = json.loads((path.parent / "model.json").read_text())
+    classes = {name: model[f"{name}_class"] for name in ("majority", "minority")}
+    report = assess(View(outputs, spec.settings), attacks, groups=groups, classes=classes)
+    return report | {"deviations": pairing.of_utility(outputs)}
 
 
 def run_attack(spec: AttackSpec, task: Task) -> None:
@@ -117,4 +121,4 @@ def run_attack(spec: AttackSpec, task: Task) -> None:
         "blind_auroc": roc.auroc(blind["score"].to_numpy(), blind["member"].to_numpy()),
         "scorings": {name: report for name, report in reports.items() if report},
     }
-    (task.output / "attacks.json").write_text(json.dumps(result, indent=1, allow_nan=False))
+    (task.output / "attacks.json").write_text(json.dumps(result, allow_nan=False))

@@ -12,26 +12,30 @@ from genvsdisc.pipeline.planning.sources import described
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import TrainingSize
 from genvsdisc.store.specs.results import GroupsAggregateSpec, GroupsSpec
+from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 LEAST_EPOCHS = 2
 
 
 def _rows(graph: Graph, axes: Axes) -> TrainingSize:
     """How many rows to train on: all, unless a limit on steps would not cover each twice."""
-    recipes = [graph.settings.training[name] for name in axes.paradigms]
+    recipes = [graph.recipe(name, axes.recipe[0]) for name in axes.paradigms]
     most = min((r.steps * r.batch_size // LEAST_EPOCHS for r in recipes if r.steps), default=0)
     return most if 0 < most < Workload.of(graph.model(cells(axes)[0])).members else "full"
 
 
 def audit_node(graph: Graph) -> Node:
     settings = graph.settings
-    wanted = Axes(sizes=("large",), seeds=settings.grid.seeds[:1])
+    wanted = Axes(sizes=("large",), seeds=settings.grid.seeds[:1], recipe=(DEFAULT_RECIPE,))
     names = settings.subset.datasets or tuple(settings.own_datasets)
     n_train = settings.subset.n_train or ("full",)
     axes = select(settings, wanted).model_copy(update={"datasets": names, "n_train": n_train})
-    if {len(names), len(axes.sizes), len(n_train)} != {1} or names[0] not in settings.own_datasets:
+    if {len(names), len(axes.sizes), len(n_train), len(axes.recipe)} != {1} or names[
+        0
+    ] not in settings.own_datasets:
         raise UserError(
-            "An audit is of one data set under `own_datasets`, one size and one n_train. "
+            "An audit is of one data set under `own_datasets`, one size, one n_train and one "
+            "recipe. "
             "Name them in --config, or use: genvsdisc audit FILE"
         )
     if not settings.subset.n_train:

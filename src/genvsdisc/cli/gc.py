@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 
 from genvsdisc import config
 from genvsdisc.cli.context import layers_of, settings_of, show, store_of
@@ -22,13 +23,16 @@ from genvsdisc.system import collect_garbage_seldom
 
 def _configurations(args: Namespace) -> Iterator[Settings]:
     """Every scale as the files have it, and again with the command line's values, each with
-    and without its subset. So a value on the command line can only spare more."""
+    and without its subset, and under either version of the defaults. So a value on the command
+    line can only spare more."""
     given = layers_of(args)
     for layers in ([], given) if given else ([],):
         for scale in SCALES:
-            with suppress(UserError):  # a size that this scale lacks
-                yield config.load(project_dir(), *layers, {"scale": scale})
-            yield config.load(project_dir(), *layers, {"scale": scale} | dict.fromkeys(AXES))
+            whole = {"scale": scale} | dict.fromkeys(AXES)
+            yield config.load(project_dir(), *layers, whole)
+            for values, defaults in product(({"scale": scale}, whole), (1, 2)):
+                with suppress(UserError):  # such as a size that this scale lacks
+                    yield config.load(project_dir(), *layers, values | {"defaults": defaults})
 
 
 def _roots(settings: Settings, unresolved: dict[str, str]) -> Iterator[Node]:
@@ -48,7 +52,7 @@ def _roots(settings: Settings, unresolved: dict[str, str]) -> Iterator[Node]:
     for artefact in ARTEFACTS.values():
         with suppress(UserError):  # one that this scale lacks, or on a data set that is away
             yield artefact.node(graph)
-    yield report_node(graph, (), draw_more=False)
+    yield report_node(graph, (), draw_more=False, every_choice=True)
 
 
 def run(args: Namespace) -> int:
@@ -60,7 +64,9 @@ def run(args: Namespace) -> int:
             f"data_dir={settings.data_dir} is not a folder, so its models cannot be told from "
             "unused ones. Correct the path."
         )
-    unique = {chosen.model_dump_json(): chosen for chosen in _configurations(args)}
+    configured = list(_configurations(args))
+    configured += [chosen.for_survey() for chosen in configured if chosen.scale == "quick"]
+    unique = {chosen.model_dump_json(exclude={"defaults"}): chosen for chosen in configured}
     unresolved: dict[str, str] = {}
     reached = {n.folder for chosen in unique.values() for n in walk(_roots(chosen, unresolved))}
     # An audited file is in no configuration, and its models may have been expensive.

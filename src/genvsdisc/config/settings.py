@@ -132,8 +132,8 @@ class Settings(Frozen):
     grid: Axes
     # A key that the first release's config.yaml lacks needs a default here.
     survey: Axes = Axes(datasets=NINE, n_train=(256, 4096))
-    recipes: dict[RecipeName, Overlay] = {}
-    alternatives: dict[RecipeName, Overlay] = {}
+    recipes: dict[RecipeName, Overlay] = Field(default_factory=dict)
+    alternatives: dict[RecipeName, Overlay] = Field(default_factory=dict)
 
     source: Literal["generated", "installed", "hub"]
     generated_rows: Annotated[Positive, Field(ge=64)]

@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from genvsdisc.metrics.blocks import DEVIATIONS
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.folders import Task
-from genvsdisc.store.specs.results import AggregateSpec, Cell, GroupsAggregateSpec
+from genvsdisc.store.specs.results import AggregateSpec, Cell, GroupsAggregateSpec, HistorySpec
 
 Row = dict[str, Any]
 
@@ -18,9 +19,13 @@ def each_cell(cells: tuple[Cell, ...], task: Task) -> Iterator[tuple[Row, Path]]
     """For each cell (one model of the grid), the columns that identify it and its input folder."""
     for index, cell in enumerate(cells):
         columns = cell.model_dump(exclude={"mitigation", "snapshots"}, exclude_defaults=True)
-        columns["n_train"] = str(cell.n_train)
+        columns |= {"n_train": str(cell.n_train), "recipe": cell.recipe}
         columns |= cell.mitigation.model_dump(exclude_defaults=True)
         yield columns, task.upstream[str(index)]
+
+
+def _deviations(result: dict[str, Any]) -> Row:
+    return {name + DEVIATIONS: values for name, values in result.get("deviations", {}).items()}
 
 
 def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
@@ -51,6 +56,8 @@ def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
                 "rows_attacked": assessed["n_members"] + assessed["n_nonmembers"],
                 "n_nonmembers": assessed["n_nonmembers"],
                 **model,
+                **_deviations(assessed),
+                **_deviations(attack),
             }
 
 
@@ -73,12 +80,15 @@ def _group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
         low, high = report["worst_group_accuracy_ci"] or (None, None)
         shared = columns | {
             "beats_majority": test["beats_majority"],
+            "learned": test["learned"],
             "collapsed": report["collapsed"],
             "shifted_accuracy": report["accuracy"] if report["rows"] > test["rows"] else None,
             "groups": family,
             "worst_group_accuracy": report["worst_group_accuracy"],
             "worst_group_low": low,
             "worst_group_high": high,
+            **_deviations(test),
+            **_deviations(report),
         }
         for group in report["groups"]:
             low, high = group["accuracy_ci"] or (None, None)
@@ -97,4 +107,14 @@ def run_groups(spec: GroupsAggregateSpec, task: Task) -> None:
         for columns, folder in each_cell(spec.cells, task)
         for row in _group_rows(columns, json.loads((folder / "groups.json").read_bytes()))
     ]
+    pd.DataFrame(rows).to_parquet(task.output / "results.parquet")
+
+
+def run_history(spec: HistorySpec, task: Task) -> None:
+    """Writes a row for each model and validation."""
+    rows = []
+    for columns, folder in each_cell(spec.cells, task):
+        kept = json.loads((folder / "model.json").read_bytes())["kept_epoch"]
+        for entry in json.loads((folder / "history.json").read_bytes()):
+            rows.append(columns | entry | {"kept": entry["epoch"] == kept})
     pd.DataFrame(rows).to_parquet(task.output / "results.parquet")

@@ -2,13 +2,34 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 
 from genvsdisc.data import attributes
+from genvsdisc.data.rows import Ints
+from genvsdisc.metrics.blocks import blocks_of, from_influence
 from genvsdisc.metrics.groups import evaluate
+from genvsdisc.metrics.roc import Bools
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.folders import Task
 from genvsdisc.store.specs.results import GroupsSpec
+
+
+def _deviations(
+    right: Bools, label: pd.Series, groups: dict[str, pd.Series], blocks: Ints
+) -> dict[str, list[float]]:
+    """Of the worst group's accuracy, or of the overall accuracy if there are no groups."""
+    masks = [
+        (np.asarray(values) == value) & (label == k).to_numpy()
+        for values in groups.values()
+        for value in pd.Series(values).dropna().unique()
+        for k in label.unique()
+    ]
+    nonempty = [mask for mask in masks if mask.any()]
+    rows = min(nonempty, key=lambda mask: right[mask].mean(), default=np.ones_like(right))
+    influence = (right[rows] - right[rows].mean()) / rows.sum()
+    name = "worst_group_accuracy" if groups else "accuracy"
+    return {name: from_influence(influence, blocks[rows])}
 
 
 def run(spec: GroupsSpec, task: Task) -> None:
@@ -28,7 +49,9 @@ def run(spec: GroupsSpec, task: Task) -> None:
     def report(rows: pd.DataFrame, groups: dict[str, pd.Series]) -> dict[str, object]:
         label = pd.Categorical(rows["label"], classes)
         prediction = pd.Categorical(rows["prediction"], classes)
-        return evaluate(label, prediction, groups)
+        right = (rows["label"] == rows["prediction"]).to_numpy()
+        deviations = _deviations(right, rows["label"], groups, blocks_of(rows["id"].to_numpy()))
+        return evaluate(label, prediction, groups) | {"deviations": deviations}
 
     attribute_file = task.upstream.get("attributes", folder) / attributes.FILE
     families = attributes.families(pd.read_parquet(attribute_file).loc[all_rows["id"]])

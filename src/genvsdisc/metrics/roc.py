@@ -32,6 +32,15 @@ def auroc(scores: Floats, member: Bools) -> float:
     return float(_placements(scores, member)[0].mean())
 
 
+def auroc_influence(scores: Floats, member: Bools) -> Floats:
+    """(N,): what each row adds to the error of the AUROC, to first order."""
+    influence = np.empty(len(scores))
+    for side, placements in zip((member, ~member), _placements(scores, member), strict=True):
+        rows = np.flatnonzero(side)
+        influence[rows[np.argsort(scores[rows])]] = (placements - placements.mean()) / len(rows)
+    return influence
+
+
 def auroc_interval(
     scores: Floats, member: Bools, *, cross_fitted: bool = False
 ) -> tuple[float, float]:

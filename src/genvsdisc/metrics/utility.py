@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Z_ONE_SIDED_95 = 1.6448536269514722
+Z_ONE_SIDED_95, Z_ONE_SIDED_99 = 1.6448536269514722, 2.3263478740408408
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,17 @@ class Utility:
     majority_accuracy: float  # the accuracy of always answering the commonest class
     beats_majority: bool  # by more than chance would, in a one-sided score test at 5%
     collapsed: bool  # one class is predicted for every row
+    learned: bool  # it is right more often than guessing at its own rates, in a test at 1%
+
+
+def _beats_guessing(true: NDArray[np.int64], predicted: NDArray[np.int64], hits: int) -> bool:
+    """Compares the hits with their mean and variance when the predictions are shuffled among the
+    rows. `true` and `predicted` count the rows of each class."""
+    n = int(true.sum())
+    p, q = true / n, predicted / n
+    chance = float(p @ q)
+    variance = n**2 / max(1, n - 1) * (chance + chance**2 - float((p * q) @ (p + q)))
+    return hits - 0.5 > n * chance + Z_ONE_SIDED_99 * math.sqrt(max(0, variance))
 
 
 def utility(labels: NDArray[np.int64], predictions: NDArray[np.int64]) -> Utility:
@@ -36,4 +47,5 @@ def utility(labels: NDArray[np.int64], predictions: NDArray[np.int64]) -> Utilit
         majority_accuracy=majority,
         beats_majority=accuracy > majority + margin,
         collapsed=bool(np.count_nonzero(predicted) == 1),
+        learned=_beats_guessing(true, predicted, int(hits.sum())),
     )

@@ -14,8 +14,11 @@ from enum import Enum
 from typing import Any, Literal
 
 from genvsdisc.config.settings import Settings
+from genvsdisc.models.registry import PARADIGM_OF
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import Spec
-from genvsdisc.store.specs.results import AggregateSpec
+from genvsdisc.store.specs.results import AggregateSpec, Cell
 
 
 class End(Enum):
@@ -27,6 +30,10 @@ class End(Enum):
 
 LEAST, MOST = End.LEAST, End.MOST
 Step = tuple[str, Any, Any]
+# The effect is above 0; close to 0; not much below 0; or a count of counterexamples, which is 0.
+Expectation = Literal["greater", "flat", "no worse", "none"]
+# What another reasonable choice can change: the attack, the form of the logits, or the training.
+Part = Literal["attack", "logits", "training"]
 
 MODEL_KEYS = ("paradigm", "size", "n_train")
 # What the columns of an attack's result hold when no study varies its training or its attack.
@@ -42,9 +49,12 @@ class Evidence:
     name: str  # unique among all papers
     selects: Callable[[Spec], bool]  # which of those inputs belong to it
     keys: tuple[str, ...]  # the columns that tell its rows apart, beside dataset and seed
-    prepare: str  # module:function under `genvsdisc.papers`, which adds the columns that it needs
+    prepare: str | None = None  # module:function under `genvsdisc.papers`, which adds columns
     # A simulated sweep varies its settings from a base point. If given, `prepare` gets that too.
     base_point: Callable[[Settings], dict[str, Any]] | None = None
+    # For evidence on text models: what it depends on, and the stored result behind one cell.
+    parts: tuple[Part, ...] = ()
+    result_of: Callable[[Graph, Cell], Node] = lambda graph, cell: graph.attack(cell)
 
 
 def attack_evidence(name: str) -> Evidence:
@@ -54,42 +64,56 @@ def attack_evidence(name: str) -> Evidence:
         selects=lambda spec: isinstance(spec, AggregateSpec),
         keys=(*MODEL_KEYS, "attack", *ORDINARY_MODEL),
         prepare="evidence:attacks",
+        parts=("attack", "logits", "training"),
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Claim:
     section: str  # where the paper makes the claim
     text: str  # in our words
     evidence: Evidence
     value: str  # the column that is compared
     steps: tuple[Step, ...]
-    where: dict[str, Any] = field(default_factory=dict)  # only the rows with these values count
-    expect: Literal["greater", "flat"] = "greater"  # the effect is above 0, or close to 0
+    # Only the rows with these values count. A tuple allows each of its values.
+    where: dict[str, Any] = field(default_factory=dict)
+    expect: Expectation = "greater"
     # False if the paper makes the claim without testing it. Our test of it then counts as neither
     # reproducing nor contradicting the paper.
     tested_there: bool = True
+    headline: str = ""  # for the report's opening: the claim in plain words, to follow "that"
+    shown_in: str = ""  # the figure or table whose results test it, if not the whole paper's
+    value_range: tuple[float, float] = (0, 1)
+
+    @property
+    def effect_range(self) -> tuple[float, float]:
+        least, most = self.value_range
+        for _ in self.steps:
+            least, most = least - most, most - least
+        return least, most
+
+    @property
+    def paradigms(self) -> set[str]:
+        """Those that it is about: all of them, if it names none."""
+        named = self.where.get("paradigm", ())
+        scorings = [*(named if isinstance(named, tuple) else [named])]
+        scorings += [x for column, *levels in self.steps if column == "paradigm" for x in levels]
+        return {PARADIGM_OF[name] for name in scorings or PARADIGM_OF}
 
 
 class ClaimsOn:
-    """Makes claims that share their evidence, with a default `value` and a default `where`."""
+    """Makes claims that share their evidence, with defaults for `value`, `shown_in` and `where`."""
 
-    def __init__(self, evidence: Evidence, value: str = "", **where: Any) -> None:
-        self.evidence, self.value, self.where = evidence, value, where
+    def __init__(
+        self, evidence: Evidence, value: str = "", shown_in: str = "", **where: Any
+    ) -> None:
+        self.evidence, self.where = evidence, where
+        self.fields: dict[str, Any] = {"value": value, "shown_in": shown_in}
 
-    def __call__(
-        self,
-        section: str,
-        text: str,
-        *steps: Step,
-        value: str | None = None,
-        expect: Literal["greater", "flat"] = "greater",
-        tested_there: bool = True,
-        **where: Any,
-    ) -> Claim:
+    def __call__(self, section: str, text: str, *steps: Step, **given: Any) -> Claim:
+        """A keyword is a field of `Claim`, or else a column for its `where`."""
+        fields = {name: given.pop(name) for name in Claim.__dataclass_fields__ if name in given}
         # A default cannot fix a column whose levels the claim compares.
         stepped = {column for column, _, _ in steps}
-        defaults = {key: level for key, level in self.where.items() if key not in stepped}
-        where = defaults | where
-        compared = value or self.value
-        return Claim(section, text, self.evidence, compared, steps, where, expect, tested_there)
+        where = {key: level for key, level in self.where.items() if key not in stepped} | given
+        return Claim(section, text, self.evidence, steps=steps, where=where, **self.fields | fields)

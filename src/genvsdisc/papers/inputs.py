@@ -1,19 +1,20 @@
-"""The inputs of a figure or table: the results that it needs, and the caveats to print on it."""
+"""The inputs of a figure or table: the results that it needs, and their departures."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from genvsdisc.config.settings import Axes
-from genvsdisc.papers.caveats import model_caveats
+from genvsdisc.papers import departures
 from genvsdisc.pipeline.planning.graph import Graph, select
 from genvsdisc.store.keys import Node
+from genvsdisc.store.specs.results import Departure
 
 
 @dataclass(frozen=True)
 class Inputs:
     nodes: Sequence[Node]  # each stores a results.parquet; the drawer gets them as one table
-    caveats: Sequence[str]  # how this run differs from the paper's, to be printed on the drawing
+    departures: Sequence[Departure]  # these are printed on the drawing
     parameters: dict[str, Any] = field(default_factory=dict)  # further arguments of the drawer
 
 
@@ -25,6 +26,6 @@ def attack_results(wanted: Axes) -> Planner:
 
     def plan(graph: Graph) -> Inputs:
         node = graph.aggregate(select(graph.settings, wanted))
-        return Inputs([node], model_caveats(graph, wanted))
+        return Inputs([node], departures.of_models(graph, wanted))
 
     return plan

@@ -28,6 +28,7 @@ class Artefact:
     # sets, or if it is optional because it takes too long on a laptop.
     only_on: tuple[str, ...] = ()
     optional: bool = False
+    compares_recipes: bool = False  # its drawer gets every recipe at once, and not one at a time
 
     @property
     def title(self) -> str:
@@ -49,10 +50,11 @@ class Artefact:
 
     def _node(self, graph: Graph) -> Node:
         inputs = self.plan(graph)
+        graph.departures[self.name] = tuple(inputs.departures)
         spec = DrawSpec(
             artefact=self.name,
             artefact_version=1,
-            notes=tuple(inputs.caveats),
+            notes=tuple(departure.text for departure in inputs.departures),
             parameters=self.parameters | inputs.parameters,
         )
         upstream = {str(index): node for index, node in enumerate(inputs.nodes)}
@@ -71,6 +73,7 @@ class Paper:
     artefacts: tuple[Artefact, ...]  # built by its own target and by `all`
     extras: tuple[Artefact, ...] = ()  # built only by name, or by the targets in their `also_in`
     claims: tuple[Claim, ...] = ()
+    full_title: str = ""  # if it has one, the report names it at its top
 
     @property
     def evidence(self) -> list[Evidence]:

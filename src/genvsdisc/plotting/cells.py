@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from genvsdisc.metrics.controls import MODEL_COLUMNS, control_notes, is_weak
+from genvsdisc.metrics.controls import MODEL_COLUMNS, accuracy_note, control_notes, is_weak
 from genvsdisc.plotting import style
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.table import Bold, Table
 
 MISSING = "–"
-WEAK = "†"  # marks a cell with a weak model, which is one that has not beaten the majority class
-WEAK_NOTE = f"{WEAK} A model in this cell has not beaten the majority class."
+WEAK = "†"  # marks a cell with a weak model, which is one that has not learned
+WEAK_NOTE = f"{WEAK} A model in this cell has not learned: it does no better than guessing."
 
 
 def mean_std(values: pd.Series, digits: int = 2) -> str:
@@ -41,7 +41,7 @@ def embolden(places: Sequence[tuple[list[str], int]], *, highest: bool) -> None:
 
 
 def count_weak(results: pd.DataFrame) -> str:
-    """How many of the models have not beaten the majority class, such as "2 of 10"."""
+    """How many of the models have not learned, such as "2 of 10"."""
     weak = is_weak(results.drop_duplicates(MODEL_COLUMNS))
     return f"{weak.sum():,} of {len(weak):,}"
 
@@ -54,4 +54,4 @@ def table_drawing(table: Table, results: pd.DataFrame, *remarks: str) -> Drawing
     notes = [f"{statistic} over the models for {datasets}, with {style.seeds(results)}.", *remarks]
     if WEAK in text:
         notes.append(WEAK_NOTE)
-    return Drawing(table, results, [*notes, *control_notes(results)])
+    return Drawing(table, results, [*notes, accuracy_note(results), *control_notes(results)])

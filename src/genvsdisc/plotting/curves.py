@@ -14,7 +14,7 @@ from genvsdisc.plotting import style
 
 MARKER: dict[str, Any] = {"markersize": 4, "markeredgewidth": 0.9}
 TICK_LABELS = {"n_train": style.rows, "size": style.size, "correlation": style.correlation_label}
-HOLLOW_NOTE = "Hollow marker: half or more of its models have not beaten the majority class."
+HOLLOW_NOTE = "Hollow marker: half or more of its models do no better than guessing."
 MAX_HORIZONTAL_LABELS = 4  # with more ticks than this, their labels are turned upright
 
 
@@ -43,13 +43,14 @@ def curves(
         look = looks[paradigm]
         groups = results[results["paradigm"] == paradigm].groupby(along, sort=False)
         mean, spread = groups["value"].mean(), groups["value"].std()
+        low, high = (mean - spread).clip(lower=0), (mean + spread).clip(upper=1)
         if len(levels) > 1:
             x = [float(levels.index(level)) for level in mean.index]
-            axes.fill_between(x, mean - spread, mean + spread, color=look.colour, alpha=0.15, lw=0)
+            axes.fill_between(x, low, high, color=look.colour, alpha=0.15, lw=0)
             axes.plot(x, mean, color=look.colour, linestyle=line or look.line)
         else:  # a band needs two levels, so the paradigms stand side by side with error bars
             x = [side_by_side(index, len(paradigms)) + (0.06 if dashed else 0)]
-            axes.vlines(x, mean - spread, mean + spread, color=look.colour, linewidth=1)
+            axes.vlines(x, low, high, color=look.colour, linewidth=1)
         marker = "X" if dashed else look.marker
         for position, y, hollow in zip(x, mean, groups["weak"].any(), strict=True):
             fill = "white" if hollow else look.colour
@@ -99,5 +100,7 @@ def reading_notes(results: pd.DataFrame) -> list[str]:
     else:
         notes = ["One seed."]
     if is_weak(results).any():
-        notes.append("Hollow marker: one of its models has not beaten the majority class.")
+        notes.append(
+            "Hollow marker: one of its models has not learned: it does no better than guessing."
+        )
     return notes

@@ -19,8 +19,9 @@ def prepared(
     base_point: dict[str, Any] | None = None,
 ) -> pd.DataFrame:
     """The result always has the columns dataset and seed. `sizes` go from small to large."""
-    prepare = pkgutil.resolve_name(f"genvsdisc.papers.{evidence.prepare}")
-    rows = prepare(rows, base_point) if base_point else prepare(rows)
+    if evidence.prepare:
+        prepare = pkgutil.resolve_name(f"genvsdisc.papers.{evidence.prepare}")
+        rows = prepare(rows, base_point) if base_point else prepare(rows)
     if "size" in rows:  # ordered, so that a claim can ask for the least and the greatest
         rows = rows.assign(
             size=pd.Categorical(rows["size"], sizes, ordered=True),
@@ -30,16 +31,16 @@ def prepared(
 
 
 def load(spec: ReportSpec, upstream: Mapping[str, Path]) -> dict[str, pd.DataFrame]:
-    """By the evidence's name. Evidence with no stored result is left out."""
+    """By the evidence's name, or by <evidence>/<choice> for the results that a choice changes.
+    A table with no stored result is left out."""
     tables = {}
     for evidence in (evidence for paper in PAPERS.values() for evidence in paper.evidence):
-        frames = [
-            pd.read_parquet(folder / "results.parquet")
-            for role, folder in upstream.items()
-            if role.rpartition("-")[0] == evidence.name
-        ]
-        if any(len(frame) for frame in frames):
-            rows = pd.concat(frames, ignore_index=True)
-            base_point = spec.toys.get(evidence.name)
-            tables[evidence.name] = prepared(evidence, rows, spec.sizes, base_point)
+        roles = {evidence.name: [r for r in upstream if r.rpartition("-")[0] == evidence.name]}
+        roles |= {role: [role] for role in spec.affected if role.startswith(f"{evidence.name}/")}
+        for name, own in roles.items():
+            paths = [upstream[role] / "results.parquet" for role in own if role in upstream]
+            frames = [frame for frame in map(pd.read_parquet, paths) if len(frame)]
+            if frames:
+                rows = pd.concat(frames, ignore_index=True)
+                tables[name] = prepared(evidence, rows, spec.sizes, spec.toys.get(evidence.name))
     return tables

@@ -1,21 +1,33 @@
-"""report/index.html and report/claims.csv."""
+"""The report: its page, its verdicts, and those verdicts under other choices."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from genvsdisc.metrics.controls import trained_models
+from genvsdisc.models.registry import SCORINGS
+from genvsdisc.papers.claims import Claim
 from genvsdisc.papers.records import Artefact
-from genvsdisc.papers.registry import PAPERS
+from genvsdisc.papers.registry import ARTEFACTS, PAPERS
+from genvsdisc.plotting import style
 from genvsdisc.plotting.spreadsheet import write_csv
-from genvsdisc.report import evidence, html
+from genvsdisc.report import evidence, html, ledger, pictures, sensitivity
+from genvsdisc.report.choices import CHOICES
 from genvsdisc.report.comparison import beside
-from genvsdisc.report.ledger import COLUMNS, ledger
-from genvsdisc.report.specs import ReportSpec
+from genvsdisc.report.findings import findings
+from genvsdisc.report.ledger import NOT_RUN, Judgement
+from genvsdisc.report.specs import HISTORY, ReportSpec
 from genvsdisc.store.folders import Task, read_manifest
 
-VERDICTS = ("reproduced", "contradicted", "consistent", "inconsistent", "inconclusive", "not run")
+VERDICTS = ("reproduced", "contradicted", "consistent", "inconsistent", "inconclusive", NOT_RUN)
+HEADLINES = ("figures/survey", "figures/fig2")  # the first of these that is built opens the page
+
+
+def _command(target: str, spec: ReportSpec) -> str:
+    return f"genvsdisc run {target} --config {spec.options}"
 
 
 def _entry(artefact: Artefact, folder: Path | None, spec: ReportSpec) -> dict[str, Any]:
@@ -25,7 +37,7 @@ def _entry(artefact: Artefact, folder: Path | None, spec: ReportSpec) -> dict[st
         "id": name.replace("/", "-"),
         "title": artefact.title,
         "caption": artefact.caption,
-        "command": f"genvsdisc run {artefact.files[0]} --config {spec.options}",
+        "command": _command(artefact.files[0], spec),
         "obstacle": spec.obstacles.get(name),
         "built": folder is not None,
     }
@@ -42,25 +54,90 @@ def _entry(artefact: Artefact, folder: Path | None, spec: ReportSpec) -> dict[st
     }
 
 
+def _accuracies(claim: Claim, own: Judgement) -> str:
+    """Those of the models behind a claim on leakage."""
+    if not (own.pairs and ledger.is_leakage(claim)):
+        return ""
+    means = trained_models(own.pairs.used).groupby("paradigm", sort=False)["accuracy"].mean()
+    return f"Accuracy: {', '.join(f'{style.label(name)} {x:.2f}' for name, x in means.items())}."
+
+
+def _line(
+    claim: Claim, own: Judgement, others: dict[str, Judgement], spec: ReportSpec
+) -> dict[str, Any]:
+    """What the page shows of one claim."""
+    return {
+        "claim": claim,
+        "own": own,
+        "test": ledger.described(claim),
+        "accuracies": _accuracies(claim, own),
+        "departures": ledger.departures_of(claim, spec.departures.get(claim.evidence.name, ())),
+        "changes": sensitivity.changes(own, others),
+        "others": {name: other for name, other in others.items() if other.effect is not None},
+    }
+
+
+def _not_run(claims: list[Claim], target: str, spec: ReportSpec) -> dict[str, list[str]]:
+    """The texts of these claims, by the command that would test them."""
+    by_remedy: dict[str, list[str]] = {}
+    for claim in claims:
+        file = ARTEFACTS[claim.shown_in].files[0] if claim.shown_in else target
+        remedy = spec.obstacles.get(claim.shown_in) or _command(f"{file} report", spec)
+        by_remedy.setdefault(remedy, []).append(claim.text)
+    return by_remedy
+
+
+def _curves(task: Task, attacks: pd.DataFrame | None) -> str | None:
+    if HISTORY not in task.upstream or attacks is None:
+        return None
+    history = pd.read_parquet(task.upstream[HISTORY] / "results.parquet")
+    majority = attacks.groupby("dataset")["majority_accuracy"].median().to_dict()
+    pictures.training_curves(history, majority, task.output / "training.png")
+    return html.embedded(task.output / "training.png")
+
+
 def run(spec: ReportSpec, task: Task) -> None:
-    claims = ledger(evidence.load(spec, task.upstream), spec.standings, spec.scale)
-    write_csv(claims[COLUMNS].round(4), task.output / "claims.csv")
-    counts = {word: count for word in VERDICTS if (count := (claims["verdict"] == word).sum())}
-    by_paper = claims.fillna("").groupby("paper", sort=False)
+    tables = evidence.load(spec, task.upstream)
+    judged = ledger.ledger(tables, spec.departures)
+    varied = sensitivity.sensitivity(judged, tables, spec.affected)
+    claims = ledger.as_table(judged, spec.departures, spec.scale)
+    write_csv(claims.round(4), task.output / "claims.csv")
+    write_csv(sensitivity.as_table(varied).round(4), task.output / "sensitivity.csv")
+    on_attacks = (claim.evidence.name for claim in judged if "attack" in claim.evidence.parts)
+    attacks = next((tables[name] for name in on_attacks if name in tables), None)
+    with style.paper():
+        pictures.sensitivity_picture(judged, varied, task.output / "sensitivity.png")
+        curves = _curves(task, attacks)
+
+    entries = {name: _entry(a, task.upstream.get(name), spec) for name, a in ARTEFACTS.items()}
+    figures = (name for name in (*HEADLINES, *entries) if entries[name].get("image"))
+    tested = [claim for claim, own in judged.items() if own.verdict != NOT_RUN]
+    sections = [
+        {
+            "paper": paper,
+            "lines": [_line(c, judged[c], varied[c], spec) for c in paper.claims if c in tested],
+            "not_run": _not_run([c for c in paper.claims if c not in tested], name, spec),
+            "entries": [entries[a.name] for a in (*paper.artefacts, *paper.extras)],
+        }
+        for name, paper in PAPERS.items()
+    ]
+    tally = Counter(own.verdict for own in judged.values())
+    counts = {word: tally[word] for word in VERDICTS if tally[word]}
+    lacks_choices = any(own.verdict == NOT_RUN for c in tested for own in varied[c].values())
     html.render(
         "report.html",
         task.output / "index.html",
         scale=spec.scale,
+        findings=findings(judged, varied, attacks),
+        headline=entries.get(next(figures, "")),
+        paradigms=[scoring.description for scoring in SCORINGS.values()],
         counts=counts,
-        claims={paper: own.to_dict("records") for paper, own in by_paper},
-        sections={
-            paper: [
-                _entry(a, task.upstream.get(a.name), spec)
-                for a in (*paper.artefacts, *paper.extras)
-            ]
-            for paper in PAPERS.values()
-        },
+        sections=sections,
+        choices=CHOICES,
+        sensitivity=html.embedded(task.output / "sensitivity.png"),
+        sensitivity_command=_command("sensitivity", spec) if lacks_choices else None,
+        curves=curves,
     )
-    tally = ", ".join(f"{count} {word}" for word, count in counts.items())
-    summary = f"The papers' claims at {spec.scale} scale: {tally}. Open the report:\n"
+    listed = ", ".join(f"{count} {word}" for word, count in counts.items())
+    summary = f"The papers' claims at {spec.scale} scale: {listed}. Open the report:\n"
     (task.output / "summary.txt").write_text(summary, "utf-8")

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from genvsdisc.attacks.registry import ATTACKS, Attack, in_suite
-from genvsdisc.metrics.controls import control_notes
+from genvsdisc.metrics.controls import accuracy_note, control_notes
 from genvsdisc.metrics.roc import CURVE_FPRS
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import MISSING, mark_if_weak, mean, table_drawing
@@ -98,6 +98,7 @@ def figure(results: pd.DataFrame, references: int) -> Drawing:
         f"Mean over {style.seeds(results)}: {datasets}; {style.size_and_rows(results).lower()}.",
         _method_note(results, references),
         "Grey line: chance.",
+        accuracy_note(results),
         *control_notes(results),
     ]
     return Drawing(fig, data, notes)

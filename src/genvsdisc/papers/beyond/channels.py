@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from genvsdisc.attacks.registry import in_suite
-from genvsdisc.metrics.controls import control_notes
+from genvsdisc.metrics.controls import accuracy_note, control_notes
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import mean
 from genvsdisc.plotting.curves import curves, legend_handles, reading_notes
@@ -49,8 +49,9 @@ def figure(results: pd.DataFrame) -> Drawing:
     notes = [
         "Each attack is a threshold on one number. Only AR, P-AR-kpass and DIFF expose p(x). The "
         "others expose only p(y | x), and have no sum over tokens. Data sets are pooled. "
-        "The CSV also has the modified-entropy attack. Grey line: chance.",
+        "The CSV also has the modified-entropy attack and GBM-channels. Grey line: chance.",
         *reading_notes(results),
+        accuracy_note(results),
         *control_notes(results.assign(likelihood=None)),
     ]
     return Drawing(fig, results, notes, _summary(results))

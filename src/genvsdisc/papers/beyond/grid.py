@@ -1,9 +1,12 @@
 """The models and attacks that our own studies need."""
 
 from genvsdisc.config.settings import Axes
-from genvsdisc.papers.caveats import model_caveats, rewriter_caveat
-from genvsdisc.papers.inputs import Inputs, Planner
+from genvsdisc.errors import Unavailable
+from genvsdisc.papers import departures
+from genvsdisc.papers.inputs import Inputs, Planner, attack_results
+from genvsdisc.papers.protocols import SHORTCUT
 from genvsdisc.pipeline.planning.graph import Graph, select
+from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 
 def _with_n_train(wanted: Axes, n_train: object) -> Axes:
@@ -23,7 +26,7 @@ def exposure(wanted: Axes) -> Planner:
             graph.aggregate(axes, fixed_epochs=epochs[-1], snapshots=epochs, epoch=epoch)
             for epoch in epochs
         ]
-        return Inputs([*snapshots, graph.aggregate(axes)], model_caveats(graph, study))
+        return Inputs([*snapshots, graph.aggregate(axes)], departures.of_models(graph, study))
 
     return plan
 
@@ -31,7 +34,7 @@ def exposure(wanted: Axes) -> Planner:
 def channels(wanted: Axes) -> Planner:
     def plan(graph: Graph) -> Inputs:
         node = graph.aggregate(select(graph.settings, wanted), suite="channels")
-        return Inputs([node], model_caveats(graph, wanted))
+        return Inputs([node], departures.of_models(graph, wanted))
 
     return plan
 
@@ -42,8 +45,8 @@ def robustness(wanted: Axes) -> Planner:
         axes = select(graph.settings, wanted)
         attacks = [graph.aggregate(axes, correlation=level) for level in correlations]
         groups = [graph.groups(axes, correlation=level) for level in correlations]
-        nodes = [*attacks, *groups]
-        return Inputs(nodes, [*model_caveats(graph, wanted), rewriter_caveat(graph.settings)])
+        nodes, found = [*attacks, *groups], departures.of_models(graph, wanted, SHORTCUT)
+        return Inputs(nodes, [*found, departures.of_rewriter(graph.settings)])
 
     return plan
 
@@ -53,6 +56,29 @@ def calibrated(wanted: Axes) -> Planner:
         beyond = graph.settings.beyond
         study = _with_n_train(wanted, beyond.calibrated_rows)
         node = graph.aggregate(select(graph.settings, study), suite="calibrated")
-        return Inputs([node], model_caveats(graph, study), {"references": beyond.references})
+        return Inputs([node], departures.of_models(graph, study), {"references": beyond.references})
+
+    return plan
+
+
+def against_default(recipe: str, wanted: Axes) -> Planner:
+    """Plans one of the `alternatives`, beside the default recipe, for the paradigms it changes."""
+
+    def plan(graph: Graph) -> Inputs:
+        settings = graph.settings
+        if recipe not in settings.overlays:
+            raise Unavailable(f"It needs the recipe '{recipe}'. Add that under `alternatives`.")
+        changed = tuple(
+            name
+            for name in settings.grid.paradigms
+            if graph.recipe(name, recipe).keyed() != graph.recipe(name, DEFAULT_RECIPE).keyed()
+        )
+        if not changed:
+            raise Unavailable(
+                f"The recipe '{recipe}' changes no model here. Add scale=paper and defaults=2 to "
+                "--config, with a subset."
+            )
+        study = wanted.model_copy(update={"paradigms": changed, "recipe": (DEFAULT_RECIPE, recipe)})
+        return attack_results(study)(graph)
 
     return plan

@@ -1,7 +1,10 @@
 """Every figure and table of our own studies."""
 
+from genvsdisc.config.settings import Axes
 from genvsdisc.papers.beyond import grid
-from genvsdisc.papers.membership.paper import FIVE_DATASETS, FOUR_PARADIGMS, large
+from genvsdisc.papers.inputs import attack_results
+from genvsdisc.papers.membership.claims import FOUR_PARADIGMS
+from genvsdisc.papers.membership.paper import FIVE_DATASETS, large
 from genvsdisc.papers.records import Artefact, Paper
 
 STUDIES = (
@@ -44,9 +47,34 @@ CALIBRATED = (
     ),
 )
 
+# Nor are these, which train models a second time under another recipe.
+RECIPES = (
+    Artefact(
+        "tables/beyond/recipes",
+        "Leakage and accuracy under each of the configured recipes.",
+        "beyond.recipes:table",
+        attack_results(large()),
+        compares_recipes=True,
+    ),
+    Artefact(
+        "tables/beyond/label_weight",
+        "Leakage and accuracy when the label weighs more in the loss than a word does.",
+        "beyond.recipes:table",
+        grid.against_default("label_weight", large(datasets=FIVE_DATASETS, n_train=(4096,))),
+        compares_recipes=True,
+    ),
+    Artefact(
+        "tables/beyond/patience",
+        "Leakage and accuracy when patience counts only once a model beats the majority class.",
+        "beyond.recipes:table",
+        grid.against_default("late_patience", Axes(datasets=FIVE_DATASETS, n_train=(4096,))),
+        compares_recipes=True,
+    ),
+)
+
 PAPER = Paper(
     title="Beyond the papers",
     description="Our own studies: equal training, the channels of leakage, and robustness.",
     artefacts=STUDIES,
-    extras=CALIBRATED,
+    extras=(*CALIBRATED, *RECIPES),
 )

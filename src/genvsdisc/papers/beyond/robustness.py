@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from genvsdisc.metrics.controls import control_notes, model_keys
+from genvsdisc.metrics.controls import accuracy_note, control_notes, model_keys
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.papers.shortcut.results import one_row_per_model
 from genvsdisc.papers.shortcut.tables.rewrites import STYLES
@@ -26,7 +26,7 @@ def figure(results: pd.DataFrame) -> Drawing:
     groups = one_row_per_model(results[results["attack"].isna()])[[*keys, "worst_group_accuracy"]]
     attacks = results[(results["attack"] == "gbm_logits") & results["paradigm"].isin(PARADIGMS)]
     models = attacks.dropna(axis=1, how="all").merge(groups, on=keys)
-    models = models.astype({"beats_majority": bool})
+    models = models.astype({"learned": bool})
     highest = models["correlation"].max()
     columns = [name for name in models if name.startswith(BY_GROUP)]
     fig = Figure(figsize=(8, 3.4), layout="constrained")
@@ -54,4 +54,4 @@ def figure(results: pd.DataFrame) -> Drawing:
         "worse. The rare groups are Shakespearean with the higher label and Gen-Z with the lower; "
         f"they have few non-members. {HOLLOW_NOTE}"
     )
-    return Drawing(fig, models, [note, *control_notes(models)])
+    return Drawing(fig, models, [note, accuracy_note(models), *control_notes(models)])

@@ -9,7 +9,11 @@ from genvsdisc.papers.claims import (
     Evidence,
     attack_evidence,
 )
-from genvsdisc.papers.membership.specs import DivergenceSpec, LdaSpec
+from genvsdisc.papers.membership.specs import DivergenceSpec, LdaSpec, LemmaSpec
+
+FOUR_PARADIGMS = ("disc", "ar", "mlm", "diff")
+IMBALANCED = ("sst5", "emotion", "hate_speech")
+SIX_ATTACKS = ("max_prob", "entropy", "ground_truth", "log_loss", "gbm_probs", "gbm_logits")
 
 ATTACK_RESULTS = attack_evidence("attacks")
 DIVERGENCES = Evidence(
@@ -17,6 +21,8 @@ DIVERGENCES = Evidence(
     selects=lambda spec: isinstance(spec, DivergenceSpec),
     keys=(*MODEL_KEYS, "score"),
     prepare="membership.evidence:divergences",
+    parts=("logits", "training"),
+    result_of=lambda graph, cell: graph.logits(cell.as_trained()),
 )
 LDA = Evidence(
     "lda",
@@ -24,49 +30,106 @@ LDA = Evidence(
     keys=("attack", "prior", "contaminated", "d", "n_train", "mu"),
     prepare="membership.evidence:lda",
 )
+LEMMAS = Evidence("lemmas", selects=lambda spec: isinstance(spec, LemmaSpec), keys=("lemma",))
 
 # A model's leakage is the AUROC of the GBM attack on its logits, unless a claim says otherwise.
-leak = ClaimsOn(ATTACK_RESULTS, "auroc", attack="gbm_logits", **ORDINARY_MODEL)
-divergence = ClaimsOn(DIVERGENCES, "excess")
-lda = ClaimsOn(LDA, "auroc", prior=0.5, contaminated=False)
+leak = ClaimsOn(
+    ATTACK_RESULTS,
+    "auroc",
+    "figures/fig2",
+    attack="gbm_logits",
+    paradigm=FOUR_PARADIGMS,
+    **ORDINARY_MODEL,
+)
+divergence = ClaimsOn(DIVERGENCES, "excess", "tables/table3")
+lda = ClaimsOn(LDA, "auroc", "figures/fig1", prior=0.5, contaminated=False)
+lemma = ClaimsOn(LEMMAS, "counterexamples", "tables/lemmas")
 
 AR_OVER_DISC = ("paradigm", "ar", "disc")
 DISC_OVER_AR = ("paradigm", "disc", "ar")
 LOGITS_OVER_PROBS = ("attack", "gbm_logits", "gbm_probs")
+FEW_OVER_MANY = ("n_train", LEAST, MOST)
+UNCLIPPED_OVER_CLIPPED = ("clip", 0, MOST)
 
 # fmt: off
 CLAIMS = (
-    leak("abstract", "AR leaks more than DISC", AR_OVER_DISC),
-    leak("abstract", "DIFF leaks more than DISC", ("paradigm", "diff", "disc")),
+    leak("abstract", "AR leaks more than DISC", AR_OVER_DISC, headline="AR leaks more than DISC"),
+    leak("abstract", "DIFF leaks more than DISC", ("paradigm", "diff", "disc"),
+         headline="DIFF leaks more than DISC"),
     leak("abstract", "Scoring every label leaks more than one pass of the same model",
-         ("paradigm", "par_kpass", "par")),
+         ("paradigm", "par_kpass", "par"), shown_in="tables/table2"),
+    lemma("section 3.1", "Leakage is bounded by a marginal and a conditional term (Lemma 3.1)",
+          lemma="3.1", expect="none"),
+    lemma("section 3.1", "Joint scores leak at least as much as their softmax (Lemma 3.2)",
+          lemma="3.2", expect="none"),
     lda("section 3.2", "On few rows, LDA is more accurate than logistic regression",
         ("attack", "lda_prob", "lr_prob"), value="accuracy", n_train=LEAST),
     lda("section 3.2", "LDA's joint score leaks more than its posterior",
         ("attack", "lda_log_joint", "lda_prob")),
+    lda("section 3.2", "LDA's joint score leaks more than logistic regression",
+        ("attack", "lda_log_joint", "lr_prob")),
     lda("section 3.2", "More dimensions leak more", ("d", MOST, LEAST), attack="lda_log_joint"),
     lda("section 3.2", "With outliers, logistic regression is the more accurate",
-        ("attack", "lr_prob", "lda_prob"), value="accuracy", contaminated=True),
+        ("attack", "lr_prob", "lda_prob"), value="accuracy", contaminated=True,
+        shown_in="figures/fig30"),
     leak("section 5", "AR leaks more than MLM", ("paradigm", "ar", "mlm")),
     leak("section 5", "DIFF leaks more than MLM", ("paradigm", "diff", "mlm")),
+    leak("appendix H.3", "MLM is the most private: DISC leaks more too",
+         ("paradigm", "disc", "mlm")),
+    leak("appendix H.3", "DIFF is the least private: it leaks more than AR too",
+         ("paradigm", "diff", "ar")),
     leak("section 5", "AR's logits leak more than its probabilities", LOGITS_OVER_PROBS,
          paradigm="ar"),
     leak("section 5", "DIFF's logits leak more than its probabilities", LOGITS_OVER_PROBS,
          paradigm="diff"),
-    leak("section 5", "AR leaks more as it grows", ("size", MOST, LEAST), paradigm="ar"),
-    leak("section 5", "With no early stopping, fewer rows leak more", ("n_train", LEAST, MOST),
-         attack="log_loss", fixed_epochs=MOST),
-    leak("section 6", "P-AR leaks less than AR", ("paradigm", "ar", "par")),
+    leak("section 5", "The log-loss attack is stronger than the one on the top probability",
+         ("attack", "log_loss", "max_prob")),
+    leak("section 5", "The log-loss attack is stronger than the one on entropy",
+         ("attack", "log_loss", "entropy")),
+    leak("section 5", "The GBM on probabilities is stronger than the log-loss attack",
+         ("attack", "gbm_probs", "log_loss")),
+    leak("section 5", "At a false-positive rate of 0.1, more of AR's members are found than DISC's",
+         AR_OVER_DISC, value="tpr_at_0.1", attack=SIX_ATTACKS),
+    leak("section 5", "Leakage differs more between rare and common classes in DISC than in AR",
+         DISC_OVER_AR, value="class_gap", dataset=IMBALANCED, shown_in="figures/survey"),
+    leak("section 5", "Leakage differs more between rare and common classes in MLM than in DIFF",
+         ("paradigm", "mlm", "diff"), value="class_gap", dataset=IMBALANCED,
+         shown_in="figures/survey"),
+    leak("section 5", "AR leaks more as it grows", ("size", MOST, LEAST), paradigm="ar",
+         shown_in="tables/table9"),
+    leak("section 5", "DISC's leakage stays flat as it grows", ("size", MOST, LEAST),
+         paradigm="disc", expect="flat", shown_in="tables/table9"),
+    # Table 16 has all six attacks, and its row for the logits is nearly flat.
+    leak("section 5", "With no early stopping, fewer rows leak more", FEW_OVER_MANY,
+         attack=SIX_ATTACKS, fixed_epochs=MOST, shown_in="tables/table16"),
+    leak("section 5", "With no early stopping, fewer rows leak more through the logits too",
+         FEW_OVER_MANY, fixed_epochs=MOST, shown_in="tables/table16"),
+    leak("section 6", "On few rows, AR classifies better than DISC", AR_OVER_DISC, value="f1",
+         n_train=LEAST, tested_there=False),
+    leak("section 6", "On few rows, DIFF classifies better than DISC", ("paradigm", "diff", "disc"),
+         value="f1", n_train=LEAST, tested_there=False),
+    leak("section 6", "P-AR leaks less than AR", ("paradigm", "ar", "par"),
+         shown_in="tables/table2"),
+    leak("section 6", "P-AR classifies no worse than AR", ("paradigm", "par", "ar"), value="f1",
+         expect="no worse", tested_there=False, shown_in="tables/table2"),
     divergence("section 6", "P-AR memorises its texts all the same", paradigm="par",
-               score="marginal"),
-    leak("section 6", "Clipping makes AR leak less", ("clip", 0, MOST), paradigm="ar"),
-    leak("section 6", "Clipping costs AR utility", ("clip", 0, MOST), paradigm="ar", value="f1"),
+               score="marginal", value_range=(-1, 1)),
+    # In Table 17 the attack on logits sees them unclipped, so only the probabilities can change.
+    leak("section 6", "Clipping makes AR leak less", UNCLIPPED_OVER_CLIPPED, paradigm="ar",
+         attack="gbm_probs", shown_in="tables/table17"),
+    leak("section 6", "Clipping makes AR leak less when the clipped logits are exposed",
+         UNCLIPPED_OVER_CLIPPED, paradigm="ar", tested_there=False,
+         shown_in="tables/table17"),
+    leak("section 6", "Clipping leaves DISC's leakage as it is", UNCLIPPED_OVER_CLIPPED,
+         paradigm="disc", attack="gbm_probs", expect="flat", shown_in="tables/table17"),
+    leak("section 6", "Clipping costs AR utility", UNCLIPPED_OVER_CLIPPED, paradigm="ar",
+         value="f1", shown_in="tables/table17"),
     leak("section 6", "Temperature leaves the attack on logits as it is", ("temperature", MOST, 1),
-         expect="flat"),
+         paradigm=("disc", "ar"), expect="flat", shown_in="tables/table18"),
     leak("section 7", "DISC classifies better than AR", DISC_OVER_AR, value="f1"),
     leak("section 7", "AR leaks more than DISC at the least budget of passes", AR_OVER_DISC,
-         queries=LEAST),
+         queries=LEAST, shown_in="tables/table20"),
     leak("section 7", "Pretrained GPT-2 leaks more than pretrained BERT", AR_OVER_DISC,
-         pretrained=True),
+         pretrained=True, shown_in="tables/table21"),
 )
 # fmt: on

@@ -10,11 +10,12 @@ from genvsdisc.config.settings import Axes
 from genvsdisc.data.catalogue import INSTALLED
 from genvsdisc.errors import Unavailable
 from genvsdisc.models.registry import PARADIGMS
-from genvsdisc.papers.caveats import model_caveats, source_caveats, theory_caveats
+from genvsdisc.papers import departures
 from genvsdisc.papers.inputs import Inputs, Planner, attack_results
 from genvsdisc.papers.membership.specs import (
     DivergenceSpec,
     LdaSpec,
+    LemmaSpec,
     StatisticsSpec,
     ThresholdSpec,
     TimingSpec,
@@ -22,14 +23,22 @@ from genvsdisc.papers.membership.specs import (
 from genvsdisc.pipeline.planning.cost import vocabulary_size
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.store.keys import Node
-from genvsdisc.store.specs.results import Mitigation
+from genvsdisc.store.specs.results import Departure, Mitigation
 from genvsdisc.store.specs.training import LatencySpec
+
+
+def survey(graph: Graph) -> Inputs:
+    chosen = graph.settings.survey
+    wanted = chosen.model_copy(update={"sizes": chosen.sizes or ("large",)})
+    return attack_results(wanted)(graph.survey)
 
 
 def without_early_stopping(wanted: Axes) -> Planner:
     def plan(graph: Graph) -> Inputs:
         axes, epochs = select(graph.settings, wanted), graph.settings.studies.fixed_epochs
-        return Inputs([graph.aggregate(axes, fixed_epochs=epochs)], model_caveats(graph, wanted))
+        return Inputs(
+            [graph.aggregate(axes, fixed_epochs=epochs)], departures.of_models(graph, wanted)
+        )
 
     return plan
 
@@ -48,7 +57,7 @@ def mitigated(wanted: Axes, kind: str) -> Planner:
         mitigations = [Mitigation.model_validate({kind: level}) for level in levels[kind]]
         distinct = dict.fromkeys(mitigations)
         nodes = [graph.aggregate(axes, mitigation=mitigation) for mitigation in distinct]
-        return Inputs(nodes, model_caveats(graph, wanted))
+        return Inputs(nodes, departures.of_models(graph, wanted))
 
     return plan
 
@@ -73,7 +82,7 @@ def with_strongest_clipping(clipping: Axes) -> Planner:
         strongest = Mitigation(clip=max(graph.settings.studies.clips))
         clipped = graph.aggregate(select(graph.settings, clipping), mitigation=strongest)
         whole = attack_results(Axes())(graph)
-        return Inputs([*whole.nodes, clipped], whole.caveats)
+        return Inputs([*whole.nodes, clipped], whole.departures)
 
     return plan
 
@@ -88,7 +97,9 @@ def divergence(wanted: Axes) -> Planner:
             raise Unavailable(f"It needs likelihoods: paradigms={','.join(generative)}")
         bins, likelihood = settings.studies.divergence_bins, settings.attack.likelihood
         spec = DivergenceSpec(cells=chosen, bins=bins, likelihood=likelihood)
-        return Inputs([graph.over(spec, map(graph.logits, chosen))], model_caveats(graph, wanted))
+        return Inputs(
+            [graph.over(spec, map(graph.logits, chosen))], departures.of_models(graph, wanted)
+        )
 
     return plan
 
@@ -97,7 +108,7 @@ def training_time(wanted: Axes) -> Planner:
     def plan(graph: Graph) -> Inputs:
         chosen = cells(select(graph.settings, wanted))
         node = graph.over(TimingSpec(cells=chosen), map(graph.logits, chosen))
-        return Inputs([node], model_caveats(graph, wanted))
+        return Inputs([node], departures.of_models(graph, wanted))
 
     return plan
 
@@ -119,7 +130,7 @@ def latency(wanted: Axes) -> Planner:
                     noise_draws=settings.draws_for(name),
                 )
                 nodes.append(Node.of(spec, f"{name}-{size}"))
-        return Inputs(nodes, model_caveats(graph, wanted, trained=False))
+        return Inputs(nodes, departures.of_models(graph, wanted, trained=False))
 
     return plan
 
@@ -132,17 +143,15 @@ def dataset_statistics(graph: Graph) -> Inputs:
         Node.of(StatisticsSpec(), name, data=graph.data(name), tokens=graph.tokens(name, tokenizer))
         for name in datasets
     ]
-    caveats = []
-    if settings.scale != "paper":
-        caveats.append(f"{settings.scale.capitalize()} scale, not the paper's result.")
+    found = departures.of_scale(settings)
     if settings.subset.datasets:
-        caveats.append(f"Subset: datasets={', '.join(datasets)}.")
+        found.append(Departure(kind="subset", text=f"Subset: datasets={', '.join(datasets)}."))
     if installed:
-        caveats.append("The installed data has training splits only.")
+        found.append(Departure(kind="data", text="The installed data has training splits only."))
     else:
-        caveats += source_caveats(graph, datasets)
+        found += departures.of_sources(graph, datasets)
     name = f"a fitted BPE of {tokenizer:,} words" if isinstance(tokenizer, int) else tokenizer
-    return Inputs(nodes, caveats, {"tokenizer": name})
+    return Inputs(nodes, found, {"tokenizer": name})
 
 
 def _simulation_seeds(graph: Graph) -> tuple[int, ...]:
@@ -164,7 +173,7 @@ def lda(*, every_prior: bool = False, contaminated: bool = False) -> Planner:
                 seeds=_simulation_seeds(graph),
             )
             nodes.append(Node.of(spec, f"lda-prior{prior}-contamination{spec.contamination}"))
-        return Inputs(nodes, theory_caveats(graph.settings))
+        return Inputs(nodes, departures.of_theory(graph.settings))
 
     return plan
 
@@ -172,11 +181,18 @@ def lda(*, every_prior: bool = False, contaminated: bool = False) -> Planner:
 def lda_thresholds(graph: Graph) -> Inputs:
     study = graph.settings.theory.lda
     spec = ThresholdSpec(toy=study.toy, example=study.example, seed=_simulation_seeds(graph)[0])
-    return Inputs([Node.of(spec, "thresholds")], theory_caveats(graph.settings))
+    return Inputs([Node.of(spec, "thresholds")], departures.of_theory(graph.settings))
+
+
+def lemmas(graph: Graph) -> Inputs:
+    spec = LemmaSpec(trials=graph.settings.theory.tracing.trials, seeds=_simulation_seeds(graph))
+    return Inputs([Node.of(spec, "lemmas")], departures.of_theory(graph.settings))
 
 
 def lda_parameters(graph: Graph) -> Inputs:
     study = graph.settings.theory.lda.model_dump(mode="json")
     return Inputs(
-        [], theory_caveats(graph.settings), {"study": study, "seeds": _simulation_seeds(graph)}
+        [],
+        departures.of_theory(graph.settings),
+        {"study": study, "seeds": _simulation_seeds(graph)},
     )

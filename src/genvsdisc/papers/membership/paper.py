@@ -10,14 +10,12 @@ from genvsdisc.data.catalogue import title
 from genvsdisc.models.registry import SCORINGS
 from genvsdisc.papers.inputs import Planner, attack_results
 from genvsdisc.papers.membership import grid
-from genvsdisc.papers.membership.claims import CLAIMS
+from genvsdisc.papers.membership.claims import CLAIMS, FOUR_PARADIGMS, IMBALANCED
 from genvsdisc.papers.records import Artefact, Paper
 
 # The parts of the grid that the paper uses.
-FOUR_PARADIGMS = ("disc", "ar", "mlm", "diff")
 DISC_AND_AR = ("disc", "ar")
 FIVE_DATASETS = ("sst5", "emotion", "ag_news", "hate_speech", "imdb")
-IMBALANCED = ("sst5", "emotion", "hate_speech")
 SIZES = ("small", "medium", "large", "gpt2_large", "gpt2_xl")
 FIGURE_ATTACKS = ("entropy", "gbm_probs", "log_loss", "gbm_logits", "ground_truth", "max_prob")
 MITIGATED = Axes(
@@ -142,13 +140,39 @@ WHOLE_GRID = Artefact(
     also_in=("all",),
 )
 
+LEMMAS = Artefact(
+    "tables/lemmas",
+    "Not in the paper: a search for counterexamples to Lemmas 3.1 and 3.2.",
+    "membership.tables.lemmas:table",
+    grid.lemmas,
+    also_in=("all", *THEORY),
+)
+SURVEY = (
+    Artefact(
+        "figures/survey",
+        "Leakage and accuracy of every paradigm, on each data set, with many and with few rows.",
+        "membership.survey:figure",
+        grid.survey,
+        also_in=("survey",),
+        headline=True,
+    ),
+    Artefact(
+        "tables/survey",
+        "Leakage through logits, and accuracy, on each data set.",
+        "membership.survey:table",
+        grid.survey,
+        also_in=("survey",),
+    ),
+)
+
 PAPER = Paper(
     title="Membership paper",
-    description=(
-        '"The Hidden Cost of Modeling P(x)": how much classifiers reveal about which texts they '
-        "were trained on."
+    full_title=(
+        "The Hidden Cost of Modeling P(x): Vulnerability to Membership Inference Attacks in "
+        "Generative Text Classifiers"
     ),
+    description="It says that generative classifiers reveal more about their training texts.",
     artefacts=(*_figures(), *_tables()),
-    extras=(WHOLE_GRID,),
+    extras=(*SURVEY, WHOLE_GRID, LEMMAS),
     claims=CLAIMS,
 )

@@ -36,6 +36,15 @@ class ThresholdSpec(Spec):
     seed: int
 
 
+class LemmaSpec(Spec):
+    """Searches random finite distributions for a counterexample to Lemmas 3.1 and 3.2."""
+
+    stage, version, runner = "simulate", 1, "genvsdisc.papers.membership.simulations.lemmas:run"
+
+    trials: int  # for each seed
+    seeds: tuple[int, ...]
+
+
 class StatisticsSpec(Spec):
     """The sizes, text lengths and class shares of one data set's splits (Table 7)."""
 
@@ -46,7 +55,7 @@ class StatisticsSpec(Spec):
 class DivergenceSpec(Spec):
     """The divergences of Table 3. The logits of `cells[i]` are the upstream folder named str(i)."""
 
-    stage, version = "aggregate", 2
+    stage, version = "aggregate", 3
     runner = "genvsdisc.papers.membership.measurements.divergence:run"
 
     cells: tuple[Cell, ...]
@@ -57,7 +66,7 @@ class DivergenceSpec(Spec):
 class TimingSpec(Spec):
     """The training times of Table 5. Its upstream folders are named as in `DivergenceSpec`."""
 
-    stage, version = "aggregate", 1
+    stage, version = "aggregate", 2
     runner = "genvsdisc.papers.membership.measurements.timing:run"
 
     cells: tuple[Cell, ...]

@@ -16,48 +16,69 @@ def _toy_evidence(family: Family) -> Evidence:
     )
 
 
-# Only the models of the styled study have a correlation between style and label.
-STYLED = Evidence(
-    "styled",
-    selects=lambda spec: isinstance(spec, GroupsAggregateSpec) and bool(spec.cells[0].correlation),
-    keys=(*MODEL_KEYS, "correlation"),
-    prepare="shortcut.evidence:groups",
-)
-CIVIL = Evidence(
-    "civil",
-    selects=lambda spec: isinstance(spec, GroupsAggregateSpec) and not spec.cells[0].correlation,
-    keys=(*MODEL_KEYS, "groups"),
-    prepare="shortcut.evidence:groups",
-)
+def _group_evidence(name: str, key: str, *, styled: bool) -> Evidence:
+    """Only the models of the styled study have a correlation between style and label."""
+    return Evidence(
+        name,
+        selects=lambda spec: (
+            isinstance(spec, GroupsAggregateSpec) and bool(spec.cells[0].correlation) == styled
+        ),
+        keys=(*MODEL_KEYS, key),
+        prepare="shortcut.results:one_row_per_model",
+        parts=("training",),
+        result_of=lambda graph, cell: graph.shortcut.group_accuracies(cell),
+    )
+
+
+MLP, TRANSFORMER = _toy_evidence("mlp"), _toy_evidence("transformer")
+STYLED = _group_evidence("styled", "correlation", styled=True)
+CIVIL = _group_evidence("civil", "groups", styled=False)
 
 WORST = "worst_group_accuracy"
-toy = ClaimsOn(_toy_evidence("mlp"), WORST, stopping="val_accuracy", matched=True)
-tabular = ClaimsOn(_toy_evidence("transformer"), WORST, stopping="val_accuracy")
-styled = ClaimsOn(STYLED, WORST, correlation=MOST, n_train=MOST)
-civil = ClaimsOn(CIVIL, WORST, groups="paper")
+toy = ClaimsOn(MLP, WORST, "figures/shortcut/fig1", stopping="val_accuracy", matched=True)
+tabular = ClaimsOn(TRANSFORMER, WORST, "figures/shortcut/fig4", stopping="val_accuracy")
+styled = ClaimsOn(STYLED, WORST, "figures/shortcut/fig5", correlation=0.9, n_train=MOST)
+civil = ClaimsOn(CIVIL, WORST, "tables/shortcut/table4", groups="paper")
 
 DISC_OVER_AR = ("paradigm", "disc", "ar")
+PAR_OVER_AR = ("paradigm", "par", "ar")
+MLM_OVER_AR = ("paradigm", "mlm", "ar")
 MLP_OVER_MADE = ("model", "mlp", "made")
+LOW_OVER_HIGH_RATIO = ("ratio", LEAST, MOST)
 
 # fmt: off
 CLAIMS = (
-    toy("abstract", "MADE's worst group is worse than the MLP's", MLP_OVER_MADE),
-    toy("section 4", "The objective causes that: it holds when both stop on their loss",
+    toy("abstract", "MADE's worst group is worse than the MLP's", MLP_OVER_MADE,
+        headline="on toy data a generative network is less accurate than a discriminative one on "
+                 "its worst group (the rows where the shortcut misleads)"),
+    toy("section 4", "MADE's worst group is the worse when both stop on their loss, too",
         MLP_OVER_MADE, stopping="val_loss", tested_there=False),
+    toy("section 4", "The objective causes that: it holds when MADE can fit two modes",
+        ("model", "mlp", "made_mixture"), stopping="val_loss", tested_there=False),
     toy("section 4", "Noise dimensions cost MADE more accuracy than the MLP", MLP_OVER_MADE,
         ("noise", MOST, LEAST), value="accuracy"),
+    toy("section 4", "With the most rows, MADE's worst group is still the worse", MLP_OVER_MADE,
+        n_train=MOST),
+    toy("section 4", "A less variable core feature makes the MLP more accurate",
+        LOW_OVER_HIGH_RATIO, value="accuracy", model="mlp"),
+    toy("section 4", "A less variable core feature leaves MADE's accuracy as it is",
+        LOW_OVER_HIGH_RATIO, value="accuracy", model="made", expect="flat"),
     tabular("section 4", "The autoregressive transformer's worst group is the worse",
             ("model", "disc_transformer", "ar_transformer")),
-    styled("abstract", "Under a style shortcut, P-AR's worst group is better than AR's",
-           ("paradigm", "par", "ar")),
     styled("section 5", "Under a style shortcut, AR's worst group is worse than DISC's",
-           DISC_OVER_AR),
+           DISC_OVER_AR, headline="so is AR when a review's writing style is the shortcut"),
+    styled("section 5", "At 70/30 too, AR's worst group is worse than DISC's", DISC_OVER_AR,
+           correlation=0.7),
     styled("section 5", "That gap widens with the correlation", DISC_OVER_AR,
-           ("correlation", MOST, LEAST)),
+           ("correlation", 0.9, 0.5)),
     styled("section 5", "Their overall accuracy is about the same", DISC_OVER_AR, value="accuracy",
            expect="flat"),
+    styled("abstract", "Under a style shortcut, P-AR's worst group is better than AR's",
+           PAR_OVER_AR),
+    styled("abstract", "Under a style shortcut, MLM's worst group is better than AR's",
+           MLM_OVER_AR),
     civil("section 5", "On CivilComments, AR's worst group is worse than DISC's", DISC_OVER_AR),
-    civil("section 5", "On CivilComments, P-AR's worst group is better than AR's",
-          ("paradigm", "par", "ar")),
+    civil("section 5", "On CivilComments, P-AR's worst group is better than AR's", PAR_OVER_AR),
+    civil("section 5", "On CivilComments, MLM's worst group is better than AR's", MLM_OVER_AR),
 )
 # fmt: on

@@ -4,17 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from genvsdisc.papers.evidence import INTERVAL_WIDTH, proportion_error
-from genvsdisc.papers.shortcut.results import one_row_per_model, toy_fits
-
-
-def groups(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = one_row_per_model(rows)
-    width = rows["worst_group_high"] - rows["worst_group_low"]
-    return rows.assign(
-        worst_group_accuracy_error=width / INTERVAL_WIDTH,
-        accuracy_error=proportion_error(rows["accuracy"], rows["n_test"]),
-    )
+from genvsdisc.papers.shortcut.results import toy_fits
 
 
 def toys(rows: pd.DataFrame, base: dict[str, Any]) -> pd.DataFrame:

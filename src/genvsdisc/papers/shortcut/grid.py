@@ -7,13 +7,9 @@ from genvsdisc.config.settings import Axes, Settings
 from genvsdisc.config.shortcut import Family, ToyPoint, ToySweep
 from genvsdisc.data.catalogue import CIVIL
 from genvsdisc.errors import Unavailable
-from genvsdisc.papers.caveats import (
-    model_caveats,
-    rewriter_caveat,
-    simulation_caveats,
-    source_caveats,
-)
+from genvsdisc.papers import departures
 from genvsdisc.papers.inputs import Inputs, Planner
+from genvsdisc.papers.protocols import SHORTCUT
 from genvsdisc.papers.shortcut.specs import CountSpec, ToyCountSpec, ToySpec
 from genvsdisc.pipeline.planning.cost import vocabulary_size
 from genvsdisc.pipeline.planning.graph import Graph, select
@@ -52,7 +48,7 @@ def sweep(family: Family) -> Planner:
             batches.setdefault(shape, []).append(point)
         jobs = product(batches.values(), settings.seeds_for(toys))
         nodes = [_toy_node(settings, family, points, seed) for points, seed in jobs]
-        return Inputs(nodes, simulation_caveats(settings, toys), {"base": base.model_dump()})
+        return Inputs(nodes, departures.of_toys(settings), {"base": base.model_dump()})
 
     return plan
 
@@ -63,7 +59,7 @@ def boundaries(family: Family) -> Planner:
         node = _toy_node(
             settings, family, [getattr(toys, family).base], settings.seeds_for(toys)[0]
         )
-        return Inputs([node], simulation_caveats(settings, toys))
+        return Inputs([node], departures.of_toys(settings))
 
     return plan
 
@@ -85,20 +81,21 @@ def styled(wanted: Axes, *, strongest_only: bool = False) -> Planner:
             correlations = correlations[-1:]
         axes = select(graph.settings, wanted)
         nodes = [graph.groups(axes, correlation=correlation) for correlation in correlations]
-        caveats = [*model_caveats(graph, wanted), rewriter_caveat(graph.settings)]
-        return Inputs([*nodes, *_quality_nodes(graph, axes)], caveats)
+        found = [
+            *departures.of_models(graph, wanted, SHORTCUT),
+            departures.of_rewriter(graph.settings),
+        ]
+        return Inputs([*nodes, *_quality_nodes(graph, axes)], found)
 
     return plan
 
 
 def rewrites(graph: Graph) -> Inputs:
-    graph, scale = graph.shortcut, graph.settings.scale
+    graph = graph.shortcut
     axes = select(graph.settings, Axes())
-    caveats = []
-    if scale != "paper":
-        caveats.append(f"{scale.capitalize()} scale, not the paper's result.")
-    caveats += [rewriter_caveat(graph.settings), *source_caveats(graph, axes.datasets)]
-    return Inputs(list(_quality_nodes(graph, axes)), caveats)
+    found = departures.of_scale(graph.settings)
+    found += [departures.of_rewriter(graph.settings), *departures.of_sources(graph, axes.datasets)]
+    return Inputs(list(_quality_nodes(graph, axes)), found)
 
 
 def civil(graph: Graph) -> Inputs:
@@ -108,8 +105,12 @@ def civil(graph: Graph) -> Inputs:
     settings = settings.model_copy(
         update={"subset": settings.subset.model_copy(update={"datasets": ()})}
     )
-    graph, wanted = Graph(settings.for_shortcuts(datasets=(CIVIL,))), Axes(n_train=("full",))
-    return Inputs([graph.groups(select(graph.settings, wanted))], model_caveats(graph, wanted))
+    graph = Graph(settings.for_shortcuts(datasets=(CIVIL,)))
+    wanted = Axes(datasets=(CIVIL,), n_train=("full",))
+    return Inputs(
+        [graph.groups(select(graph.settings, wanted))],
+        departures.of_models(graph, wanted, SHORTCUT),
+    )
 
 
 def counts(*families: Family, text: bool) -> Planner:
@@ -123,7 +124,7 @@ def counts(*families: Family, text: bool) -> Planner:
             for name in families
         ]
         if not text:
-            return Inputs(nodes, simulation_caveats(settings, toys))
+            return Inputs(nodes, departures.of_toys(settings))
         axes = select(settings, wanted)
         for size, name in product(axes.sizes, axes.paradigms):
             spec = CountSpec(
@@ -134,6 +135,6 @@ def counts(*families: Family, text: bool) -> Planner:
                 words=vocabulary_size(settings, name, size),
             )
             nodes.append(Node.of(spec, f"{name}-{size}-count"))
-        return Inputs(nodes, model_caveats(graph, wanted, trained=False))
+        return Inputs(nodes, departures.of_models(graph, wanted, SHORTCUT, trained=False))
 
     return plan

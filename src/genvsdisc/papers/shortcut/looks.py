@@ -11,6 +11,9 @@ LOOKS = style.LOOKS | {
     "disc_transformer": replace(style.LOOKS["disc"], label="Discriminative"),
     "ar_transformer": replace(style.LOOKS["ar"], label="Autoregressive"),
     "bayes": Look("Bayes-optimal", "#555555", ":", "x"),
+    "made_mixture": Look("MADE, two Gaussians", "#009988", "-", "^"),
+    "naive_bayes": Look("Gaussian naive Bayes", "#88CCEE", ":", "d"),
+    "core_only": Look("Ignoring the shortcut", "#AAAAAA", "--", "+"),
 }
 
 

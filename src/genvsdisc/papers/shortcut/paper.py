@@ -55,10 +55,13 @@ def _artefacts() -> Iterator[Artefact]:
 
 PAPER = Paper(
     title="Shortcut paper",
+    full_title=(
+        "Generative vs Discriminative? Revisiting the Shortcut Learning Debate in Text "
+        "Classification"
+    ),
     description=(
-        '"Generative vs Discriminative? Revisiting the Shortcut Learning Debate in Text '
-        'Classification": how far classifiers rely on features that only happen to predict the '
-        "label."
+        "It says that generative classifiers lean more on shortcuts, which are features that only "
+        "happen to predict the label."
     ),
     artefacts=tuple(_artefacts()),
     claims=CLAIMS,

@@ -14,4 +14,4 @@ def one_row_per_model(groups: pd.DataFrame) -> pd.DataFrame:
 def toy_fits(results: pd.DataFrame) -> pd.DataFrame:
     """The accuracies of the toy models, without the rows that map their decision boundaries."""
     fits = results[results["kind"] == "fit"].dropna(axis=1, how="all").drop(columns="kind")
-    return fits.astype({"collapsed": bool, "beats_majority": bool})
+    return fits.astype({"collapsed": bool, "beats_majority": bool, "learned": bool})

@@ -8,10 +8,9 @@ from genvsdisc.store.specs.training import Architecture, Recipe
 
 
 class ToySpec(Spec):
-    """Fits a family's discriminative and generative model at each of the `points` of the sweep,
-    under both stopping rules."""
+    """Fits a family's models at each of the `points` of the sweep, under both stopping rules."""
 
-    stage, version, runner = "simulate", 1, "genvsdisc.papers.shortcut.simulations.toys:run"
+    stage, version, runner = "simulate", 2, "genvsdisc.papers.shortcut.simulations.toys:run"
 
     family: Family
     data: ToyData
@@ -23,15 +22,15 @@ class ToySpec(Spec):
     def rough_seconds(self) -> float:
         recipe, point = self.recipe, self.points[0]
         if self.family == "mlp":
-            work_per_row, step_seconds = 1, 8e-4
+            fits, work_per_row, step_seconds = 3, 1, 8e-4
         else:
-            work_per_row, step_seconds = 12 * (point.noise + 2), 4e-3
+            fits, work_per_row, step_seconds = 2, 12 * (point.noise + 2), 4e-3
         rows = point.n_train + self.data.n_validation / 2
         flops = 6 * rows * work_per_row * point.depth * point.width**2
         steps = 1 + math.ceil(point.n_train / recipe.batch_size)
         epoch_seconds = step_seconds * steps + flops / 3e10
-        # Each point has two fits, and a fit stops after about half of its epochs.
-        return len(self.points) * recipe.epochs * epoch_seconds
+        # A fit stops after about half of its epochs.
+        return len(self.points) * fits * recipe.epochs / 2 * epoch_seconds
 
 
 class ToyCountSpec(Spec):

@@ -25,5 +25,5 @@ def groups_and_warnings(results: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]
     is_group = results["paradigm"].notna()
     groups = results[is_group].dropna(axis=1, how="all")
     integers = dict.fromkeys(("seed", "count", "n_members", "parameters"), int)
-    groups = groups.astype(integers | {"collapsed": bool, "beats_majority": bool})
+    groups = groups.astype(integers | {"collapsed": bool, "beats_majority": bool, "learned": bool})
     return groups, rewrites.warnings(results[~is_group])

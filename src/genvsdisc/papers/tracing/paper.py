@@ -1,6 +1,6 @@
 """The one figure of the tracing notes, and the simulation that it needs."""
 
-from genvsdisc.papers.caveats import theory_caveats
+from genvsdisc.papers import departures
 from genvsdisc.papers.inputs import Inputs
 from genvsdisc.papers.records import Artefact, Paper
 from genvsdisc.papers.tracing.claims import CLAIMS
@@ -12,7 +12,7 @@ from genvsdisc.store.keys import Node
 def _simulation(graph: Graph) -> Inputs:
     settings = graph.settings
     spec = TracingSpec(study=settings.theory.tracing, seeds=settings.seeds_for(settings.theory))
-    return Inputs([Node.of(spec, "tracing")], theory_caveats(settings))
+    return Inputs([Node.of(spec, "tracing")], departures.of_theory(settings))
 
 
 FIGURE = Artefact(

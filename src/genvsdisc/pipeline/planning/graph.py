@@ -34,6 +34,7 @@ from genvsdisc.store.specs.results import (
     AttackSpec,
     BlindSpec,
     Cell,
+    Departure,
     GroupsAggregateSpec,
     GroupsSpec,
     Mitigation,
@@ -95,6 +96,7 @@ class Graph:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.drawn: dict[str, Node] = {}  # by artefact
+        self.departures: dict[str, tuple[Departure, ...]] = {}  # of each from its paper
         shared = ("data", "rewrites", "tokens", "tuning", "logits", "blind", "attack", "aggregate")
         for name in (*shared, "recipe", "_attack_spec"):
             setattr(self, name, cache(getattr(self, name)))
@@ -144,14 +146,19 @@ class Graph:
         data = self.data(dataset, correlation)
         return Node.of(spec, f"{data.name}-{name}", data=data)
 
+    def is_tuned(self, paradigm: str, recipe: str) -> bool:
+        """A recipe that names a learning rate or a batch size is trained with just that."""
+        settings = self.settings
+        if not (settings.tune and paradigm in settings.search.paradigms):
+            return False
+        return settings.overlays[recipe].get(paradigm, {}).keys().isdisjoint(SEARCHED)
+
     def model(self, cell: Cell) -> Node:
-        settings, recipe = self.settings, self.recipe(cell.paradigm, cell.recipe)
+        recipe = self.recipe(cell.paradigm, cell.recipe)
         if cell.fixed_epochs:
             budget = {"epochs": cell.fixed_epochs, "steps": None, "patience": None, "keep": "last"}
             recipe = recipe.model_copy(update=budget)
-        # A recipe that names a learning rate or a batch size is trained with just that.
-        named = settings.overlays[cell.recipe].get(cell.paradigm, {}).keys() & SEARCHED
-        if named or not (settings.tune and cell.paradigm in settings.search.paradigms):
+        if not self.is_tuned(cell.paradigm, cell.recipe):
             return self._trained(cell, recipe, "")
         # The tuning overrides these two, so their configured values must not enter the key.
         recipe = recipe.model_copy(update=self._candidates()[0])
@@ -240,13 +247,16 @@ class Graph:
         chosen = cells(axes, **varied)
         return self.over(AggregateSpec(cells=chosen), map(self.attack, chosen))
 
+    def group_accuracies(self, cell: Cell) -> Node:
+        logits = self.logits(cell.as_trained())
+        return Node.of(GroupsSpec(), logits.name, logits=logits)
+
     def groups(self, axes: Axes, **varied: Any) -> Node:
         chosen = cells(axes, **varied)
-        each = (Node.of(GroupsSpec(), n.name, logits=n) for n in map(self.logits, chosen))
-        return self.over(GroupsAggregateSpec(cells=chosen), each)
+        return self.over(GroupsAggregateSpec(cells=chosen), map(self.group_accuracies, chosen))
 
     @staticmethod
-    def over(spec: Spec, nodes: Iterable[Node]) -> Node:
+    def over(spec: Spec, nodes: Iterable[Node], prefix: str = "") -> Node:
         """A node that gathers many others, whose roles are "0", "1" and so on."""
         upstream = {str(index): node for index, node in enumerate(nodes)}
-        return Node.of(spec, f"{len(upstream)}-models", **upstream)
+        return Node.of(spec, f"{prefix}{len(upstream)}-models", **upstream)

@@ -20,6 +20,7 @@ from genvsdisc.pipeline.planning.schedule import WAIT, Schedule
 from genvsdisc.pipeline.running import announce, outcome, snakemake_internals
 from genvsdisc.pipeline.running.console import duration, refusing, say
 from genvsdisc.pipeline.running.dag import Dag
+from genvsdisc.pipeline.running.old_models import count_old_models
 from genvsdisc.pipeline.running.progress import Progress
 from genvsdisc.pipeline.running.publish import is_current
 from genvsdisc.pipeline.running.redraw import code_digest, drawn_by_other_code
@@ -76,7 +77,7 @@ class Controller:
                 self._plan(*(how.targets or ["all"]), *flagged)
                 if how.packs_report:
                     self._require_published()
-                self._announce()
+                self._announce(overrides)
         os.environ |= {STORE_VARIABLE: self.store, LOGS_VARIABLE: self.logs}
 
     # What the rules ask. Under Snakemake's Python API, a target is first heard of here.
@@ -194,11 +195,14 @@ class Controller:
                     "built, as in: snakemake demo --report demo.html"
                 )
 
-    def _announce(self) -> None:
+    def _announce(self, overrides: Mapping[str, Any]) -> None:
         how, schedule = self.invocation, self.schedule
         if not (how.runs_jobs or how.dry_run):
             return
         left = estimate(schedule, only=self._selected())
+        targets, trains = how.targets or ["all"], left.done < left.models
+        if trains and (count := count_old_models(schedule, targets, self.project, overrides)):
+            say(announce.old_models(count))
         say("\n".join(announce.estimate_lines(left, schedule.machine)))
         if how.force_all or set(how.forced) & (set(STAGES) - {"draw"}):
             say(announce.FORCED)

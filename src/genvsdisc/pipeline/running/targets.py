@@ -14,14 +14,16 @@ from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.report.plan import report_node
 from genvsdisc.store.folders import MARKER, STAGES, Store
 from genvsdisc.store.keys import Node, walk
-from genvsdisc.store.specs.results import Cell
+from genvsdisc.store.specs.results import AggregateSpec, Cell
 
+SENSITIVITY_FILES = ("report/sensitivity.csv", "report/sensitivity.png")
 PAGES = {
-    "report": ["report/index.html", "report/claims.csv"],
+    "report": ["report/index.html", "report/claims.csv", *SENSITIVITY_FILES],
     "audit": ["report/audit.html", "report/audit.json", "report/exposed.csv"],
 }
 PAGE_RULES = {rule: page for page in PAGES for rule in (page, f"publish_{page}")}
-WITH_REPORT = ("all", "demo")
+PAGE_RULES["sensitivity"] = "report"
+WITH_REPORT = ("all", "demo", "survey")
 FILES = {name: artefact.files for name, artefact in ARTEFACTS.items()} | PAGES
 NAME_OF_FILE = {file: name for name, files in FILES.items() for file in files}
 # The targets that build the grid up to one stage, with the node that each wants of a cell.
@@ -41,6 +43,10 @@ def folder_of(target: str) -> str | None:
 def is_target(name: str) -> bool:
     """False for the name of a stage's rule, which Snakemake cannot build by that name alone."""
     return "/" in name or name in GROUPS or name in GRID_TARGETS or name in PAGE_RULES
+
+
+def _asks_for_every_choice(target: str) -> bool:
+    return target == "sensitivity" or os.path.relpath(target or ".") in SENSITIVITY_FILES
 
 
 class Targets:
@@ -80,9 +86,21 @@ class Targets:
         if report_by_name or any(target in WITH_REPORT for target in targets):
             names.append("report")
             if "report" not in self.drawings:  # it is planned last, as it shows all the others
-                planned = {node.key for node in walk(self.roots)}
-                self.drawings["report"] = report_node(self.graph, planned, draw_more=report_by_name)
+                self._plan_report(report_by_name, any(map(_asks_for_every_choice, targets)))
         return list(dict.fromkeys(names))
+
+    def _plan_report(self, by_name: bool, every_choice: bool) -> None:
+        def report(*more: Node) -> Node:
+            planned = {node.key for node in walk([*self.roots, *more])}
+            return report_node(self.graph, planned, draw_more=by_name, every_choice=every_choice)
+
+        node = report()
+        if every_choice and not any(
+            isinstance(n.spec, AggregateSpec) for n in node.upstream.values()
+        ):
+            # No model is there to be judged again, so the demo's are.
+            node = report(*(artefact.node(self.graph) for artefact in GROUPS["demo"]))
+        self.drawings["report"] = node
 
     def _plan(self, name: str) -> None:
         if name not in self.drawings:
@@ -129,13 +147,14 @@ class Targets:
         self.results[folder] = []
 
     def _every_node(self) -> Iterator[Node]:
-        """The report comes in three forms, since it shows whatever the same run builds."""
+        """The report comes in several forms, since it shows whatever the same run builds."""
         seen: set[str] = set()
         for target in (
             *(a.files[0] for a in ARTEFACTS.values()),
             *GRID_TARGETS,
             *PAGES,
             *WITH_REPORT,
+            "sensitivity",
         ):
             other = Targets(self.graph)
             with suppress(UserError):  # this configuration cannot give that target
@@ -153,7 +172,7 @@ def _unknown(target: str) -> str:
             f"'{target}' is a stage, and not a target. To stop there, use: all --until {target}. "
             f"Or build only the grid, with one of the targets {', '.join(GRID_TARGETS)}."
         )
-    named = [*GROUPS, *GRID_TARGETS, *PAGES]
+    named = [*GROUPS, *GRID_TARGETS, *PAGES, "sensitivity"]
     guess = suggest(target, [*named, *NAME_OF_FILE]).partition("Valid:")[0]
     return (
         f"Unknown target '{target}'. {guess}Targets are {', '.join(named)}; files such as "

@@ -49,7 +49,7 @@ Suite = Literal["grid", "channels", "calibrated"]
 
 
 class AttackSpec(Spec):
-    stage, version, runner = "attack", 1, "genvsdisc.attacks.stages:run_attack"
+    stage, version, runner = "attack", 2, "genvsdisc.attacks.stages:run_attack"
 
     settings: AttackSettings
     mitigation: Mitigation = Mitigation()
@@ -88,9 +88,23 @@ _UNVARIED_ATTACK = {
 
 
 class AggregateSpec(Spec):
-    stage, version, runner = "aggregate", 1, "genvsdisc.metrics.aggregate:run"
+    stage, version, runner = "aggregate", 2, "genvsdisc.metrics.aggregate:run"
 
     cells: tuple[Cell, ...]  # cell i has the upstream folder named str(i)
+
+
+DepartureKind = Literal[
+    "scale", "data", "size", "objective", "budget", "stopping", "settings", "subset"
+]
+
+
+class Departure(Frozen):
+    """One way in which a run differs from the paper's. `papers.departures` finds them."""
+
+    kind: DepartureKind
+    text: str  # a sentence
+    paradigms: tuple[str, ...] = ()  # those that it concerns, if not all
+    recipe: str | None = None  # the same
 
 
 class DrawSpec(Spec):
@@ -98,15 +112,23 @@ class DrawSpec(Spec):
 
     artefact: str
     artefact_version: int  # always 1: the manifest says which code drew it
-    notes: tuple[str, ...]  # the caveats that are printed on it: scale, subset and stand-ins
+    notes: tuple[str, ...]  # its departures from the paper, which are printed on it
     parameters: dict[str, Any]  # for its drawer
 
 
 class GroupsSpec(Spec):
-    stage, version, runner = "evaluate", 1, "genvsdisc.metrics.evaluate:run"
+    stage, version, runner = "evaluate", 2, "genvsdisc.metrics.evaluate:run"
 
 
 class GroupsAggregateSpec(Spec):
-    stage, version, runner = "aggregate", 2, "genvsdisc.metrics.aggregate:run_groups"
+    stage, version, runner = "aggregate", 3, "genvsdisc.metrics.aggregate:run_groups"
+
+    cells: tuple[Cell, ...]
+
+
+class HistorySpec(Spec):
+    """The validation history of each cell's model."""
+
+    stage, version, runner = "aggregate", 1, "genvsdisc.metrics.aggregate:run_history"
 
     cells: tuple[Cell, ...]

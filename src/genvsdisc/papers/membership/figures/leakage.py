@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from genvsdisc.metrics.controls import control_notes
+from genvsdisc.metrics.controls import accuracy_note, control_notes
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import count_weak
 from genvsdisc.plotting.curves import MARKER, legend_handles, reading_notes
@@ -35,9 +35,10 @@ def _drawing(
 ) -> Drawing:
     results = results[results["attack"].isin([panel.attack for panel in panels])]
     figure = faceted(results, panels, handles or legend_handles(results), along)
-    return Drawing(
-        figure, results, [note, *reading_notes(results), *control_notes(results)], summary
-    )
+    notes = [note, *reading_notes(results)]
+    if all(panel.unit == "AUROC" for panel in panels):
+        notes.append(accuracy_note(results))
+    return Drawing(figure, results, [*notes, *control_notes(results)], summary)
 
 
 def figure2(results: pd.DataFrame) -> Drawing:
@@ -46,7 +47,7 @@ def figure2(results: pd.DataFrame) -> Drawing:
         auroc = models.groupby("attack")["auroc"].mean()
         values = (auroc["gbm_logits"], auroc["gbm_probs"], models["accuracy"].mean())
         rows.append([style.label(paradigm), *(f"{x:.3f}" for x in values), count_weak(models)])
-    header = ["", "AUROC, logits", "AUROC, probabilities", "Accuracy", "Not above majority"]
+    header = ["", "AUROC, logits", "AUROC, probabilities", "Accuracy", "Did not learn"]
     summary = Table("Figure 2. Means over all of its models.", header, [Block("", rows)])
     return _drawing(results, GBM_PANELS, GBM_NOTE, summary=summary)
 

@@ -1,5 +1,7 @@
 """Table 3: the Jensen-Shannon divergence between members' and non-members' likelihoods."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import jensenshannon
@@ -10,6 +12,7 @@ from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.transforms import exposed
 from genvsdisc.metrics.aggregate import each_cell
 from genvsdisc.metrics.roc import Floats
+from genvsdisc.metrics.utility import utility
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.papers.membership.specs import DivergenceSpec
 from genvsdisc.store.folders import Task
@@ -48,7 +51,10 @@ def run(spec: DivergenceSpec, task: Task) -> None:
     for columns, folder in each_cell(spec.cells, task):
         scoring = PARADIGMS[columns["paradigm"]].likelihood_scoring
         outputs = read_outputs(folder / f"{scoring}.parquet")
-        for score, values in divergences(outputs, spec.bins, spec.likelihood).items():
-            rows.append(columns | {"score": score} | values)
-    frame = pd.DataFrame(rows).assign(bins=spec.bins, likelihood=spec.likelihood)
-    frame.to_parquet(task.output / "results.parquet")
+        test = outputs.take(~outputs.member)
+        likelihood = columns.pop("likelihood", spec.likelihood)
+        shared = {"bins": spec.bins, "likelihood": likelihood}
+        shared |= asdict(utility(test.label, test.prediction))
+        for score, values in divergences(outputs, spec.bins, likelihood).items():
+            rows.append(columns | {"score": score} | values | shared)
+    pd.DataFrame(rows).to_parquet(task.output / "results.parquet")

@@ -8,9 +8,14 @@ distance between P and Q.
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import log_softmax, rel_entr
 
 from genvsdisc.metrics.roc import Floats
+from genvsdisc.papers.membership.specs import LemmaSpec
+from genvsdisc.store.folders import Task
+
+ROUNDING = 1e-9
 
 
 def total_variation(p: Floats, q: Floats) -> float:
@@ -96,3 +101,25 @@ def lemma_3_3(marginal: Floats, conditional: Floats, cutoff: float, thresholds: 
     margin = conditional - thresholds[:, None]
     gap: Floats = (margin + (marginal - cutoff) >= 0).mean(1) - (margin >= 0).mean(1)
     return gap
+
+
+def _slacks(rng: np.random.Generator) -> dict[str, float]:
+    """By how much each lemma holds on one random pair of distributions, and one random model."""
+    inputs, classes = rng.integers(2, 7), rng.integers(2, 5)
+    p, q = rng.dirichlet(np.full(inputs * classes, rng.uniform(0.2, 3)), 2).reshape(2, inputs, -1)
+    bounds = lemma_3_1(p, q)
+    chain = np.diff([bounds.lower, bounds.advantage, bounds.upper, bounds.pinsker])
+    # Whole numbers, so that some inputs share a posterior and the softmax has something to lose.
+    scores = rng.integers(-2, 1, size=p.shape).astype(float)
+    joint, conditional = lemma_3_2(p.sum(1), q.sum(1), scores)
+    return {"3.1": float(chain.min()), "3.2": joint - conditional}
+
+
+def run(spec: LemmaSpec, task: Task) -> None:
+    rows = []
+    for seed in spec.seeds:
+        rng = np.random.default_rng(seed)
+        for lemma, slack in pd.DataFrame([_slacks(rng) for _ in range(spec.trials)]).items():
+            row = {"lemma": lemma, "seed": seed, "trials": spec.trials, "mean_slack": slack.mean()}
+            rows.append(row | {"counterexamples": int((slack < -ROUNDING).sum())})
+    pd.DataFrame(rows).to_parquet(task.output / "results.parquet")

@@ -82,7 +82,7 @@ def _utility_rows(part: pd.DataFrame) -> list[list[str]]:
         ["Accuracy", *_by_paradigm(models, "accuracy")],
         ["Weighted F1", *_by_paradigm(models, "f1")],
         ["Macro F1", *_by_paradigm(models, "macro_f1")],
-        ["Not above majority class", *weak],
+        ["Did not learn", *weak],
     ]
 
 

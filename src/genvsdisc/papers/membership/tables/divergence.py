@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from genvsdisc.metrics.controls import accuracy_note
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import mean
 from genvsdisc.plotting.drawing import Drawing
@@ -32,5 +33,6 @@ def table3(results: pd.DataFrame) -> Drawing:
         f"A text's log-likelihood is the {first['likelihood']} over its tokens. The histograms "
         f"share {first['bins']} bins.",
         f"Mean over {style.seeds(results)}.",
+        accuracy_note(results),
     ]
     return Drawing(Table(caption, header, blocks), results, notes)

@@ -4,13 +4,11 @@ A model's leakage is the AUROC of the best attack on its logits or probabilities
 chosen by its mean over all models of a paradigm and size, and not for each model separately.
 """
 
-from dataclasses import dataclass
-
 import pandas as pd
-from scipy import stats
 
 from genvsdisc.attacks.registry import ATTACKS
 from genvsdisc.metrics.controls import MODEL_COLUMNS
+from genvsdisc.metrics.intervals import Estimate, paired_change
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import table_drawing
 from genvsdisc.plotting.drawing import Drawing
@@ -21,32 +19,16 @@ NOT_RUN = ("No recommendation.", "The models for it were not run.")
 PAIR = ["dataset", "size", "n_train", "seed"]  # two results are paired if they agree in these
 
 
-@dataclass(frozen=True)
-class Change:
-    """A mean of paired differences, with its 95% t interval."""
+def _choose(change: Estimate, falls: str, unclear: str, rises: str) -> str:
+    """Picks the text that describes a change. It is unclear if its interval includes 0."""
+    if abs(change.effect) <= change.margin():
+        return unclear
+    return falls if change.effect < 0 else rises
 
-    mean: float
-    margin: float  # the interval reaches this far to each side of the mean
-    pairs: int
 
-    @classmethod
-    def of(cls, after: pd.DataFrame, before: pd.DataFrame, on: list[str], value: str) -> "Change":
-        paired = after.merge(before, on=on)
-        change, count = paired[f"{value}_x"] - paired[f"{value}_y"], len(paired)
-        margin = stats.t.isf(0.025, count - 1) * change.sem() if count > 1 else float("inf")
-        return cls(change.mean(), margin, count)
-
-    def choose(self, falls: str, unclear: str, rises: str) -> str:
-        """Picks the text that describes this change. It is unclear if its interval includes 0."""
-        if abs(self.mean) <= self.margin:
-            return unclear
-        return falls if self.mean < 0 else rises
-
-    def __str__(self) -> str:
-        if self.pairs < 2:
-            return f"{self.mean:+.3f} (one pair)"
-        low, high = self.mean - self.margin, self.mean + self.margin
-        return f"{self.mean:+.3f} ({low:+.3f} to {high:+.3f}, {self.pairs} pairs)"
+def _spelt(change: Estimate) -> str:
+    low, high = change.interval()
+    return f"{change.effect:+.3f} ({low:+.3f} to {high:+.3f})"
 
 
 def _best_attack(results: pd.DataFrame) -> pd.DataFrame:
@@ -89,12 +71,15 @@ def _scaling_advice(ar: pd.DataFrame) -> Advice:
     if len(sizes := ar["size"].unique()) < 2:
         return NOT_RUN
     smallest, largest = ar[ar["size"] == sizes[0]], ar[ar["size"] == sizes[-1]]
-    change = Change.of(largest, smallest, ["dataset", "n_train", "seed"], "auroc")
+    change = paired_change(largest, smallest, ["dataset", "n_train", "seed"], "auroc")
     return (
-        change.choose(
-            "Larger AR models leak less.", "No clear effect of size.", "Audit AR again as it grows."
+        _choose(
+            change,
+            "Larger AR models leak less.",
+            "No clear effect of size.",
+            "Audit AR again as it grows.",
         ),
-        f"AUROC from {sizes[0]} to {sizes[-1]}: {change}.",
+        f"AUROC from {sizes[0]} to {sizes[-1]}: {_spelt(change)}.",
     )
 
 
@@ -104,14 +89,14 @@ def _change_advice(
     """Advises `do` if leakage falls from `before` to `after`, and `avoid` if it rises."""
     if after.merge(before, on=PAIR).empty:
         return NOT_RUN
-    leakage = Change.of(after, before, PAIR, "auroc")
-    text = leakage.choose(do, "No clear gain.", avoid)
+    leakage = paired_change(after, before, PAIR, "auroc")
+    text = _choose(leakage, do, "No clear gain.", avoid)
     if not with_f1:
-        return text, f"AUROC {leakage}."
-    f1 = Change.of(after, before, PAIR, "f1")
+        return text, f"AUROC {_spelt(leakage)}."
+    f1 = paired_change(after, before, PAIR, "f1")
     if text == do:
-        text += f1.choose(" It costs F1.", "", "")
-    return text, f"AUROC {leakage}; F1 {f1}."
+        text += _choose(f1, " It costs F1.", "", "")
+    return text, f"AUROC {_spelt(leakage)}; F1 {_spelt(f1)}."
 
 
 def table4(results: pd.DataFrame) -> Drawing:
@@ -148,5 +133,5 @@ def table4(results: pd.DataFrame) -> Drawing:
         f"From {classifiers:,} classifiers, pooled over training sizes.",
         "AUROC is that of the best attack for each paradigm and size. These are recommended only "
         "if at least half of their models beat the majority class. The first three rows compare "
-        "means, with no test. The others give paired changes, with 95% t intervals.",
+        "means, with no test. The others give paired changes, with 95% intervals.",
     )

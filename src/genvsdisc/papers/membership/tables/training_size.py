@@ -33,7 +33,7 @@ def _utility_rows(part: pd.DataFrame) -> list[list[str]]:
     models = part.drop_duplicates(MODEL_COLUMNS)
     return [
         ["Accuracy", *_by_training_size(models, lambda runs: mean_std(runs["accuracy"]))],
-        ["Not above majority class", *_by_training_size(models, count_weak)],
+        ["Did not learn", *_by_training_size(models, count_weak)],
     ]
 
 

@@ -8,7 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy.special import expit
 
-from genvsdisc.papers.shortcut.figures.sweeps import STOPPING_RULES, describe_point, summary_table
+from genvsdisc.papers.shortcut.figures.sweeps import (
+    CONTROLS_NOTE,
+    STOPPING_RULES,
+    describe_point,
+    summary_table,
+)
 from genvsdisc.papers.shortcut.looks import model_label
 from genvsdisc.papers.shortcut.results import toy_fits
 from genvsdisc.plotting import style
@@ -16,7 +21,10 @@ from genvsdisc.plotting.drawing import Drawing
 
 COLOURS = (style.PALETTE[1], style.PALETTE[0])  # for y = -1 and y = +1
 SHADES = LinearSegmentedColormap.from_list("labels", ["#FBD9C2", "white", "#BFDDF0"])
-SPLITS = {"test": "In distribution", "shifted": "Shifted"}
+SPLITS = {
+    "test": "as trained: accuracy {accuracy:.2f}",
+    "shifted": "shifted: worst group {worst_group_accuracy:.2f}",
+}
 
 
 def _draw_boundary(axes: Axes, grid: pd.DataFrame, rows: pd.DataFrame) -> None:
@@ -36,27 +44,20 @@ def _draw_boundary(axes: Axes, grid: pd.DataFrame, rows: pd.DataFrame) -> None:
 
 def figure(results: pd.DataFrame) -> Drawing:
     fits = toy_fits(results)
-    rules = [*STOPPING_RULES, "none"]  # the Bayes-optimal classifier has none, and comes last
-    order = fits["stopping"].map(rules.index).sort_values(kind="stable").index
-    fig = Figure(figsize=(9, 4.6), layout="constrained")
-    panels = fig.subplots(2, len(fits), sharex=True, sharey=True)
-    for column, (_, fit) in zip(panels.T, fits.loc[order].iterrows(), strict=True):
-        rows = results[results["model"] == fit["model"]]
-        rows = rows[rows["stopping"] == fit["stopping"]]
-        for axes, split in zip(column, SPLITS, strict=True):
-            _draw_boundary(axes, rows[rows["kind"] == "grid"], rows[rows["split"] == split])
-        name = model_label(fit["model"])
-        if fit["collapsed"]:
-            name += " (one class only)"
-        rule = STOPPING_RULES.get(fit["stopping"], "for the training distribution").lower()
-        column[0].set_title(f"{name}\n{rule}\naccuracy {fit['accuracy']:.2f}")
-        column[1].set_title(
-            "accuracy {shifted_accuracy:.2f}, worst group {worst_group_accuracy:.2f}".format(**fit),
-            fontsize=7,
-        )
-        column[1].set_xlabel("Core feature")
-    for axes, name in zip(panels[:, 0], SPLITS.values(), strict=True):
-        axes.set_ylabel(f"{name}\nSpurious feature")
+    rules = STOPPING_RULES | {"none": "References"}
+    fig = Figure(figsize=(9.6, 7), layout="constrained")
+    for band, (rule, heading) in zip(fig.subfigures(len(rules)), rules.items(), strict=True):
+        band.suptitle(heading, fontsize=9, fontweight="bold")
+        own = fits[fits["stopping"] == rule]
+        panels = band.subplots(1, len(SPLITS) * len(own), sharey=True)
+        for pair, (_, fit) in zip(panels.reshape(len(own), -1), own.iterrows(), strict=True):
+            rows = results[(results["model"] == fit["model"]) & (results["stopping"] == rule)]
+            name = model_label(fit["model"]) + (" (one class)" if fit["collapsed"] else "")
+            for axes, (split, title) in zip(pair, SPLITS.items(), strict=True):
+                _draw_boundary(axes, rows[rows["kind"] == "grid"], rows[rows["split"] == split])
+                axes.set_title(f"{name}\n{title.format(**fit)}", fontsize=7)
+                axes.set_xlabel("Core feature")
+        panels[0].set_ylabel("Spurious feature")
     handles = [
         Line2D([], [], ls="", marker="o", c=COLOURS[0], ms=4, label="y = -1"),
         Line2D([], [], ls="", marker="o", c=COLOURS[1], ms=4, label="y = +1"),
@@ -71,4 +72,6 @@ def figure(results: pd.DataFrame) -> Drawing:
         "noise features. In the shifted rows, the spurious feature is independent of the label. "
         "The paper stops training on validation accuracy."
     )
-    return Drawing(fig, results, [note], summary_table(fits, "The toy models, on one seed."))
+    return Drawing(
+        fig, results, [note, CONTROLS_NOTE], summary_table(fits, "The toy models, on one seed.")
+    )

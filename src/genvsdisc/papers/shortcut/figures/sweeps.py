@@ -24,6 +24,10 @@ ACCURACIES = {
     "shifted_accuracy": "Accuracy,\nshifted",
     "worst_group_accuracy": "Worst-group\naccuracy",
 }
+CONTROLS_NOTE = (
+    "The paper has only the first two models. Within a class the spurious feature has two modes, "
+    "so any model with one Gaussian for it, as naive Bayes has too, fits it badly."
+)
 
 
 def describe_point(point: pd.Series | dict[str, float]) -> str:
@@ -68,7 +72,7 @@ def figure(results: pd.DataFrame, base: dict[str, float]) -> Drawing:
         grid = part.subplots(len(ACCURACIES), len(swept), squeeze=False)
         for column, axis in zip(grid.T, swept, strict=True):
             others_at_base = at_base.drop(columns=axis).all(axis=1)
-            under_rule = shown["stopping"].isin([rule, "none"])  # Bayes-optimal has no rule
+            under_rule = shown["stopping"].isin([rule, "none"])  # a reference has no rule
             rows = shown[others_at_base & under_rule].sort_values(axis, kind="stable")
             for axes, value in zip(column, ACCURACIES, strict=True):
                 curves(axes, rows, value, axis, looks=LOOKS)
@@ -79,12 +83,13 @@ def figure(results: pd.DataFrame, base: dict[str, float]) -> Drawing:
             axes.set_ylabel(name)
         for axes in grid.flat:
             axes.label_outer()
-    style.legend(fig, legend_handles(shown, LOOKS))
+    style.legend(fig, legend_handles(shown, LOOKS), columns=3)
     notes = [
         f"Each column varies one setting, starting from {describe_point(base)}. The ratio is the "
         "core feature's variance over the spurious one's. In the shifted test set, on which the "
         "groups are measured, the spurious feature is independent of the label. Training is "
         "stopped on validation rows.",
+        CONTROLS_NOTE,
         *reading_notes(shown),
         _wins_note(fits),
     ]

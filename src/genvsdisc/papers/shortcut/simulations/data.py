@@ -39,10 +39,15 @@ def draw(data: ToyData, point: ToyPoint, split: str, seed: int) -> Sample:
     return Sample(np.column_stack([core, spurious, data.noise_sigma * z[2:].T]), label, attribute)
 
 
+def core_log_odds(data: ToyData, point: ToyPoint, x: Floats) -> Floats:
+    """The log-odds of y = +1 for the best classifier that ignores the shortcut."""
+    return 2 * point.core * x[:, 0] / core_sigma(data, point) ** 2
+
+
 def bayes_log_odds(data: ToyData, point: ToyPoint, x: Floats) -> Floats:
     """The log-odds of y = +1 under the training distribution. The spurious feature is informative
     there, so even this classifier relies on it."""
-    core = 2 * point.core * x[:, 0] / core_sigma(data, point) ** 2
+    core = core_log_odds(data, point, x)
     attribute = 2 * data.spurious_mean * x[:, 1] / data.spurious_sigma**2  # log-odds of a = +1
     agree = np.log(data.correlation / (1 - data.correlation))  # log-odds of a = y
     odds: Floats = core + np.logaddexp(attribute + agree, 0) - np.logaddexp(attribute, agree)

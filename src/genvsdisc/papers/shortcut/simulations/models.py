@@ -15,6 +15,12 @@ CLASSES = 2
 LOG_SIGMA_LIMIT = 7.0
 
 
+def _log_normal(x: Tensor, mean: Tensor, log_sigma: Tensor) -> Tensor:
+    log_sigma = log_sigma.clamp(-LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT)
+    z = (x - mean) * torch.exp(-log_sigma)
+    return -(z.square() / 2 + log_sigma + math.log(2 * math.pi) / 2)
+
+
 class Classifier(nn.Module):
     """`forward` gives (N, 2) logits from (N, D) features."""
 
@@ -31,10 +37,7 @@ class Density(Classifier):
         raise NotImplementedError
 
     def log_density(self, x: Tensor, y: Tensor) -> Tensor:
-        mean, log_sigma = self.gaussians(x, y)
-        log_sigma = log_sigma.clamp(-LOG_SIGMA_LIMIT, LOG_SIGMA_LIMIT)
-        z = (x - mean) * torch.exp(-log_sigma)
-        return -(z.square() / 2 + log_sigma + math.log(2 * math.pi) / 2).sum(1)
+        return _log_normal(x, *self.gaussians(x, y)).sum(1)
 
     def loss(self, x: Tensor, y: Tensor) -> Tensor:
         return -self.log_density(x, y).mean()
@@ -77,16 +80,33 @@ class Made(Density):
     """Germain et al. (2015). The label has degree 0, and x[i] degree i + 1. The outputs for x[i]
     have degree i, so they see the label and x[:i]."""
 
+    outputs = 2  # for each feature
+
     def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()
         order = torch.arange(features)
         inputs = torch.cat([order + 1, torch.zeros(CLASSES)])
-        degrees = [inputs, *[torch.arange(width) % features] * depth, order.repeat(2)]
+        degrees = [inputs, *[torch.arange(width) % features] * depth, order.repeat(self.outputs)]
         self.layers = _with_relus([_MaskedLinear(a, b) for a, b in pairwise(degrees)])
 
     def gaussians(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         mean, log_sigma = self.layers(torch.cat([x, F.one_hot(y, CLASSES)], 1)).chunk(2, 1)
         return mean, log_sigma
+
+
+class MixtureMade(Made):
+    """A control that is not in the paper: MADE's objective, with two Gaussians for each feature.
+    Within a class the spurious feature has two modes, which a single Gaussian cannot fit."""
+
+    outputs = 6  # each component's weight, mean and log standard deviation
+
+    def log_density(self, x: Tensor, y: Tensor) -> Tensor:
+        outputs = self.layers(torch.cat([x, F.one_hot(y, CLASSES)], 1))
+        weight, mean, log_sigma = outputs.view(len(x), 3, 2, -1).unbind(1)  # each (N, 2, D)
+        apart = torch.tensor([[-0.5], [0.5]])  # components that start alike would stay alike
+        components = weight.log_softmax(1) + _log_normal(x[:, None], mean + apart, log_sigma)
+        density: Tensor = components.logsumexp(1).sum(1)
+        return density
 
 
 class _Backbone(nn.Module):
@@ -147,3 +167,4 @@ FAMILIES: dict[str, dict[str, type[Classifier]]] = {
         "ar_transformer": AutoregressiveTransformer,
     },
 }
+CONTROLS: dict[str, dict[str, type[Classifier]]] = {"mlp": {"made_mixture": MixtureMade}}

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from sklearn.naive_bayes import GaussianNB
 
 from genvsdisc.config.shortcut import ToyPoint
 from genvsdisc.metrics.groups import evaluate
@@ -22,11 +23,12 @@ from genvsdisc.papers.shortcut.simulations.data import (
     SPLITS,
     Sample,
     bayes_log_odds,
+    core_log_odds,
     core_sigma,
     draw,
 )
 from genvsdisc.papers.shortcut.simulations.fit import fit
-from genvsdisc.papers.shortcut.simulations.models import FAMILIES
+from genvsdisc.papers.shortcut.simulations.models import CONTROLS, FAMILIES
 from genvsdisc.papers.shortcut.specs import ToyCountSpec, ToySpec
 from genvsdisc.store.folders import Task
 from genvsdisc.training import device as devices
@@ -40,9 +42,9 @@ LogOdds = Callable[[Floats], Floats]
 def _classifiers(
     spec: ToySpec, point: ToyPoint, samples: dict[str, Sample]
 ) -> Iterator[tuple[dict[str, Any], LogOdds]]:
-    """Yields each model under each stopping rule, and then the Bayes-optimal classifier.
+    """Yields each model under each stopping rule, and then three references that have none.
     A model's two rules share one network, so use each function before taking the next."""
-    for name, model_class in FAMILIES[spec.family].items():
+    for name, model_class in (FAMILIES[spec.family] | CONTROLS.get(spec.family, {})).items():
         torch.manual_seed(spec.seed)
         model = model_class(2 + point.noise, point.width, point.depth)
 
@@ -56,6 +58,14 @@ def _classifiers(
             model.load_state_dict(checkpoint.weights)
             yield {"model": name, "stopping": rule, "kept_epoch": checkpoint.epoch}, log_odds
     yield {"model": "bayes", "stopping": "none"}, lambda x: bayes_log_odds(spec.data, point, x)
+    yield {"model": "naive_bayes", "stopping": "none"}, _naive_bayes(samples["train"])
+    yield {"model": "core_only", "stopping": "none"}, lambda x: core_log_odds(spec.data, point, x)
+
+
+def _naive_bayes(train: Sample) -> LogOdds:
+    """One Gaussian for each feature and class, in closed form: what MADE's form can do at best."""
+    model = GaussianNB().fit(train.x, train.label)
+    return lambda x: np.diff(model.predict_joint_log_proba(x))[:, 0]
 
 
 def _accuracies(log_odds: LogOdds, samples: dict[str, Sample]) -> dict[str, Any]:
@@ -71,6 +81,7 @@ def _accuracies(log_odds: LogOdds, samples: dict[str, Sample]) -> dict[str, Any]
         "worst_group_accuracy": shifted["worst_group_accuracy"],
         "collapsed": shifted["collapsed"],
         "beats_majority": test["beats_majority"],
+        "learned": test["learned"],
     }
 
 

@@ -12,7 +12,7 @@ def accuracy_cell(models: pd.DataFrame, columns: tuple[str, ...]) -> str:
     text = " / ".join(mean(models[column]) for column in columns)
     if models["collapsed"].any():
         return text + COLLAPSED
-    if not models["beats_majority"].all():
+    if not models["learned"].all():
         return text + WEAK
     return text
 
@@ -24,6 +24,6 @@ def mark_notes(models: pd.DataFrame) -> list[str]:
             f"{COLLAPSED} A model in this cell predicts one class only. That alone puts its worst "
             "group at 0, so it is no evidence of a shortcut."
         )
-    if (~models["beats_majority"] & ~models["collapsed"]).any():
+    if (~models["learned"] & ~models["collapsed"]).any():
         notes.append(WEAK_NOTE)
     return notes

@@ -1,0 +1,62 @@
+"""The other reasonable choices under which each claim is judged again."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.papers.claims import Part
+from genvsdisc.store.specs.results import Cell
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    name: str  # as in sensitivity.csv
+    description: str
+    part: Part | None  # what it changes; None if it only leaves models out
+    change: dict[str, Any] = field(default_factory=dict)  # to each cell
+
+    def applied_to(self, cell: Cell) -> Cell:
+        if self.part == "logits" and not PARADIGMS[cell.paradigm].likelihood_scoring:
+            return cell
+        return cell.model_copy(update=self.change)
+
+
+STRONGEST = Choice(
+    "strongest attack",
+    "The best of all our attacks on each paradigm stands in for the paper's GBM.",
+    "attack",
+    {"suite": "channels"},
+)
+ONLY_LEARNED = Choice(
+    "only models that learned",
+    "A model that does no better than guessing is left out, with the one that it is paired with.",
+    None,
+)
+CHOICES = (
+    STRONGEST,
+    Choice(
+        "summed likelihoods",
+        "A generative logit is the sum over tokens, as the paper writes it, and not the mean.",
+        "logits",
+        {"likelihood": "sum"},
+    ),
+    Choice(
+        "equal exposure",
+        "Every paradigm trains for the same number of epochs, and keeps its last weights.",
+        "training",
+        {"recipe": "equal_exposure"},
+    ),
+    Choice(
+        "late patience",
+        "Patience counts only once a model beats the majority class.",
+        "training",
+        {"recipe": "late_patience"},
+    ),
+    Choice(
+        "last epoch",
+        "DISC and MLM keep their last weights, and not those with the lowest validation loss.",
+        "training",
+        {"recipe": "last_epoch"},
+    ),
+    ONLY_LEARNED,
+)
