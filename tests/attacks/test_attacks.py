@@ -8,6 +8,7 @@ from scipy.special import logit, softmax
 from scipy.stats import entropy, norm
 from sklearn.metrics import roc_auc_score
 
+from genvsdisc import api
 from genvsdisc.attacks.assess import PAPER_SETTINGS, assess, attack_scores, run_attacks
 from genvsdisc.attacks.blind import blind_scores
 from genvsdisc.attacks.crossfit import assign_folds, cross_fit
@@ -96,6 +97,15 @@ def test_a_shared_offset_leaks_through_logits_and_not_through_probabilities():
     assert found["gbm_logits"].auroc == pytest.approx(norm.cdf(2), abs=0.015)  # the optimum
     assert found["gbm_probs"].auroc == pytest.approx(0.5, abs=0.05)
     assert found["gbm_logits"].shuffled_auroc == pytest.approx(0.5, abs=0.05)
+
+
+def test_gbm_channels_finds_a_margin_that_large_shared_offsets_hide_from_the_papers_gbm():
+    rng, member = np.random.default_rng(0), np.arange(600) < 300
+    label = rng.integers(2, size=600)
+    margins = 0.01 * rng.normal(2.0 * member)
+    logits = rng.normal(-5, 1, (600, 1)) + margins[:, None] * np.eye(2)[label]
+    found = api.attack(member, label, logits)["attacks"]
+    assert found["gbm_channels"]["auroc"] > 0.87 > 0.65 > found["gbm_logits"]["auroc"]
 
 
 def test_the_papers_gbm_finds_nothing_in_noise():

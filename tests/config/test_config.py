@@ -1,12 +1,9 @@
 import pytest
-from genvsdisc.papers.caveats import PAPER_PROTOCOL, protocol_digest, theory_caveats
 from helpers import ROOT, settings
 
 from genvsdisc import config
 from genvsdisc.attacks.assess import PAPER_SETTINGS
 from genvsdisc.errors import UserError
-from genvsdisc.papers.registry import GROUPS
-from genvsdisc.pipeline.planning.graph import Graph
 
 
 @pytest.mark.parametrize("given", ["0,1", "0, 1,", [0, 1], ["0", "1"]])
@@ -91,11 +88,12 @@ def test_a_broken_file_is_refused(tmp_path, text, expected):
         config.read_file(tmp_path / "c.yaml")
 
 
-def test_the_shipped_paper_scale_is_the_one_that_needs_no_warning():
-    paper = settings(scale="paper")
-    assert protocol_digest(paper) == PAPER_PROTOCOL
-    assert theory_caveats(paper) == []
-    graph = Graph(paper)
-    for artefact in GROUPS["shortcut"]:
-        assert all("Styles from" in note for note in artefact.node(graph).spec.notes)
-    assert paper.attack == PAPER_SETTINGS
+def test_the_attack_command_has_the_paper_scales_settings():
+    assert settings(scale="paper").attack == PAPER_SETTINGS
+
+
+@pytest.mark.parametrize("scale", ["smoke", "quick", "paper"])
+def test_no_scale_weights_the_label(scale):
+    chosen = settings(scale=scale)
+    recipes = [*chosen.training.values(), *chosen.shortcut.training.values()]
+    assert {(recipe.label_weight, recipe.patience_from) for recipe in recipes} == {(1, "start")}

@@ -59,3 +59,14 @@ def test_too_few_rows_are_refused():
         assign_roles([str(i) for i in range(30)], ["train"] * 30, SIZES)
     with pytest.raises(UserError, match="n_train=11 is more than the 10 rows"):
         member_ids(np.array(["train"] * 10), 11, 0)
+
+
+def test_a_cap_cuts_a_published_split_and_moves_no_other_row():
+    splits = ["train"] * 400 + ["validation"] * 100 + ["test"] * 100
+    texts, sizes = list(map(str, range(600))), {"nonmember": 50, "validation": 50, "population": 9}
+    whole = assign_roles(texts, splits, Roles(seed=0, tokenizer=0, **sizes))
+    caps = {"max_nonmembers": 30, "max_validation": 20}
+    capped = assign_roles(texts, splits, Roles(seed=0, tokenizer=0, **sizes, **caps))
+    assert (Counter(capped)["nonmember"], Counter(capped)["validation"]) == (30, 20)
+    assert set(capped[capped != whole]) == {"unused"}
+    assert np.ptp(np.flatnonzero(capped == "nonmember")) > 60  # a sample, not the file's head

@@ -49,6 +49,14 @@ def test_the_interval_covers_the_true_auroc(shift):
     assert 0.92 <= np.mean([low <= true <= high for low, high in intervals]) <= 0.98
 
 
+@pytest.mark.parametrize("true", [0.99, 0.997, 0.9995])
+def test_the_interval_covers_an_auroc_near_1(true):
+    rng, member = np.random.default_rng(0), np.arange(1128) < 128
+    shift = norm.ppf(true) * np.sqrt(2)
+    intervals = [roc.auroc_interval(rng.normal(shift * member), member) for _ in range(400)]
+    assert np.mean([low <= true <= high <= 1 for low, high in intervals]) >= 0.93
+
+
 def test_a_perfect_score_on_few_rows_is_not_certain_and_a_reversed_one_is_not_flipped():
     scores, member = np.arange(8.0), np.arange(8) >= 4
     assert roc.auroc_interval(scores, member) == (pytest.approx(0.025**0.25), 1)

@@ -22,11 +22,11 @@ LOW, HIGH = 1e-4, 20
 
 def network_scores(model):
     """(sequence, sigma) -> (L, V): the ratios p(unmasked to v) / p(sequence) that it predicts."""
-    stock = reference.masked_bert(model)
+    denoiser = reference.denoiser(model)
 
     @torch.no_grad()
     def scores(sequence, sigma):
-        logits = reference.diffusion_logits(model, stock, list(sequence), sigma).double()
+        logits = denoiser(list(sequence), sigma).double()
         return logits.exp().numpy() / logits.shape[1] / math.expm1(sigma)
 
     return scores
@@ -78,8 +78,9 @@ def test_the_yardstick_is_the_likelihood_when_the_scores_are_true():
     assert exact_likelihoods(true_scores, 2)[1, 4] == pytest.approx(joint[1, 4], rel=0.02)
 
 
-def test_logits_converge_to_the_exact_integral():
-    model, row = random_model("diff", TINY), Row(7, np.array([1, 0]), 0)
+@pytest.mark.parametrize("denoiser", ["bert", "dit"])
+def test_logits_converge_to_the_exact_integral(denoiser):
+    model, row = random_model("diff", TINY, denoiser=denoiser), Row(7, np.array([1, 0]), 0)
     exact = [exact_dwdse(network_scores(model), (1, 0, y)) for y in TINY.labels]
     logits = model.scores([row], ExtractSpec(noise_draws=6000))["diff"].logits[0]
     np.testing.assert_allclose(-logits, exact, rtol=0.01)
@@ -111,15 +112,16 @@ def test_schedules_have_their_ends_and_their_derivative(schedule):
         assert noise_at(t, noise)[1] == pytest.approx(slope, rel=1e-5)
 
 
+@pytest.mark.parametrize("denoiser", ["bert", "dit"])
 @torch.no_grad()
-def test_the_prediction_comes_from_masking_the_label_alone():
-    model, rows = random_model("diff"), random_rows()
-    stock, ids = reference.masked_bert(model), model.vocabulary
+def test_the_prediction_comes_from_masking_the_label_alone(denoiser):
+    model, rows = random_model("diff", denoiser=denoiser), random_rows()
+    logits, ids = reference.denoiser(model), model.vocabulary
     expected = np.array(
         [
-            reference.diffusion_logits(
-                model, stock, [*row.tokens, ids.mask], math.log1p(1 / (len(row.tokens) + 1))
-            )[-1, list(ids.labels)].numpy()
+            logits([*row.tokens, ids.mask], math.log1p(1 / (len(row.tokens) + 1)))[
+                -1, list(ids.labels)
+            ].numpy()
             for row in rows
         ]
     )

@@ -17,6 +17,7 @@ import pytest
 from helpers import build, cell, settings
 
 from genvsdisc import config
+from genvsdisc.cli import main
 from genvsdisc.config.project import project_dir
 from genvsdisc.errors import Unavailable
 from genvsdisc.papers.registry import ARTEFACTS
@@ -27,6 +28,8 @@ from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import walk
 
 RELEASE = Path(__file__).with_name("bb371da")
+# These need models that the release never trained.
+ADDED_SINCE = ("figures/survey", "tables/survey", "tables/beyond/label_weight")
 
 
 def released_settings(**overrides):
@@ -36,7 +39,7 @@ def released_settings(**overrides):
 
 def every_artefact(chosen):
     graph, nodes = Graph(chosen), []
-    for artefact in ARTEFACTS.values():
+    for artefact in (artefact for name, artefact in ARTEFACTS.items() if name not in ADDED_SINCE):
         with suppress(Unavailable):
             nodes.append(artefact.node(graph))
     return nodes
@@ -50,7 +53,9 @@ def test_the_released_configuration_reaches_every_released_key(scale, count):
     assert set(released) - reached == set()
 
 
-@pytest.mark.parametrize("place", ["--configfile", "working folder"])
+@pytest.mark.parametrize(
+    "place", ["--configfile", "working folder", "project's folder", "defaults=1"]
+)
 def test_the_released_configuration_trains_nothing_on_a_released_store(
     place, tmp_path, monkeypatch
 ):
@@ -58,9 +63,12 @@ def test_the_released_configuration_trains_nothing_on_a_released_store(
     shutil.unpack_archive(RELEASE / "smoke_store.tar.xz", "results")
     if place == "--configfile":
         chosen = released_settings(scale="smoke")
+    elif place == "defaults=1":
+        chosen = settings(defaults="1")
     else:
         shutil.copy(RELEASE / "config.yaml", tmp_path)
-        chosen = config.load(project_dir(), {"scale": "smoke"})
+        project = project_dir() if place == "working folder" else tmp_path
+        chosen = config.load(project, {"scale": "smoke"})
     store, schedule = Store(chosen.results), Schedule(chosen, Machine())
     schedule.add(every_artefact(chosen))
     assert not any(map(store.damage, store.listed()))
@@ -71,7 +79,7 @@ def test_the_released_configuration_trains_nothing_on_a_released_store(
 
 @pytest.mark.parametrize("paradigm", ["disc", "ar", "par", "mlm", "diff"])
 def test_a_released_model_is_found_whole_and_gives_its_logits_again(paradigm, tmp_path):
-    chosen = settings(results=tmp_path / "results")
+    chosen = settings(results=tmp_path / "results", defaults=1)
     shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), chosen.results)
     store, logits = Store(chosen.results), Graph(chosen).logits(cell(paradigm=paradigm))
     assert not any(map(store.damage, store.listed()))
@@ -82,3 +90,31 @@ def test_a_released_model_is_found_whole_and_gives_its_logits_again(paradigm, tm
     for name in (f"{paradigm}.parquet", f"{paradigm}.population.parquet"):
         tables = (pd.read_parquet(folder / name) for folder in (again, stored))
         pd.testing.assert_frame_equal(*tables, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("scale", ["smoke", "quick", "paper"])
+def test_defaults_1_are_the_released_values(scale):
+    released = config.resolve([config.read_file(RELEASE / "config.yaml"), {"scale": scale}])
+    added = {"survey", "alternatives"}
+    ours = settings(scale=scale, defaults=1)
+    assert ours.model_dump(exclude=added) == released.model_dump(exclude=added)
+
+
+def test_a_run_says_first_that_it_would_not_use_the_released_models(empty):
+    shutil.unpack_archive(RELEASE / "smoke_store.tar.xz", empty.root / "results")
+    output = empty.run("figures/fig2.pdf", "-n")
+    assert (
+        output.index("The store has 4 model(s)") < output.index("defaults=1") < output.index("Est")
+    )
+    output = empty.run("figures/fig2.pdf", defaults=1)
+    assert "0 to train" in output
+    assert "first release" not in output
+    assert not empty.jobs("train")
+
+
+def test_gc_spares_what_only_the_released_defaults_reach(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(RELEASE / "smoke_store.tar.xz", "results")
+    before = Store(Path("results")).listed()
+    assert main(["gc", "--delete"]) == 0
+    assert Store(Path("results")).listed() == before

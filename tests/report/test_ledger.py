@@ -13,10 +13,11 @@ from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.report.comparison import beside, published
 from genvsdisc.report.evidence import prepared
-from genvsdisc.report.ledger import COLUMNS, interval, judge, ledger
+from genvsdisc.report.ledger import as_table, judge, ledger
 from genvsdisc.report.plan import report_node
-from genvsdisc.report.specs import Standing
+from genvsdisc.report.sensitivity import sensitivity
 from genvsdisc.store.keys import walk
+from genvsdisc.store.specs.results import Departure
 
 BY_TEXT = {claim.text: claim for paper in PAPERS.values() for claim in paper.claims}
 HEADLINE = BY_TEXT["AR leaks more than DISC"]
@@ -27,18 +28,17 @@ def attacks(effect, seed=0, **changes):
     """Data sets and seeds differ by far more than the effect, so only pairing can find it."""
     rng, rows = np.random.default_rng(seed), []
     for dataset, replicate in itertools.product("abcde", range(5)):
-        level = rng.uniform(0.5, 0.9)
+        level = rng.uniform(0.5, 0.8)
         for paradigm, size, temperature in itertools.product(("ar", "disc"), SIZES, (None, 10)):
             shift = effect * (paradigm == "ar") * (size == "large") * 2
             auroc = level + shift + effect * 4 * bool(temperature) + rng.normal(0, 0.005)
             names = {"dataset": dataset, "seed": replicate, "paradigm": paradigm, "size": size}
             rows.append(names | {"temperature": temperature, "auroc": auroc, "f1": auroc - 0.2})
-    frame = pd.DataFrame(rows).assign(attack="gbm_logits", n_train="full", n_nonmembers=10**5)
-    frame = frame.assign(auroc_low=frame["auroc"] - 0.01, auroc_high=frame["auroc"] + 0.01)
-    controls = {"shuffled_auroc": 0.5, "shuffled_low": 0.45, "shuffled_high": 0.55}
-    frame = frame.assign(**controls, blind_auroc=0.5, collapsed=False, beats_majority=True)
-    frame = frame.assign(**changes)
-    return prepared(ATTACK_RESULTS, frame, SIZES)
+    frame = pd.DataFrame(rows).assign(attack="gbm_logits", n_train="full", learned=True)
+    frame = frame.assign(n_nonmembers=1000, rows_attacked=2000, blind_auroc=0.5)
+    frame = frame.assign(shuffled_auroc=0.5, shuffled_low=0.45, shuffled_high=0.55)
+    frame = frame.assign(auroc_majority=0.5, auroc_minority=0.5, **{"tpr_at_0.1": 0.1})
+    return prepared(ATTACK_RESULTS, frame.assign(**changes), SIZES)
 
 
 @pytest.mark.parametrize(
@@ -52,9 +52,9 @@ def attacks(effect, seed=0, **changes):
 def test_a_known_effect_its_opposite_and_none(effect, own, stand_in):
     for text, size in (("AR leaks more than DISC", 1), ("AR leaks more as it grows", 2)):
         found = judge(BY_TEXT[text], attacks(effect), as_published=True)
-        assert (found["verdict"], found["replicates"]) == (own, 25)
-        assert found["ci_low"] < size * effect < found["ci_high"]
-        assert judge(BY_TEXT[text], attacks(effect), as_published=False)["verdict"] == stand_in
+        assert (found.verdict, found.replicates) == (own, 25)
+        assert found.interval[0] < size * effect < found.interval[1]
+        assert judge(BY_TEXT[text], attacks(effect), as_published=False).verdict == stand_in
 
 
 @pytest.mark.parametrize(
@@ -62,77 +62,142 @@ def test_a_known_effect_its_opposite_and_none(effect, own, stand_in):
 )
 def test_a_claim_that_nothing_changes(effect, verdict):
     claim = BY_TEXT["Temperature leaves the attack on logits as it is"]
-    assert judge(claim, attacks(effect), as_published=True)["verdict"] == verdict
+    assert judge(claim, attacks(effect), as_published=True).verdict == verdict
+
+
+@pytest.mark.parametrize(("effect", "verdict"), [(0.02, "consistent"), (0.1, "inconsistent")])
+def test_a_claim_that_something_is_no_worse(effect, verdict):
+    rows = attacks(effect, paradigm=lambda f: f["paradigm"].replace("disc", "par"))
+    claim = BY_TEXT["P-AR classifies no worse than AR"]
+    assert judge(claim, rows, as_published=True).verdict == verdict
+
+
+def test_what_two_models_share_by_their_rows_cancels():
+    shared = 0.03 * np.resize([1, -1], 32)
+
+    def verdict(sign):
+        rows = attacks(0.03)
+        deviations = [shared if name == "ar" else sign * shared for name in rows["paradigm"]]
+        return judge(HEADLINE, rows.assign(auroc_deviations=deviations), as_published=False).verdict
+
+    assert (verdict(1), verdict(-1)) == ("consistent", "inconclusive")
+
+
+def styled(slope, level=1):
+    rows = pd.DataFrame(
+        itertools.product(("ar", "disc"), (0.5, 0.7, 0.9), range(3)),
+        columns=["paradigm", "correlation", "seed"],
+    ).assign(dataset="a", size="large", n_train=9, learned=True)
+    gap = (rows["paradigm"] == "disc") * (0.25 + slope * (rows["correlation"] - 0.5))
+    return rows.assign(worst_group_accuracy=level * (1.05 - rows["correlation"] + gap))
 
 
 @pytest.mark.parametrize("slope", [0.5, -0.5])
 def test_a_difference_of_differences(slope):
-    rows = pd.DataFrame(
-        itertools.product(("ar", "disc"), (0.5, 0.7, 0.9), range(3)),
-        columns=["paradigm", "correlation", "seed"],
-    ).assign(dataset="a", size="large", n_train=9, collapsed=False, beats_majority=True)
-    gap = (rows["paradigm"] == "disc") * (0.1 + slope * (rows["correlation"] - 0.5))
-    rows["worst_group_accuracy"] = 1 - rows["correlation"] + gap
-    found = judge(BY_TEXT["That gap widens with the correlation"], rows, as_published=False)
-    assert found["effect"] == pytest.approx(0.4 * slope)
-    assert found["verdict"] == ("consistent" if slope > 0 else "inconsistent")
-    weak = rows.assign(beats_majority=rows["paradigm"] == "disc")
-    found = judge(BY_TEXT["That gap widens with the correlation"], weak, as_published=False)
-    assert found["verdict"] == "inconclusive"
+    claim, rows = BY_TEXT["That gap widens with the correlation"], styled(slope)
+    found = judge(claim, rows, as_published=False)
+    assert found.effect == pytest.approx(0.4 * slope)
+    assert found.verdict == ("consistent" if slope > 0 else "inconsistent")
+    weak = rows.assign(learned=rows["paradigm"] == "disc")
+    assert judge(claim, weak, as_published=False).verdict == "inconclusive"
 
 
-def test_failed_controls_and_collapsed_models_support_nothing():
+def test_worst_groups_at_the_floor_give_no_evidence():
+    claim = BY_TEXT["Under a style shortcut, AR's worst group is worse than DISC's"]
+    assert judge(claim, styled(0, level=0.3), as_published=False).verdict == "consistent"
+    found = judge(claim, styled(0, level=0.2), as_published=False)
+    assert (found.verdict, found.effect) == ("inconclusive", None)
+    assert "no gap can show: 3 of 3" in found.remarks[0]
+
+
+def test_failed_controls_support_nothing_and_models_that_did_not_learn_are_named():
     def verdict(claim=HEADLINE, **changes):
         found = judge(claim, attacks(-0.03, **changes), as_published=True)
-        return found["verdict"], found["replicates"]
+        return found.verdict, found.replicates
 
-    assert verdict(shuffled_auroc=0.6) == ("inconclusive", 25)
+    assert verdict(shuffled_auroc=0.58) == ("inconclusive", 25)
     assert verdict(blind_auroc=0.76) == ("inconclusive", 0)
     assert verdict(blind_auroc=lambda f: 0.5 + 0.3 * (f["dataset"] == "a")) == ("inconsistent", 20)
-    utility = BY_TEXT["DISC classifies better than AR"]
-    assert verdict(utility) == ("reproduced", 25)
-    assert verdict(utility, collapsed=lambda f: f["paradigm"] == "ar") == ("inconclusive", 0)
-    assert verdict(collapsed=True) == ("contradicted", 25)  # it may still leak
+    weak = attacks(-0.03, learned=lambda f: f["paradigm"] != "ar")
+    for text in ("AR leaks more than DISC", "DISC classifies better than AR"):
+        found = judge(BY_TEXT[text], weak, as_published=True)
+        assert (found.replicates, found.remarks) == (25, ["No AR model learned."])
 
 
-@pytest.mark.parametrize(("count", "seeds"), [(1, 2), (1, 3), (5, 5)])
-def test_intervals_cover_the_truth_with_few_replicates_too(count, seeds):
-    rng, covered = np.random.default_rng(0), 0
-    datasets = np.repeat(np.arange(count), seeds)
-    for _ in range(150):
-        shifts = rng.normal(0, 0.05, count) * (count > 1)
-        effects = shifts[datasets] + rng.normal(0, 0.02, len(datasets))
-        low, high = interval(pd.DataFrame({"dataset": datasets, "effect": effects, "error": 0.0}))
-        covered += low <= 0 <= high
-    assert 135 <= covered < 150
-
-
-def test_part_of_the_papers_run_reproduces_nothing_and_the_rest_is_not_run():
-    def verdicts(**standing):
-        lines = ledger({"attacks": attacks(0.03)}, {"attacks": Standing(**standing)}, "paper")
-        assert list(lines.columns[:8]) == COLUMNS
+def test_a_departure_forbids_reproduced_for_the_claims_that_it_touches():
+    def line(*departures):
+        found = {"attacks": departures}
+        lines = as_table(ledger({"attacks": attacks(0.03)}, found), found, "paper")
         assert lines["verdict"].iloc[-1] == lines["verdict"].iloc[1] == "not run"
-        return lines["verdict"][0], lines["scale"][0]
+        return tuple(lines.loc[0, ["verdict", "scale", "survives_holm"]])
 
-    assert verdicts(whole=True, as_published=True) == ("reproduced", "paper")
-    assert verdicts(whole=False, as_published=True) == ("consistent", "paper (in part)")
-    assert verdicts(whole=True, as_published=False)[0] == "consistent"
+    assert line() == line(Departure(kind="budget", text="", paradigms=("diff",)))
+    assert line() == ("reproduced", "paper", True)
+    for paradigms in ((), ("ar",)):
+        found = line(Departure(kind="budget", text="", paradigms=paradigms))
+        assert found == ("consistent", "paper (subset or stand-in)", True)
 
 
-def test_only_the_papers_own_settings_stand_as_published(tmp_path):
-    def standings(**overrides):
-        graph = Graph(settings(results=tmp_path, **overrides))
-        planned = {node.key for node in walk([ARTEFACTS["figures/fig30"].node(graph)])}
-        spec = report_node(graph, planned, draw_more=False).spec
-        return {kind for kind, own in spec.standings.items() if own.as_published}, spec.options
+def test_a_narrow_verdict_does_not_survive_holm():
+    rows = attacks(0)
+    spread = rows["dataset"].map(dict(zip("abcde", (0.01, 0.02, 0.04, 0.06, 0.07), strict=True)))
+    rows["auroc"] = 0.6 + (rows["paradigm"] == "ar") * spread
+    found = ledger({"attacks": rows}, {})[HEADLINE]
+    assert (found.verdict, found.survives_holm) == ("reproduced", False)
 
-    assert {"attacks", "lda", "civil"} <= (kinds := standings(scale="paper")[0])
-    assert "styled" not in kinds
-    assert standings(scale="quick", seeds="1", training={"ar": {"dropout": 0.5}}) == (
-        set(),
-        "scale=quick seeds=1 training='{ar: {dropout: 0.5}}' "
-        "shortcut='{training: {ar: {dropout: 0.5}}}'",
+
+def under_choices(rows, **changed):
+    tables = {f"attacks/{name.replace('_', ' ')}": table for name, table in changed.items()}
+    affected = {name: tuple(table["paradigm"].unique()) for name, table in tables.items()}
+    affected["attacks/equal exposure"] = ("ar", "disc")
+    tables["attacks"] = rows
+    return sensitivity(ledger(tables, {}), tables, affected)[HEADLINE]
+
+
+def test_each_choice_is_judged_on_its_own_results():
+    rows = attacks(0.03)
+    ar, disc = (rows[rows["paradigm"] == name] for name in ("ar", "disc"))
+    stronger = rows.assign(attack="gbm_channels", auroc=rows["auroc"] - 0.01)
+    stronger.loc[disc.index, "auroc"] += 0.11
+    found = under_choices(
+        rows,
+        strongest_attack=stronger,
+        summed_likelihoods=ar[ar["seed"] < 2].assign(auroc=lambda f: f["auroc"] + 0.1),
+        last_epoch=disc,
     )
+    usual = judge(HEADLINE, rows, as_published=False).effect
+    assert {name: own.verdict for name, own in found.items()} == {
+        "strongest attack": "inconsistent",
+        "summed likelihoods": "consistent",
+        "equal exposure": "not run",
+        "late patience": "not applicable",
+        "last epoch": "not applicable",  # other models, with the same scores
+        "only models that learned": "not applicable",
+    }
+    assert found["strongest attack"].effect == pytest.approx(usual - 0.1)
+    assert "Run on 20 of 50 pairs" in found["summed likelihoods"].remarks[0]
+
+
+def test_a_gap_that_rests_on_models_that_did_not_learn_is_found_out():
+    rows = attacks(0.03, learned=lambda f: (f["paradigm"] == "disc") | (f["size"] == "small"))
+    assert under_choices(rows)["only models that learned"].verdict == "inconclusive"
+
+
+def test_the_report_knows_what_is_missing_and_the_options_that_made_it(tmp_path):
+    def spec(**overrides):
+        graph = Graph(settings(results=tmp_path, **overrides))
+        planned = {node.key for node in walk([ARTEFACTS["tables/lemmas"].node(graph)])}
+        planned |= {node.key for node in walk([ARTEFACTS["figures/fig1"].node(graph)])}
+        return report_node(graph, planned, draw_more=False).spec
+
+    departures = spec(scale="paper").departures
+    assert departures["lemmas"] == ()
+    assert [departure.kind for departure in departures["lda"]] == ["subset"]
+    assert spec(scale="quick", seeds="1", training={"ar": {"dropout": 0.5}}).options == (
+        "scale=quick seeds=1 training='{ar: {dropout: 0.5}}' "
+        "shortcut='{training: {ar: {dropout: 0.5}}}'"
+    )
+    assert spec(scale="quick", defaults=1).options == "scale=quick defaults=1"
 
 
 def test_published_values_stand_beside_ours_and_never_in_their_place():
@@ -152,5 +217,5 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
 
 def test_an_artefact_that_the_scale_lacks_comes_with_its_remedy(tmp_path):
     spec = report_node(Graph(settings(results=tmp_path, scale="quick")), (), draw_more=True).spec
-    assert list(spec.obstacles) == ["tables/table21"]
+    assert list(spec.obstacles) == ["tables/table21", "tables/beyond/patience"]
     assert "scale=paper" in spec.obstacles["tables/table21"]

@@ -25,13 +25,14 @@ def models(node):
 
 def test_keys_are_pinned():
     """If this fails, users' stored models would be trained again."""
-    assert keys(scale="paper") == {
+    assert keys(scale="paper")["Train"] == "3c6834988c3be7fa"
+    assert keys(scale="paper", defaults=1) == {
         "Data": "f3211347d8ebab75",
         "Tokens": "c34c0be642a0a6b2",
         "Train": "f279c30c85241563",
         "Extract": "4e3dae417aead2e4",
         "Blind": "27e5e463098f3b3b",
-        "Attack": "d242489328c12811",
+        "Attack": "beddac7181295314",
     }
 
 
@@ -75,7 +76,7 @@ def test_a_subset_replaces_axes_that_the_paper_fixes():
         for model in walk([node]):
             if model.spec.stage == "train":
                 assert re.fullmatch(r"sst2(-style0.\d)?-\w+-1x64-n256-seed9", model.name)
-                assert re.match("Subset at paper scale: .*seeds=9", node.spec.notes[0])
+                assert re.search("Subset at paper scale: [^.]*seeds=9", " ".join(node.spec.notes))
 
 
 def test_order_and_repeats_in_a_subset_do_not_matter():
@@ -86,7 +87,7 @@ def test_only_the_papers_own_setting_goes_without_a_warning():
     assert figure(scale="paper").spec.notes == ()
     assert "Quick scale, not the paper's result" in figure(scale="quick").spec.notes[0]
     capped = figure(scale="paper", training={"ar": {"epochs": 20}})
-    assert "ar at most 20 epochs" in capped.spec.notes[0]
+    assert capped.spec.notes == ("AR: epochs is 20, where the paper's is 100.",)
 
 
 def test_local_data_enters_by_content_and_not_by_place(tmp_path):

@@ -92,13 +92,17 @@ def scripted(accuracies, rows=64, epochs=None, **recipe):
     return state.progress
 
 
-def test_patience_waits_out_the_opening_plateau_and_then_counts():
-    progress = scripted([None] * 6 + [0.7, 0.6, 0.9, 0.8, 0.8, 1.0], patience=2)
-    assert (progress.kept_step, progress.step) == (9, 11)
+@pytest.mark.parametrize(("start", "expected"), [("start", (1, 3)), ("majority", (9, 11))])
+def test_patience_counts_from_the_start_or_waits_out_the_opening_plateau(start, expected):
+    accuracies = [None] * 6 + [0.7, 0.6, 0.9, 0.8, 0.8, 1.0]
+    progress = scripted(accuracies, patience=2, patience_from=start)
+    assert (progress.kept_step, progress.step) == expected
 
 
 def test_validation_that_outweighs_training_is_spaced_out_on_the_plateau_only():
-    progress = scripted([None, 0.7, 0.9, 0.8, 0.8], rows=20, epochs=50, patience=2)
+    progress = scripted(
+        [None, 0.7, 0.9, 0.8, 0.8], rows=20, epochs=50, patience=2, patience_from="majority"
+    )
     assert [entry["step"] for entry in progress.history] == [3, 6, 7, 8, 9]
 
 

@@ -22,6 +22,8 @@ SHORTCUT += [
 ]
 BEYOND = [f"figures/beyond/{name}" for name in ("exposure", "channels", "robustness")]
 BEYOND += ["tables/beyond/calibrated", "figures/beyond/roc"]
+BY_NAME = [f"tables/beyond/{name}" for name in ("recipes", "label_weight", "patience")]
+SURVEY = ["figures/survey", "tables/survey"]
 
 
 def compile_latex(tables, folder):
@@ -38,9 +40,10 @@ def compile_latex(tables, folder):
 def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tmp_path):
     assert "Left out" not in project.run("all", "calibrated")
     names = [f"figures/fig{n}" for n in range(1, 33)] + [f"tables/table{n}" for n in range(1, 23)]
-    assert list(ARTEFACTS) == [*names, "tables/grid", *SHORTCUT, "figures/tracing", *BEYOND]
-    for name, artefact in ARTEFACTS.items():
-        assert all(map(project.read, artefact.files))
+    names += ["tables/grid", "tables/lemmas", *SHORTCUT, "figures/tracing", *BEYOND]
+    assert set(ARTEFACTS) == {*names, *SURVEY, *BY_NAME}
+    for name in names:
+        assert all(map(project.read, ARTEFACTS[name].files))
         assert len(pd.read_csv(io.BytesIO(project.read(f"{name}.csv"))))
         if name.startswith("tables"):
             text = project.read(f"{name}.md").decode()
@@ -53,7 +56,7 @@ def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tm
     claims = pd.read_csv(project.root / "report/claims.csv")
     assert set(claims["verdict"]) <= {"consistent", "inconsistent", "inconclusive"}
     page = project.read("report/index.html").decode()
-    assert page.count("<section id=") == len(ARTEFACTS)
+    assert page.count("<section id=") == len(names)
     assert '17,410 | <span class="paper">17,410' in page
     assert not re.search(r"""(src|href)="(?!data:|#)""", page)
 
@@ -83,7 +86,7 @@ def test_quick_scale_leaves_out_what_needs_other_data_and_says_how_to_get_it():
     assert len(built) + len(left) == len(GROUPS["all"]) + 1  # the report
     assert all("genvsdisc run" in reason for reason in targets.left_out.values())
     notes = " ".join(targets.drawings["tables/table20"].spec.notes)
-    assert "Rotten Tomatoes in place of AG News. 2048 rows in place of 4096." in notes
+    assert "Rotten Tomatoes in place of AG News. 1024 rows in place of 4096." in notes
     with pytest.raises(Unavailable, match="scale=paper"):
         targets.resolve(["tables/table21.md"])
 

@@ -60,7 +60,12 @@ def auroc_interval(
     if cross_fitted:
         variance *= 2
     margin = ndtri(0.975) * np.sqrt(variance) / (area * (1 - area))
-    return float(expit(logit(area) - margin)), float(expit(logit(area) + margin))
+    # Near 0 or 1 the variance rests on a few misranked rows, and is mostly too small. So each end
+    # lies at least as far away as one wholly misranked row would move the AUROC.
+    one_row = 1 / min(len(members), len(nonmembers))
+    low = min(expit(logit(area) - margin), max(0, area - one_row))
+    high = max(expit(logit(area) + margin), min(1, area + one_row))
+    return float(low), float(high)
 
 
 def tpr_at_fpr(scores: Floats, member: Bools, fpr: float) -> float | None:

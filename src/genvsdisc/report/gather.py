@@ -111,13 +111,17 @@ def under_choice(
     return _pooled(found.nodes[0], done, CHOICE) if done else None
 
 
-def histories(attacks: dict[Cell, Node], sizes: Sequence[str], ready: Ready) -> Node | None:
-    """The validation histories of the largest models, where the store still has them."""
+def histories(attacks: dict[Cell, Node], sizes: Sequence[str], stored: Ready) -> Node | None:
+    """The validation histories of the large models. A store may have a model's logits and not the
+    model, which is then left out, since it would have to be trained again."""
+
+    def will_be_stored(attack: Node) -> bool:
+        logits = attack.upstream["logits"]
+        return stored(logits.upstream["model"]) or not (stored(logits) or stored(attack))
+
     ordinary = [cell for cell in attacks if cell == cell.as_trained() and not cell.fixed_epochs]
     present = {cell.size for cell in ordinary}
     size = "large" if "large" in present else max(present, key=sizes.index, default=None)
-    chosen = (cell for cell in ordinary if cell.size == size)
-    models = {cell: attacks[cell].upstream["logits"].upstream["model"] for cell in chosen}
-    if not (done := {cell: model for cell, model in models.items() if ready(model)}):
-        return None
-    return Graph.over(HistorySpec(cells=tuple(done)), done.values(), "history-")
+    cells = tuple(cell for cell in ordinary if cell.size == size and will_be_stored(attacks[cell]))
+    models = (attacks[cell].upstream["logits"].upstream["model"] for cell in cells)
+    return Graph.over(HistorySpec(cells=cells), models, "history-") if cells else None

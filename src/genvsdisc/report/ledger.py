@@ -139,7 +139,7 @@ def described(claim: Claim) -> str:
 
     def level(value: object) -> str:
         if isinstance(value, tuple):
-            return " or ".join(value)
+            return " or ".join(map(str, value))
         return f"the {value.value}" if isinstance(value, End) else str(value)
 
     parts = [claim.value]

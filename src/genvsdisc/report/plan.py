@@ -59,8 +59,11 @@ def report_node(
     settings, store = graph.settings, Store(graph.settings.results)
     listed = store.listed()
 
+    def stored(node: Node) -> bool:
+        return node.folder in listed and store.has(node.folder)
+
     def exists(node: Node) -> bool:
-        return node.key in planned or (node.folder in listed and store.has(node.folder))
+        return node.key in planned or stored(node)
 
     @cache
     def ready(node: Node) -> bool:
@@ -103,7 +106,7 @@ def report_node(
                 ):
                     upstream[role] = node
             wants_history = "attack" in evidence.parts and HISTORY not in upstream
-            if wants_history and (node := gather.histories(found.cells, sizes, exists)):
+            if wants_history and (node := gather.histories(found.cells, sizes, stored)):
                 upstream[HISTORY] = node
     spec = ReportSpec(
         scale=settings.scale,

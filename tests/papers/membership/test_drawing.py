@@ -28,7 +28,7 @@ def results(datasets=("sst5",), paradigms=("disc", "ar"), n_train=("128", "full"
             "seed": seed,
             "attack": attack,
             "auroc": 0.5 + (LEAK[paradigm] if attack == "gbm_logits" else 0) + 0.02 * seed,
-            "beats_majority": (paradigm, n) != ("disc", "128"),
+            "learned": (paradigm, n) != ("disc", "128"),
             "n_members": 9000 if n == "full" else int(n),
         }
         for dataset, paradigm, n, seed, attack in itertools.product(

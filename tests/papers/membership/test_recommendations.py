@@ -28,7 +28,7 @@ def advice(sign, paradigms=tuple(F1)):
         f1 = F1[name] + (0.01 if large else 0) - (0.1 if clip else 0) + rng.normal(0, 1e-3)
         rows.append(
             {"paradigm": name, "size": size, "seed": seed, "attack": attack, "clip": clip}
-            | {"auroc": auroc, "f1": f1, "beats_majority": name != "diff"}
+            | {"auroc": auroc, "f1": f1, "beats_majority": name != "diff", "learned": True}
         )
     controls = {
         "shuffled_auroc": 0.5,
@@ -37,6 +37,7 @@ def advice(sign, paradigms=tuple(F1)):
         "blind_auroc": 0.5,
     }
     results = pd.DataFrame(rows).assign(dataset="sst5", n_train="128", likelihood=None, **controls)
+    results = results.assign(accuracy=results["f1"], majority_accuracy=0.3)
     return [row[1] for row in table4(results).content.blocks[0].rows]
 
 

@@ -8,7 +8,12 @@ from scipy.stats import norm
 from genvsdisc.papers.registry import ARTEFACTS
 from genvsdisc.papers.shortcut.simulations.data import bayes_log_odds, draw
 from genvsdisc.papers.shortcut.simulations.fit import fit
-from genvsdisc.papers.shortcut.simulations.models import AutoregressiveTransformer, Made, Mlp
+from genvsdisc.papers.shortcut.simulations.models import (
+    AutoregressiveTransformer,
+    Made,
+    MixtureMade,
+    Mlp,
+)
 from genvsdisc.pipeline.planning.graph import Graph
 
 TOYS = settings(scale="paper").shortcut.toys
@@ -40,7 +45,7 @@ def test_a_coordinate_is_predicted_from_the_label_and_earlier_ones_alone(kind, w
         assert (relabelled != before).any(1).all()
 
 
-@pytest.mark.parametrize("kind", DENSITIES)
+@pytest.mark.parametrize("kind", [*DENSITIES, MixtureMade])
 def test_densities_integrate_to_one(kind):
     torch.manual_seed(0)
     model, axis = kind(2, 8, 2), torch.linspace(-16, 16, 321)
@@ -72,6 +77,27 @@ def test_the_data_and_its_bayes_classifier():
     right = (bayes_log_odds(data, BASE, shifted.x) > 0) == shifted.label
     expected = norm.sf(np.log(9) * 0.36 / 1.5, 0.75, 0.6)
     assert right[minority].mean() == pytest.approx(expected, abs=0.01)
+
+
+def test_the_controls_have_their_closed_forms_and_two_gaussians_close_the_gap(tmp_path):
+    recipe = {"learning_rate": 3e-3, "epochs": 150, "patience": 25}
+    toys = {"data": {"n_validation": 1024, "n_test": 20_000}}
+    toys["mlp"] = {"recipe": recipe | {"batch_size": 512}, "base": {"n_train": 4096, "width": 16}}
+    chosen = settings(results=tmp_path, shortcut={"toys": toys})
+    (node,) = ARTEFACTS["figures/shortcut/fig2"].node(Graph(chosen)).upstream.values()
+    fits = pd.read_parquet(build(node, chosen) / "results.parquet").query("kind == 'fit'")
+    worst = fits.query("stopping != 'val_accuracy'").set_index("model")["worst_group_accuracy"]
+
+    def against_the_shortcut(log_odds):
+        """The share of the rows whose core feature outweighs these log-odds."""
+        return norm.sf(log_odds * 0.36 / 1.5, 0.75, 0.6)
+
+    # One Gaussian gives the spurious feature a mean of 0.8, and a variance of 0.37. The classes'
+    # fitted variances differ by chance, which lowers one of the two rare groups.
+    assert worst["naive_bayes"] == pytest.approx(against_the_shortcut(1.6 / 0.37), abs=0.1)
+    assert worst["core_only"] == pytest.approx(against_the_shortcut(0), abs=0.015)
+    assert worst["made_mixture"] == pytest.approx(against_the_shortcut(np.log(9)), abs=0.07)
+    assert worst["made"] < worst["made_mixture"] - 0.2
 
 
 class Scripted(Mlp):

@@ -1,0 +1,60 @@
+import pytest
+from helpers import cell, settings
+
+from genvsdisc.config.settings import Axes
+from genvsdisc.errors import UserError
+from genvsdisc.pipeline.planning.graph import Graph, cells, select
+
+RECIPES = {"long": {"ar": {"epochs": "7"}}, "slow": {"all": {"learning_rate": "1e-4"}}}
+
+
+def models(**overrides):
+    graph = Graph(settings(sizes="small", n_train=32, paradigms="disc,ar", **overrides))
+    return {(c.paradigm, c.recipe): graph.model(c) for c in cells(select(graph.settings, Axes()))}
+
+
+def test_recipes_are_trained_beside_the_default_and_share_what_they_do_not_change():
+    found = models(recipes=RECIPES)
+    assert [recipe for name, recipe in found if name == "ar"] == ["default", "long", "slow"]
+    assert found["ar", "default"].key == models()["ar", "default"].key
+    assert found["ar", "long"].key == models(training=RECIPES["long"])["ar", "default"].key
+    assert len({node.key for node in found.values()}) == 5  # `long` leaves disc as it is
+
+
+def test_the_subset_picks_recipes_and_alternatives():
+    assert {recipe for _, recipe in models(recipes=RECIPES, recipe="slow")} == {"slow"}
+    assert models(recipe="last_epoch")["disc", "last_epoch"].spec.recipe.keep == "last"
+
+
+def test_a_recipe_changes_one_nested_value_and_lies_over_the_shortcut_papers_training():
+    overlay = {"a": {"diff": {"noise": {"sigma_max": 9}}, "ar": {"epochs": 5}}}
+    graph = Graph(settings(recipes=overlay))
+    noise = graph.recipe("diff", "a").noise
+    assert (noise.schedule, noise.sigma_max) == ("geometric", 9)
+    styled = graph.shortcut.model(cell(recipe="a")).spec.recipe
+    assert (styled.epochs, styled.prior) == (5, "uniform")
+
+
+def test_a_search_does_not_overrule_the_rate_that_a_recipe_names():
+    found = models(recipes=RECIPES, tune=True)
+    assert "tuning" in found["ar", "long"].upstream
+    assert found["ar", "slow"].key == models(recipes=RECIPES)["ar", "slow"].key
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ({"recipe": "lable_weight"}, "Did you mean 'label_weight'"),
+        ({"recipes": {"a": {"epochs": 3}}}, "recipes.a.epochs' names no paradigm"),
+        ({"recipes": {"a": {"ar": {"epoch": 3}}}}, "recipes.a.ar: .*Did you mean 'epochs'"),
+        ({"recipes": {"a": {"ar": {"epochs": 0}}}}, "recipes.a.ar.epochs: .*greater"),
+        ({"recipes": {"a": {"all": {"label_weight": 3}}}}, "no use for label_weight"),
+        ({"recipes": {"default": {"ar": {"epochs": 3}}}}, "Rename yours"),
+        ({"recipes": {"a,b": {"ar": {"epochs": 3}}}}, "recipes.*pattern"),
+        ({"recipes": "long"}, "must be a mapping"),
+        ({"defaults": 3}, "defaults: .*less than or equal to 2"),
+    ],
+)
+def test_a_slip_is_refused_with_its_remedy(overrides, expected):
+    with pytest.raises(UserError, match=expected):
+        settings(**overrides)
