@@ -97,7 +97,7 @@ def test_a_new_paradigm_attack_and_paper_reach_the_tables_the_report_and_the_aud
     assert_in_the_tables(project)
     assert_in_the_report(project)
     assert_in_the_audit(project)
-    # At paper scale, the papers' own tables keep their keys, so they have gained no caveat.
+    # At paper scale, the papers' own tables keep their keys, so they have gained no departure.
     planned = project.run("tables/table6.md", "-n", scale="paper")
     assert ARTEFACTS["tables/table6"].node(Graph(settings(scale="paper"))).folder in planned
 

@@ -76,7 +76,7 @@ def test_the_summary_lists_stored_results_and_says_which_are_missing(project):
     assert list(new) == list(models["status"] == "missing") == list(models["plan"] != "no update")
 
 
-def test_snakemakes_report_has_each_artefact_with_its_caption_and_caveats(project):
+def test_snakemakes_report_has_each_artefact_with_its_caption_and_departures(project):
     assert "Missing metadata" not in project.run("demo", "--report", "snakemake.zip")
     with zipfile.ZipFile(project.root / "snakemake.zip") as archive:
         names, page = archive.namelist(), archive.read("snakemake/report.html").decode()
