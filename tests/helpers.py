@@ -70,8 +70,9 @@ def random_model(name, vocabulary=VOCABULARY, **recipe):
 
     model = tiny_model(name, vocabulary, **recipe).eval()
     with torch.no_grad():
-        for parameter in model.parameters():
-            parameter.add_(0.2 * torch.randn_like(parameter))
+        for key, parameter in model.named_parameters():
+            wide = key.startswith(("encoder.time", "encoder.modulation"))  # 128 inputs or more
+            parameter.add_((0.05 if wide else 0.2) * torch.randn_like(parameter))
     return model
 
 

@@ -102,7 +102,7 @@ def test_an_audit_reports_without_the_text_and_trains_once(tmp_path, frame, warm
     frame.to_csv(tmp_path / "a.csv", index=False)
 
     def audit(*flags):
-        values = ["scale=smoke", "paradigms=disc,ar", "training={all: {epochs: 5}}"]
+        values = ["scale=smoke", "paradigms=disc,ar", "training={all: {epochs: 20}}"]
         command = [warm_python, "-m", "genvsdisc", "audit", "a.csv", "--json", *flags]
         run = subprocess.run([*command, "--config", *values], cwd=tmp_path, capture_output=True)
         assert run.returncode == 0, run.stderr.decode()

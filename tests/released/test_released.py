@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import build, cell, settings
+from helpers import build, cell, replace_in, settings
 
 from genvsdisc import config
 from genvsdisc.cli import main
@@ -112,9 +112,23 @@ def test_a_run_says_first_that_it_would_not_use_the_released_models(empty):
     assert not empty.jobs("train")
 
 
-def test_gc_spares_what_only_the_released_defaults_reach(tmp_path, monkeypatch):
+@pytest.mark.parametrize("project", ["checkout", "edited"])
+def test_defaults_1_can_be_written_into_a_copy_of_todays_file(project, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    replace_in(Path(shutil.copy(project_dir() / "config.yaml", tmp_path)), "s: 2 #", "s: 1 #")
+    folder = project_dir() if project == "checkout" else tmp_path
+    assert config.load(folder) == settings(scale="quick", defaults=1)
+
+
+@pytest.mark.parametrize("own_file", [None, RELEASE, project_dir()])
+def test_gc_spares_what_either_version_reaches(own_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if own_file:
+        shutil.copy(own_file / "config.yaml", tmp_path)
     shutil.unpack_archive(RELEASE / "smoke_store.tar.xz", "results")
+    graph = Graph(settings())
+    for recipe in ("default", "equal_exposure"):  # neither has been attacked
+        build(graph.model(cell(recipe=recipe)), graph.settings)
     before = Store(Path("results")).listed()
     assert main(["gc", "--delete"]) == 0
     assert Store(Path("results")).listed() == before

@@ -219,3 +219,20 @@ def test_an_artefact_that_the_scale_lacks_comes_with_its_remedy(tmp_path):
     spec = report_node(Graph(settings(results=tmp_path, scale="quick")), (), draw_more=True).spec
     assert list(spec.obstacles) == ["tables/table21", "tables/beyond/patience"]
     assert "scale=paper" in spec.obstacles["tables/table21"]
+
+
+def test_few_rows_are_few_and_not_merely_the_fewest():
+    claim = BY_TEXT["On few rows, AR classifies better than DISC"]
+    verdicts = [
+        judge(claim, attacks(0.03, n_train=n), as_published=False).verdict for n in ("256", "512")
+    ]
+    assert verdicts == ["consistent", "not run"]
+
+
+def test_the_strongest_attack_is_chosen_alike_on_both_sides_of_a_mitigation():
+    claim, rows = BY_TEXT["Temperature leaves the attack on logits as it is"], attacks(0)
+    joint = rows[rows["temperature"] == 1].assign(attack="joint", auroc=0.99)
+    channels = rows.assign(attack="gbm_channels", auroc=rows["auroc"] + 0.01)
+    tables = {"attacks": rows, "attacks/strongest attack": pd.concat([joint, channels])}
+    found = sensitivity(ledger(tables, {}), tables, {"attacks/strongest attack": ("ar", "disc")})
+    assert found[claim]["strongest attack"].verdict == "consistent"

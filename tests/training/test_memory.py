@@ -25,10 +25,10 @@ def short_of_memory(model, tokens):
     """Fails in the backbone, as a GPU would, on a pass of more than `tokens`."""
 
     def check(module, arguments, options):
-        if options["position_ids"].numel() > tokens:
+        if (arguments[0] if arguments else options["position_ids"]).numel() > tokens:
             raise torch.OutOfMemoryError
 
-    backbone = model.decoder.gpt2 if hasattr(model, "decoder") else model.encoder.bert
+    backbone = model.encoder.tokens if model.recipe.denoiser == "dit" else model.backbone
     backbone.register_forward_pre_hook(check, with_kwargs=True)
     return model
 

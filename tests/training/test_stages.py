@@ -33,8 +33,13 @@ def logits_of(paradigm, tmp_path, **overrides):
 @pytest.mark.parametrize("paradigm", PARADIGMS)
 def test_seeded_results_are_pinned(paradigm, tmp_path):
     """If this fails on purpose, raise the paradigm's or the stage's version, then pin again."""
-    logits, _, _ = logits_of(paradigm, tmp_path, training={"all": {"dropout": 0}})
+    logits, _, _ = logits_of(paradigm, tmp_path, training={"all": {"dropout": 0}}, defaults=1)
     assert list(logits.loc[0, ["logit_0", "logit_4"]]) == pytest.approx(PINNED[paradigm], abs=2e-3)
+
+
+def test_the_diffusion_transformers_results_are_pinned(tmp_path):
+    logits, _, _ = logits_of("diff", tmp_path, training={"all": {"dropout": 0}})
+    assert list(logits.loc[0, ["logit_0", "logit_4"]]) == pytest.approx([-62.892] * 2, abs=2e-3)
 
 
 def test_members_nonmembers_and_population_are_scored_and_nothing_else(tmp_path):

@@ -22,6 +22,7 @@ from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
 from genvsdisc.metrics.blocks import blocks_of
 from genvsdisc.metrics.roc import Bools
+from genvsdisc.metrics.utility import utility
 from genvsdisc.models.registry import SCORINGS
 from genvsdisc.store.folders import Task, stored_spec
 from genvsdisc.store.specs.results import AttackSpec, BlindSpec
@@ -105,6 +106,9 @@ def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | N
     model = json.loads((path.parent / "model.json").read_text())
     classes = {name: model[f"{name}_class"] for name in ("majority", "minority")}
     report = assess(View(outputs, spec.settings), attacks, groups=groups, classes=classes)
+    # Whether the model has learned does not depend on a mitigation, or on the attacker's budget.
+    test = stored.take(~stored.member)
+    report["utility"]["learned"] = utility(test.label, test.prediction).learned
     return report | {"deviations": pairing.of_utility(outputs)}
 
 

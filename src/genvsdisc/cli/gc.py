@@ -13,26 +13,29 @@ from genvsdisc.config.settings import AXES, SCALES, Axes, Settings
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError
 from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.pipeline.planning.cost import model_of
 from genvsdisc.pipeline.planning.graph import Graph, select
 from genvsdisc.pipeline.running.console import size
 from genvsdisc.report.plan import report_node
+from genvsdisc.store.folders import Store
 from genvsdisc.store.gc import bytes_in, delete, unwanted
 from genvsdisc.store.keys import Node, walk
 from genvsdisc.system import collect_garbage_seldom
 
 
 def _configurations(args: Namespace) -> Iterator[Settings]:
-    """Every scale as the files have it, and again with the command line's values, each with
-    and without its subset, and under either version of the defaults. So a value on the command
-    line can only spare more."""
-    given = layers_of(args)
-    for layers in ([], given) if given else ([],):
-        for scale in SCALES:
-            whole = {"scale": scale} | dict.fromkeys(AXES)
-            yield config.load(project_dir(), *layers, whole)
-            for values, defaults in product(({"scale": scale}, whole), (1, 2)):
-                with suppress(UserError):  # such as a size that this scale lacks
-                    yield config.load(project_dir(), *layers, values | {"defaults": defaults})
+    """Every scale as the files have it, and again with the command line's values. Each comes with
+    and without its subset, under either version of the defaults, and also with the project's own
+    `scales` in place of the user's. So a value that is given can only spare more."""
+    (project, *own), given = config.file_layers(project_dir()), layers_of(args)
+    for layers, scale in product((own, [*own, *given]) if given else (own,), SCALES):
+        whole = {"scale": scale} | dict.fromkeys(AXES)
+        yield config.resolve([project, *layers, whole])
+        plain = [{key: v for key, v in layer.items() if key != "scales"} for layer in layers]
+        stacks = (layers, plain) if plain != layers else (layers,)
+        for stack, values, defaults in product(stacks, ({"scale": scale}, whole), (1, 2)):
+            with suppress(UserError):  # such as a size that this scale lacks
+                yield config.resolve([project, *stack, values | {"defaults": defaults}])
 
 
 def _roots(settings: Settings, unresolved: dict[str, str]) -> Iterator[Node]:
@@ -49,10 +52,17 @@ def _roots(settings: Settings, unresolved: dict[str, str]) -> Iterator[Node]:
     if len(usable) < len(select(settings, Axes()).datasets):
         subset = settings.subset.model_copy(update={"datasets": tuple(usable)})
         graph = Graph(settings.model_copy(update={"subset": subset}))
+    drawings = []
     for artefact in ARTEFACTS.values():
         with suppress(UserError):  # one that this scale lacks, or on a data set that is away
-            yield artefact.node(graph)
-    yield report_node(graph, (), draw_more=False, every_choice=True)
+            drawings.append(artefact.node(graph))
+    yield from drawings
+    yield report_node(graph, (), draw_more=False)
+    # The other choices of every stored model are wanted, whether or not it has been attacked.
+    stored = Store(settings.results).listed()
+    models = {node.key: model_of(node) for node in walk(drawings)}
+    if of_stored := {key for key, model in models.items() if model and model.folder in stored}:
+        yield report_node(graph, of_stored, draw_more=False, every_choice=True)
 
 
 def run(args: Namespace) -> int:

@@ -4,7 +4,7 @@ The settings come in layers, and a later layer overrides an earlier one key by k
 of the chosen scale, then the top level of the file, then the command line.
 
 The defaults have a version, since a changed default gives a model another key. A file with `scales`
-and no `defaults` is a copy of the first release's, so it gets that release's defaults beneath it.
+and no `defaults` is taken for a copy of the first release's, and asks for version 1.
 """
 
 import re
@@ -21,7 +21,6 @@ from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, Recipe
 
 Layer = dict[str, Any]
-FIRST_DEFAULTS = Path(__file__).with_name("defaults_1.yaml")
 
 
 class _Loader(yaml.SafeLoader):
@@ -51,6 +50,10 @@ def read_file(path: Path) -> Layer:
 
 def load(project: Path, *overrides: Mapping[str, Any], cluster: bool = False) -> Settings:
     """The project's config.yaml, then the working folder's if it has its own, then `overrides`."""
+    return resolve([*file_layers(project), *overrides], cluster=cluster)
+
+
+def file_layers(project: Path) -> list[Layer]:
     layers = [read_file(path) for path in (project / "config.yaml", *own_files(project))]
     if layers[-1] and not layers[-1].keys() & {*Settings.model_fields, *Settings.other_keys}:
         raise UserError(
@@ -58,7 +61,7 @@ def load(project: Path, *overrides: Mapping[str, Any], cluster: bool = False) ->
             f"'{next(iter(layers[-1]))}'. Correct it, or if it is another program's, work in "
             "another folder."
         )
-    return resolve([*layers, *overrides], cluster=cluster)
+    return layers
 
 
 def own_files(project: Path) -> list[Path]:
@@ -82,17 +85,20 @@ def _versioned(layer: Layer) -> Layer:
 
 
 def _with_defaults(layers: list[Layer]) -> list[Layer]:
-    """The first layer is the project's config.yaml, and the last to name a version decides."""
-    project, *others = map(_versioned, layers)
-    versions = [str(layer["defaults"]) for layer in (project, *others) if "defaults" in layer]
-    if versions[:1] == ["1"] and versions[-1] == "2":
+    """The last layer to name a version decides. For version 1, every copy of today's config.yaml
+    among the layers has its own `defaults_1` laid over its `scales`."""
+    layers, result = list(map(_versioned, layers)), []
+    version = str(next((x["defaults"] for x in reversed(layers) if "defaults" in x), ""))
+    if version == "2" and "defaults_1" not in layers[0]:
         raise UserError(
             "defaults=2 needs this version's config.yaml in the project's folder, which has the "
             "first release's. Restore it, and give yours with --configfile."
         )
-    if versions[:1] == ["2"] and versions[-1] == "1":
-        return [project, read_file(FIRST_DEFAULTS), *others]
-    return [project, *others]
+    for layer in layers:
+        result.append({key: value for key, value in layer.items() if key != "defaults_1"})
+        if version == "1" and "defaults_1" in layer:
+            result.append({"scales": layer["defaults_1"]})
+    return result
 
 
 def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Settings:

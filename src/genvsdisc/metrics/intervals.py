@@ -36,7 +36,7 @@ class Estimate:
     @property
     def has_interval(self) -> bool:
         """False for a single seed of a simulation."""
-        return self.units > 1 or self.least_margin > 0
+        return self.units > 1 or self.row_error > 0 or self.least_margin > 0
 
     def margin(self, risk: float = RISK) -> float:
         """How far the interval reaches to each side of the effect."""

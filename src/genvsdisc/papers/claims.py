@@ -28,6 +28,11 @@ class End(Enum):
     MOST = "most"
 
 
+@dataclass(frozen=True)
+class AtMost:
+    limit: float
+
+
 LEAST, MOST = End.LEAST, End.MOST
 Step = tuple[str, Any, Any]
 # The effect is above 0; close to 0; not much below 0; or a count of counterexamples, which is 0.

@@ -73,7 +73,9 @@ def affected(evidence: Evidence, choice: Choice, graph: Graph, found: Gathered) 
     """The paradigms whose results the choice can change. One cell of each is enough to tell."""
     if choice.part not in evidence.parts:
         return ()
-    samples = {cell.paradigm: cell for cell in found.cells if not cell.fixed_epochs}
+    # A run of fixed length has its own stopping rule, whatever the recipe.
+    varies = (cell for cell in found.cells if choice.part != "training" or not cell.fixed_epochs)
+    samples = {cell.paradigm: cell for cell in varies}
 
     def changes(cell: Cell) -> bool:
         other, result = choice.applied_to(cell), found.cells[cell]

@@ -15,7 +15,7 @@ from genvsdisc.metrics.controls import (
     trained_models,
 )
 from genvsdisc.metrics.intervals import Estimate, holm
-from genvsdisc.papers.claims import ORDINARY_MODEL, Claim, End
+from genvsdisc.papers.claims import ORDINARY_MODEL, AtMost, Claim, End
 from genvsdisc.papers.registry import PAPERS
 from genvsdisc.plotting import style
 from genvsdisc.report.pairs import REPLICATE, Pairs, paired, selected
@@ -45,7 +45,7 @@ class Judgement:
     remarks: Sequence[str] = ()
     pairs: Pairs | None = field(default=None, repr=False)
     survives_holm: bool | None = None  # None unless the verdict rests on an interval
-    in_part: bool = False  # another choice was run on only some of the claim's models
+    on_same_pairs: str = ""  # if another choice was run on only some pairs: the usual verdict there
 
 
 def is_leakage(claim: Claim) -> bool:
@@ -138,6 +138,8 @@ def described(claim: Claim) -> str:
     """The test, spelt out for the page."""
 
     def level(value: object) -> str:
+        if isinstance(value, AtMost):
+            return f"at most {value.limit}"
         if isinstance(value, tuple):
             return " or ".join(map(str, value))
         return f"the {value.value}" if isinstance(value, End) else str(value)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.metrics.intervals import Estimate, estimate, fewest_rows, with_deviations
-from genvsdisc.papers.claims import LEAST, Claim, End, Step
+from genvsdisc.papers.claims import LEAST, AtMost, Claim, End, Step
 
 REPLICATE = ["dataset", "seed"]
 # What these columns hold in rows that are not from the column's own study. Such rows are not
@@ -17,6 +17,8 @@ STUDIES = {"queries": 0, "fixed_epochs": 0, "temperature": 1, "clip": 0}
 
 def _among(rows: pd.DataFrame, column: str, level: Any) -> pd.Series:
     values = rows[column]
+    if isinstance(level, AtMost):
+        return values <= level.limit
     if isinstance(level, End) and len(rows):
         values = values.where(values != STUDIES[column]) if column in STUDIES else values
         level = values.min() if level is LEAST else values.max()

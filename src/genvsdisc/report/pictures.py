@@ -53,7 +53,7 @@ def sensitivity_picture(
             edge = "k" if headings[x] in changed else "none"
             axes.add_patch(Rectangle((x - 0.47, y - 0.44), 0.94, 0.88, fc=colour, ec=edge, lw=0.9))
             effect = "" if own.effect is None else f" {own.effect:+.3f}"
-            partial = "*" if own.in_part else ""
+            partial = "*" if own.on_same_pairs else ""
             axes.text(x, y, sign + effect + partial, ha="center", va="center", size=7.5)
     axes.set_xticks(range(len(headings)), [textwrap.fill(text, 12) for text in headings])
     axes.set_yticks(
@@ -66,7 +66,8 @@ def sensitivity_picture(
     axes.grid(False)
     axes.set_xlabel(
         "A cell gives the effect, and whether its 95% interval decides the claim.\n"
-        "A dash: the choice changes nothing. * Run on only some of the models."
+        "A dash: the choice changes nothing.\n"
+        "* Run on only some of the models, and compared with the usual verdict on those."
         if claims
         else "No claim on a trained model has been tested yet.",
         size=7.5,

@@ -83,9 +83,9 @@ def report_node(
     shown = ready if draw_more else exists
     upstream = {name: node for name, node in drawings.items() if shown(node)}
 
-    # Looking for the other choices' results takes as long as all other planning, so it is done only
-    # in a store where they have been asked for.
-    seek = every_choice or any(f.startswith(f"aggregate/{gather.CHOICE}") for f in listed)
+    # At paper scale, looking for the other choices' results takes longer than all other planning.
+    asked_before = any(folder.startswith(f"aggregate/{gather.CHOICE}") for folder in listed)
+    seek = every_choice or asked_before or settings.scale != "paper"
     usable: gather.Ready = (lambda node: True) if every_choice else ready
     sizes = tuple(sorted(settings.models, key=lambda name: settings.models[name].body))
     departures, affected, base_points = {}, {}, {}

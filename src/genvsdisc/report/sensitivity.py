@@ -15,23 +15,38 @@ from genvsdisc.report.pairs import REPLICATE, paired, selected
 
 NOT_APPLICABLE = "not applicable"
 COLUMNS = ["claim", "choice", "effect", "ci_low", "ci_high", "verdict"]
-# The paper's attacks that the strongest replaces, and what that may then see.
-REPLACED = {"gbm_logits": ("logits", "probabilities"), "gbm_probs": ("probabilities",)}
+REPLACED = ("gbm_logits", "gbm_probs")  # the paper's attacks that the strongest stand in for
 
 Table = dict[Claim, dict[str, Judgement]]  # by claim, and then by the name of a choice
 
 
-def with_strongest(rows: pd.DataFrame, further: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+def _candidates(claim: Claim, replaced: str) -> list[str]:
+    """The attacks that may stand in for one of the paper's."""
+    compared = {column for column, _, _ in claim.steps}
+    # Logits give the probabilities too. But where a claim compares the two, the best of all
+    # attacks could never lose to the best of some.
+    also_probabilities = "attack" not in compared
+    # Mitigated logits are no longer likelihoods, and both sides must have the same choice.
+    mitigated = not compared.isdisjoint(("clip", "temperature"))
+    return [
+        name
+        for name, attack in ATTACKS.items()
+        if attack.sees == ATTACKS[replaced].sees
+        or (attack.sees == "probabilities" and also_probabilities)
+        if not (mitigated and attack.needs_likelihoods)
+    ]
+
+
+def with_strongest(claim: Claim, rows: pd.DataFrame, further: pd.DataFrame) -> pd.DataFrame:
     """Puts the best attack in the place of each GBM, for the models that the `further` attacks
     were run on. The best is chosen by its mean over data sets and seeds, and not for each model,
     which would reward luck."""
-    setting = [key for key in keys if key != "attack"]
+    setting = [key for key in claim.evidence.keys if key != "attack"]
     rows = rows.merge(further[[*REPLICATE, *setting]].drop_duplicates())
     every = pd.concat([rows, further], ignore_index=True)
-    sees = every["attack"].map({name: attack.sees for name, attack in ATTACKS.items()})
-    parts = [rows[~rows["attack"].isin(list(REPLACED))]]
-    for name, visible in REPLACED.items():
-        allowed = every[sees.isin(visible)]
+    parts = [rows[~rows["attack"].isin(REPLACED)]]
+    for name in REPLACED:
+        allowed = every[every["attack"].isin(_candidates(claim, name))]
         means = allowed.groupby([*setting, "attack"], observed=True, as_index=False)["auroc"].mean()
         best = means.sort_values("auroc", kind="stable").drop_duplicates(setting, keep="last")
         parts.append(allowed.merge(best.drop(columns="auroc")).assign(attack=name))
@@ -45,8 +60,11 @@ def _can_change(claim: Claim, choice: Choice, rows: pd.DataFrame, affected: Sequ
         return False
     if choice.part == "training":
         return "fixed_epochs" not in rows or not rows["fixed_epochs"].all()
-    if choice is STRONGEST and not rows["attack"].isin(list(REPLACED)).any():
-        return False
+    if choice is STRONGEST:
+        replaced = rows["attack"].isin(REPLACED)
+        ranks_attacks = any(column == "attack" for column, _, _ in claim.steps)
+        if not (replaced.all() if ranks_attacks else replaced.any()):
+            return False
     return claim.value not in UTILITY  # no attack and no sum changes a prediction
 
 
@@ -71,9 +89,13 @@ def _under(
     found = judge_selected(claim, again, as_published=False)
     if len(part) == whole:
         return found
-    usual = paired(claim, before).estimate(claim.value).effect
-    remark = f"Run on {len(part):,} of {whole:,} pairs, on which the usual effect is {usual:+.3f}."
-    return replace(found, remarks=[remark, *found.remarks], in_part=True)
+    usual = judge_selected(claim, before, as_published=False)
+    effect = "" if usual.effect is None else f", at {usual.effect:+.3f}"
+    remark = (
+        f"Run on {len(part):,} of {whole:,} pairs, on which the paper's choices are "
+        f"{usual.verdict}{effect}."
+    )
+    return replace(found, remarks=[remark, *found.remarks], on_same_pairs=usual.verdict)
 
 
 def _evidence_under(
@@ -84,7 +106,7 @@ def _evidence_under(
     if changed is None:
         return None
     if choice is STRONGEST:
-        return with_strongest(rows, changed, claim.evidence.keys)
+        return with_strongest(claim, rows, changed)
     untouched = ~rows["paradigm"].map(PARADIGM_OF).isin(affected)
     return pd.concat([rows[untouched], changed], ignore_index=True)
 
@@ -96,7 +118,6 @@ def sensitivity(
 ) -> Table:
     """A choice departs from the paper, so its verdict is never `reproduced` or `contradicted`."""
     table: Table = {}
-    others: dict[str, pd.DataFrame | None] = {}
     for claim, usual in judged.items():
         table[claim] = dict.fromkeys((choice.name for choice in CHOICES), Judgement(NOT_RUN))
         if usual.verdict == NOT_RUN:
@@ -106,9 +127,8 @@ def sensitivity(
             role = f"{claim.evidence.name}/{choice.name}"
             found = Judgement(NOT_APPLICABLE)
             if _can_change(claim, choice, rows, affected.get(role, ())):
-                if role not in others:
-                    others[role] = _evidence_under(claim, choice, evidence, affected.get(role, ()))
-                found = _under(claim, choice, rows, others[role])
+                other = _evidence_under(claim, choice, evidence, affected.get(role, ()))
+                found = _under(claim, choice, rows, other)
             if choice is ONLY_LEARNED and found.effect == usual.effect and usual.effect is not None:
                 found = Judgement(NOT_APPLICABLE)  # those models were already left out
             table[claim][choice.name] = found
@@ -130,6 +150,10 @@ def _outcome(verdict: str) -> str:
 
 
 def changes(usual: Judgement, by_choice: Mapping[str, Judgement]) -> dict[str, Judgement]:
-    """The choices under which the verdict is another."""
-    same = (_outcome(usual.verdict), NOT_RUN, NOT_APPLICABLE)
-    return {name: own for name, own in by_choice.items() if own.verdict not in same}
+    """The choices under which the verdict is another than the usual one on the same models."""
+    return {
+        name: own
+        for name, own in by_choice.items()
+        if own.verdict
+        not in (own.on_same_pairs or _outcome(usual.verdict), NOT_RUN, NOT_APPLICABLE)
+    }

@@ -5,6 +5,7 @@ from genvsdisc.papers.claims import (
     MODEL_KEYS,
     MOST,
     ORDINARY_MODEL,
+    AtMost,
     ClaimsOn,
     Evidence,
     attack_evidence,
@@ -48,6 +49,7 @@ lemma = ClaimsOn(LEMMAS, "counterexamples", "tables/lemmas")
 AR_OVER_DISC = ("paradigm", "ar", "disc")
 DISC_OVER_AR = ("paradigm", "disc", "ar")
 LOGITS_OVER_PROBS = ("attack", "gbm_logits", "gbm_probs")
+FEW = AtMost(256)
 FEW_OVER_MANY = ("n_train", LEAST, MOST)
 UNCLIPPED_OVER_CLIPPED = ("clip", 0, MOST)
 
@@ -90,10 +92,12 @@ CLAIMS = (
          ("attack", "gbm_probs", "log_loss")),
     leak("section 5", "At a false-positive rate of 0.1, more of AR's members are found than DISC's",
          AR_OVER_DISC, value="tpr_at_0.1", attack=SIX_ATTACKS),
-    leak("section 5", "Leakage differs more between rare and common classes in DISC than in AR",
-         DISC_OVER_AR, value="class_gap", dataset=IMBALANCED, shown_in="figures/survey"),
-    leak("section 5", "Leakage differs more between rare and common classes in MLM than in DIFF",
-         ("paradigm", "mlm", "diff"), value="class_gap", dataset=IMBALANCED,
+    leak("section 5", "The rarest class's extra leakage is larger in DISC than in AR",
+         DISC_OVER_AR, value="class_gap", value_range=(-1, 1), dataset=IMBALANCED,
+         shown_in="figures/survey"),
+    leak("section 5", "The rarest class's extra leakage is larger in MLM than in DIFF",
+         ("paradigm", "mlm", "diff"), value="class_gap", value_range=(-1, 1), dataset=IMBALANCED,
+
          shown_in="figures/survey"),
     leak("section 5", "AR leaks more as it grows", ("size", MOST, LEAST), paradigm="ar",
          shown_in="tables/table9"),
@@ -105,9 +109,9 @@ CLAIMS = (
     leak("section 5", "With no early stopping, fewer rows leak more through the logits too",
          FEW_OVER_MANY, fixed_epochs=MOST, shown_in="tables/table16"),
     leak("section 6", "On few rows, AR classifies better than DISC", AR_OVER_DISC, value="f1",
-         n_train=LEAST, tested_there=False),
+         n_train=FEW, tested_there=False),
     leak("section 6", "On few rows, DIFF classifies better than DISC", ("paradigm", "diff", "disc"),
-         value="f1", n_train=LEAST, tested_there=False),
+         value="f1", n_train=FEW, tested_there=False),
     leak("section 6", "P-AR leaks less than AR", ("paradigm", "ar", "par"),
          shown_in="tables/table2"),
     leak("section 6", "P-AR classifies no worse than AR", ("paradigm", "par", "ar"), value="f1",

@@ -1,6 +1,7 @@
 """Table 3: the Jensen-Shannon divergence between members' and non-members' likelihoods."""
 
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,10 @@ from scipy.special import logsumexp
 from genvsdisc.attacks.files import read_outputs
 from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.transforms import exposed
+from genvsdisc.data.rows import Ints
 from genvsdisc.metrics.aggregate import each_cell
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.metrics.blocks import DEVIATIONS, blocks_of, jackknife
+from genvsdisc.metrics.roc import Bools, Floats
 from genvsdisc.metrics.utility import utility
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.papers.membership.specs import DivergenceSpec
@@ -46,15 +49,35 @@ def divergences(outputs: Outputs, bins: int, likelihood: str) -> dict[str, dict[
     return result
 
 
+def _excess_deviations(outputs: Outputs, blocks: Ints, bins: int, likelihood: str) -> list[float]:
+    """How the divergence of log p(x), less its shuffled baseline, depends on the rows."""
+    marginal = logsumexp(outputs.logits, axis=1, keepdims=True)
+    score = exposed(marginal, outputs.n_tokens, likelihood)[:, 0]
+    edges, member = np.histogram_bin_edges(score, bins), outputs.member
+    shuffled = np.random.default_rng(0).permutation(score)
+
+    def excess(rows: Bools) -> float:
+        real, baseline = (
+            js_divergence(each[rows & member], each[rows & ~member], edges)
+            for each in (score, shuffled)
+        )
+        return real - baseline
+
+    return jackknife(excess, blocks)
+
+
 def run(spec: DivergenceSpec, task: Task) -> None:
     rows = []
     for columns, folder in each_cell(spec.cells, task):
         scoring = PARADIGMS[columns["paradigm"]].likelihood_scoring
-        outputs = read_outputs(folder / f"{scoring}.parquet")
+        path = folder / f"{scoring}.parquet"
+        outputs, ids = read_outputs(path), pd.read_parquet(path, columns=["id"])["id"].to_numpy()
         test = outputs.take(~outputs.member)
         likelihood = columns.pop("likelihood", spec.likelihood)
         shared = {"bins": spec.bins, "likelihood": likelihood}
         shared |= asdict(utility(test.label, test.prediction))
-        for score, values in divergences(outputs, spec.bins, likelihood).items():
-            rows.append(columns | {"score": score} | values | shared)
+        found: dict[str, dict[str, Any]] = divergences(outputs, spec.bins, likelihood)
+        deviations = _excess_deviations(outputs, blocks_of(ids), spec.bins, likelihood)
+        found["marginal"][f"excess{DEVIATIONS}"] = deviations
+        rows += [columns | {"score": score} | values | shared for score, values in found.items()]
     pd.DataFrame(rows).to_parquet(task.output / "results.parquet")
