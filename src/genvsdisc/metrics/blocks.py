@@ -19,7 +19,8 @@ DEVIATIONS = "_deviations"  # ends the name of a column that holds them
 
 def blocks_of(ids: Ints) -> Ints:
     """Random, since a file's order often follows its labels, and the same for every model."""
-    return np.random.default_rng(0).integers(BLOCKS, size=ids.max() + 1)[ids]
+    blocks: Ints = np.random.default_rng(0).integers(BLOCKS, size=ids.max() + 1)[ids]
+    return blocks
 
 
 def from_influence(influence: NDArray[np.float64], blocks: Ints) -> list[float]:

@@ -60,7 +60,7 @@ def _on_paper(paper: Paper, judged: Mapping[Claim, Judgement]) -> list[str]:
     for claim in (claim for claim in paper.claims if claim.headline):
         own = judged[claim]
         clause = f"that {claim.headline}, which {PHRASES[own.verdict]}"
-        if own.interval:
+        if own.interval and own.effect is not None:
             clause += " (gap {:+.2f}, 95% interval {:+.2f} to {:+.2f})".format(
                 own.effect, *own.interval
             )

@@ -56,7 +56,7 @@ def _available(settings: Settings, axis: str, wanted: tuple[Any, ...]) -> list[A
     grid = getattr(settings.grid, axis)
     if axis == "n_train":  # the nearest in the grid stands in
         return [min(grid, key=lambda n: abs(_log_rows(n) - _log_rows(want))) for want in wanted]
-    known = {"sizes": settings.models, "recipe": settings.overlays}.get(axis, grid)
+    known = {"sizes": tuple(settings.models), "recipe": tuple(settings.overlays)}.get(axis, grid)
     return [value for value in wanted if value in known]
 
 

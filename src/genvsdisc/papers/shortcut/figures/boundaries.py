@@ -46,7 +46,8 @@ def figure(results: pd.DataFrame) -> Drawing:
     fits = toy_fits(results)
     rules = STOPPING_RULES | {"none": "References"}
     fig = Figure(figsize=(9.6, 7), layout="constrained")
-    for band, (rule, heading) in zip(fig.subfigures(len(rules)), rules.items(), strict=True):
+    bands = fig.subfigures(len(rules), squeeze=False).flat
+    for band, (rule, heading) in zip(bands, rules.items(), strict=True):
         band.suptitle(heading, fontsize=9, fontweight="bold")
         own = fits[fits["stopping"] == rule]
         panels = band.subplots(1, len(SPLITS) * len(own), sharey=True)
