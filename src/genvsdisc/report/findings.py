@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from genvsdisc.metrics.controls import is_weak, trained_models
+from genvsdisc.metrics.controls import MODEL_COLUMNS, is_weak, trained_models
 from genvsdisc.models.registry import SCORINGS
 from genvsdisc.papers.claims import ORDINARY_MODEL, Claim
 from genvsdisc.papers.records import Paper
@@ -38,6 +38,12 @@ def _on_models(attacks: pd.DataFrame | None) -> list[str]:
         attacks = attacks[usual & (attacks["attack"] == "gbm_logits")]
     if attacks is None or attacks.empty:
         return [f"{LEAKAGE}.", "No text classifier has been trained and attacked yet."]
+    # The means are over the settings that have the most paradigms, so that they can be compared.
+    setting = [name for name in MODEL_COLUMNS if name != "paradigm"]
+    present = attacks.groupby(setting, observed=True)["paradigm"].transform("nunique")
+    attacks = attacks[present == present.max()].sort_values(
+        "paradigm", key=lambda names: names.map(list(SCORINGS).index), kind="stable"
+    )
     leakage = []
     for name, auroc in attacks.groupby("paradigm", sort=False)["auroc"].mean().items():
         gloss = SCORINGS[str(name)].gloss
@@ -47,7 +53,7 @@ def _on_models(attacks: pd.DataFrame | None) -> list[str]:
     accuracies = _listed(f"{x:.2f} for {style.label(name)}" for name, x in means.items())
     where = style.title(datasets[0]) if len(datasets) == 1 else f"{len(datasets)} data sets"
     return [
-        f"{LEAKAGE}: on {where}, an attack on the scores that a model returns averages "
+        f"{LEAKAGE}: on {where}, an attack on a model's logits (its raw class scores) averages "
         f"{_listed(leakage)}.",
         f"Their mean accuracy is {accuracies}, where always answering the commonest class scores "
         f"{models['majority_accuracy'].mean():.2f}, and {is_weak(models).sum():,} of the "
@@ -83,8 +89,8 @@ def _tally(judged: Mapping[Claim, Judgement], varied: sensitivity.Table) -> str:
     )
     return (
         f"Of the {len(run)} claims tested, {holds} hold, {fails} fail and "
-        f"{len(run) - holds - fails} are left open; {fragile} of those verdicts would be lost to a "
-        f"correction for testing so many, and {changed} change under another reasonable choice"
+        f"{len(run) - holds - fails} are left open; a correction for testing so many overturns "
+        f"{fragile} of the verdicts, and another reasonable choice of method changes {changed}"
         + (", though not every choice has been run." if untried else ".")
     )
 
