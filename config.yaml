@@ -29,7 +29,11 @@ cluster:
   account: null
   partition: null # for jobs with a GPU
   cpu_partition: null # for the others, if it differs
-  gpu_type: null # such as a100
+  gpu_type: null # such as a100-80gb
+  gres: null # such as gpu:1 or gpu:a100:1, at a site that wants --gres and not --gpus
+  constraint: null # node features, for jobs with a GPU
+  qos: null
+  max_jobs: null # the most that are queued or running at once; null is the profile's 200
   max_hours: 24 # the partition's time limit; a longer training goes on from its checkpoint
 
 # Where and how to run. Changing these trains nothing.
@@ -37,6 +41,7 @@ results: results # the store: the folder that keeps everything computed
 data_dir: null # read DIR/<dataset>/<split>.* in place of the Hugging Face Hub
 device: auto # cpu or cuda
 threads: auto # for each model; auto is from 1 to 8, by its size
+models_per_gpu: 1 # how many small models train at once on one GPU
 batch_tokens: 4096 # the most tokens in one pass; a larger batch is split into several
 gradient_checkpointing: auto # true or false; auto turns it on above 500M parameters
 keep_weights: true # false drops a model's weights once its logits are stored
@@ -49,7 +54,7 @@ prune: true # false gives every step a job of its own, and shows stored ones, as
 # checkpoint_seconds and the settings for the two APIs.
 tune: false # true runs `search` for each data set, paradigm and size
 precision: fp32 # TF32 on a GPU; or bf16
-revisions: {} # hub revisions by data set; main if not named
+revisions: {} # hub revisions by data set, laid over the scale's; main if neither names one
 generated_rows: 400 # in each generated data set
 
 # What rewrites sentences in two styles, for the shortcut paper. See docs/shortcuts.md.
@@ -76,6 +81,12 @@ scales:
       n_train: [128, 256, 512, 1024, 2048, 4096, full]
       seeds: [0, 1, 2, 3, 4]
     source: hub
+    revisions: &pinned
+      sst2: 00ea8ccb7a54b4e3780a3e51aa3f80361ff849c0
+      sst5: e51bdcd8cd3a30da231967c1a249ba59361279a3
+      ag_news: eb185aade064a813bc0b7f42de02595523103ca4
+      imdb: e6281661ce1c48d982bc483cf8a173c1bbeb5d31
+      rotten_tomatoes: aa13bc287fa6fcab6daf52f0dfb9994269ffea28
     # The most rows set aside for each role, where the published splits do not supply it.
     roles: {seed: 0, nonmember: 2000, validation: 1000, population: 1000, tokenizer: 0}
     tokenizers: {bert: google-bert/bert-base-uncased, gpt2: openai-community/gpt2}
@@ -184,6 +195,7 @@ scales:
       seeds: [0, 1]
     survey: {n_train: [256, 4096], datasets: *nine} # for that target, in place of the grid's
     source: installed
+    revisions: *pinned
     roles: {seed: 0, nonmember: 1000, validation: 800, population: 400, tokenizer: 1000,
             max_nonmembers: 2000, max_validation: 800} # these two cut a published split as well
     tokenizers: {bert: 2048, gpt2: 2048} # a number is the size of a BPE vocabulary to fit
@@ -233,6 +245,7 @@ scales:
       seeds: [0]
     survey: {n_train: [32], datasets: *nine}
     source: generated
+    revisions: *pinned
     roles: {seed: 0, nonmember: 50, validation: 32, population: 16, tokenizer: 50}
     tokenizers: {bert: 384, gpt2: 384}
     max_length: 32
@@ -280,10 +293,12 @@ scales:
 # has changed since, so that the models stored by that release are found again.
 defaults_1:
   paper:
+    revisions: &main {sst2: main, sst5: main, ag_news: main, imdb: main, rotten_tomatoes: main}
     training:
       all: &first {patience_from: majority, validations: null, muon_rate: null, denoiser: bert}
 
   quick:
+    revisions: *main
     grid: {n_train: [512, 2048, full]}
     roles: {max_nonmembers: null, max_validation: null}
     training:
@@ -298,4 +313,5 @@ defaults_1:
     beyond: {exposure_rows: 2048, calibrated_rows: 512}
 
   smoke:
+    revisions: *main
     training: {all: *first}

@@ -117,6 +117,15 @@ def easy_rows(count, seed):
     return rows
 
 
+def unknown_revision():
+    """The error that the hub's library raises for one."""
+    from unittest.mock import MagicMock
+
+    from huggingface_hub.errors import RevisionNotFoundError
+
+    return RevisionNotFoundError("404", response=MagicMock())
+
+
 def replace_in(path, old, new):
     text = path.read_text()
     assert old in text

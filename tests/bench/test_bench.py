@@ -31,7 +31,7 @@ def test_losses_gradients_and_logits_are_those_of_the_plain_path(name, length, m
     expected = baseline.loss([model.example(row, rng) for row in rows], length)
     expected.backward()
     loss = backward(model, rows, np.random.default_rng(0), bf16=False)
-    assert loss == pytest.approx(expected.item(), rel=1e-5)
+    assert loss.item() == pytest.approx(expected.item(), rel=1e-5)
     for key, parameter in model.backbone.named_parameters():
         theirs = baseline.stock.base_model.get_parameter(key).grad
         torch.testing.assert_close(parameter.grad, theirs, rtol=1e-4, atol=2e-5)

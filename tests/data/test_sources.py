@@ -1,10 +1,14 @@
+import json
+from types import SimpleNamespace
+
 import datasets
 import pandas as pd
 import pytest
-from helpers import build, settings
+from helpers import build, settings, unknown_revision
 from tokenizers import Tokenizer
 
 from genvsdisc.data import sources
+from genvsdisc.data.catalogue import NINE
 from genvsdisc.data.generated import generate
 from genvsdisc.errors import UserError
 from genvsdisc.papers.registry import ARTEFACTS
@@ -39,6 +43,31 @@ def test_a_changed_installed_file_is_refused():
         sources.load(wrong, settings().execution)
 
 
+@pytest.fixture(autouse=True)
+def hub_revisions(monkeypatch):
+    def dataset_info(name, revision, **options):
+        if revision == "gone":
+            raise unknown_revision()
+        return SimpleNamespace(sha=f"commit of {revision}")
+
+    monkeypatch.setattr("huggingface_hub.dataset_info", dataset_info)
+
+
+def test_an_unknown_revision_names_the_key_to_change(tmp_path):
+    with pytest.raises(UserError, match=r"no revision 'gone'.*revisions\.sst5"):
+        prepared("sst5", tmp_path, scale="paper", revisions={"sst5": "gone"})
+
+
+def test_five_revisions_are_pinned_but_not_under_the_first_defaults():
+    def revisions(**overrides):
+        graph = Graph(settings(scale="paper", **overrides))
+        return [graph.data(name).spec.source.revision for name in NINE]
+
+    assert sum(len(revision) == 40 for revision in revisions()) == 5
+    assert set(revisions(defaults=1)) == {"main"}
+    assert revisions(revisions={"sst2": "v2"}) == ["v2", *revisions()[1:]]
+
+
 def test_the_hub_and_a_local_copy_give_the_same_rows(files, tmp_path, monkeypatch):
     """The real `datasets` library, pointed at a folder in place of the hub."""
     real, asked = datasets.load_dataset, []
@@ -49,7 +78,9 @@ def test_the_hub_and_a_local_copy_give_the_same_rows(files, tmp_path, monkeypatc
 
     monkeypatch.setattr(datasets, "load_dataset", from_folder)
     hub = prepared("emotion", tmp_path, scale="paper", revisions={"emotion": "abc"})
-    assert asked == [(("dair-ai/emotion", "split"), {"revision": "abc"})]
+    assert asked == [(("dair-ai/emotion", "split"), {"revision": "commit of abc"})]
+    (manifest,) = tmp_path.glob("**/prepare/*/manifest.json")
+    assert json.loads(manifest.read_text())["details"]["hub_commit"] == "commit of abc"
     local = prepared("emotion", tmp_path, scale="paper", data_dir=files.parent)
     pd.testing.assert_frame_equal(hub, local)
     assert set(local.loc[local["role"] == "nonmember", "split"]) == {"test"}

@@ -91,7 +91,7 @@ def test_loss_and_gradient_are_those_of_the_stock_model(name):
     expected = F.cross_entropy(torch.cat(logits), targets)
     expected.backward()
     model.batch_tokens = 20  # several micro-batches
-    close(backward(model, ROWS, np.random.default_rng(0), bf16=False), expected.item())
+    close(backward(model, ROWS, np.random.default_rng(0), bf16=False).item(), expected.item())
     backbone = model.decoder.gpt2 if name in ("ar", "par") else model.encoder.bert
     for key, parameter in backbone.named_parameters():
         close(parameter.grad, stock.base_model.get_parameter(key).grad.numpy())

@@ -2,11 +2,13 @@ import pytest
 from helpers import settings
 
 from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.pipeline.planning.estimate import estimate
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.planning.jobs import Resources
 from genvsdisc.pipeline.planning.machine import Machine
 from genvsdisc.pipeline.planning.schedule import Schedule
 from genvsdisc.pipeline.running.resources import requested
+from genvsdisc.pipeline.running.targets import Targets
 from genvsdisc.store.keys import walk
 
 
@@ -19,9 +21,12 @@ def test_each_node_is_in_one_job_that_waits_for_its_inputs(tmp_path, isolate):
         schedule.add([root])
     assert sorted(n.key for n in schedule.missing) == sorted(n.key for n in walk(roots))
     for job in schedule.jobs.values():
-        needs = {schedule.job_of(parent) for node in job.nodes for parent in node.upstream.values()}
-        assert needs == set(job.after)
-        assert job not in needs
+        for index, node in enumerate(job.nodes):
+            earlier = [*job.nodes[:index], *(done for other in job.after for done in other.nodes)]
+            assert set(node.upstream.values()) <= set(earlier)
+        assert job not in job.after
+    for node in schedule.stage("extract"):
+        assert schedule.job_of(node) is schedule.job_of(node.upstream.get("model", node))
     trainings = [job for name, job in schedule.jobs.items() if name.startswith("train/")]
     assert len(schedule.stage("train")) == 5 * 3 * 2
     assert (len(trainings) == len(schedule.stage("train"))) == isolate
@@ -35,15 +40,13 @@ def on_cluster(tmp_path, **overrides):
 
 
 def test_requests_follow_the_model_and_the_data_and_only_models_get_a_gpu(tmp_path):
-    jobs = on_cluster(tmp_path, datasets="sst5,imdb", paradigms="ar", n_train="full", seeds=0).jobs
+    subset = {"datasets": "sst5,imdb", "paradigms": "ar", "n_train": "full", "seeds": 0}
+    jobs = on_cluster(tmp_path, prune=False, **subset).jobs
 
     def needs(prefix):
         return next(job.resources for name, job in jobs.items() if name.startswith(prefix))
 
-    assert {name.split("/")[0] for name, job in jobs.items() if job.resources.gpu} == {
-        "train",
-        "extract",
-    }
+    assert {job.rule for job in jobs.values() if job.resources.gpu} == {"train", "extract"}
     assert needs("extract/sst5-blind").gpu == 0
     small, large, long = map(
         needs, ["train/sst5-ar-1x64", "train/sst5-ar-12x", "train/imdb-ar-12x"]
@@ -52,6 +55,30 @@ def test_requests_follow_the_model_and_the_data_and_only_models_get_a_gpu(tmp_pa
     assert small.mem_mb < large.mem_mb < long.mem_mb
     on_cpus = on_cluster(tmp_path, datasets="sst5", n_train=128, seeds=0, device="cpu").jobs
     assert not any(job.resources.gpu for job in on_cpus.values())
+
+
+def test_both_papers_take_few_jobs_and_few_short_ones_on_a_gpu(tmp_path):
+    chosen = settings(scale="paper", results=tmp_path)
+    targets = Targets(Graph(chosen))
+    targets.resolve(["all"])
+    schedule = Schedule(chosen, Machine.detect(chosen, None, cluster=True))
+    schedule.add(targets.roots)
+    on_gpu = [job.resources.seconds for job in schedule.jobs.values() if job.resources.gpu]
+    assert len(schedule.jobs) <= 2500
+    assert sum(seconds < 300 for seconds in on_gpu) < 0.05 * len(on_gpu)
+    assert estimate(schedule).gpu_jobs == len(on_gpu)
+    bundles = [job for job in schedule.jobs.values() if job.resources.gpu and len(job.nodes) > 4]
+    assert max(job.resources.seconds for job in bundles) <= 1800
+
+
+def test_only_small_models_share_a_gpu_and_only_if_asked(tmp_path):
+    subset = {"datasets": "sst5", "paradigms": "disc", "n_train": 128}
+    assert {job.resources.lanes for job in on_cluster(tmp_path, **subset).jobs.values()} == {1}
+    for job in on_cluster(tmp_path, models_per_gpu=4, **subset).jobs.values():
+        small = job.rule == "train" and "12x768" not in job.name
+        assert job.resources.lanes == (4 if small else 1)
+        assert job.resources.threads >= job.resources.lanes
+        assert not (small and any("12x768" in node.name for node in job.nodes))
 
 
 def test_a_retry_asks_for_more_up_to_the_sites_limit():

@@ -95,8 +95,9 @@ def test_a_released_model_is_found_whole_and_gives_its_logits_again(paradigm, tm
 @pytest.mark.parametrize("scale", ["smoke", "quick", "paper"])
 def test_defaults_1_are_the_released_values(scale):
     released = config.resolve([config.read_file(RELEASE / "config.yaml"), {"scale": scale}])
-    added = {"survey", "alternatives"}
+    added = {"survey", "alternatives", "revisions"}
     ours = settings(scale=scale, defaults=1)
+    assert set(ours.revisions.values()) == {"main"}  # which the release took if none was named
     assert ours.model_dump(exclude=added) == released.model_dump(exclude=added)
 
 

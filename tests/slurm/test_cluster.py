@@ -1,86 +1,22 @@
-"""The workflow on the real Slurm that `cluster.sh` starts. Never on any other."""
+"""Runs on a real Slurm that are interrupted."""
 
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import psutil
 import pytest
-from helpers import LONG_MODEL, Project, assert_as_if_uninterrupted, wait_for
+from helpers import Project, assert_as_if_uninterrupted, wait_for
+from slurm_site import ONE_MODEL, SLURM, finish, needs_slurm, pause_in_training, submitted
 
-pytestmark = pytest.mark.skipif(
-    "GENVSDISC_TEST_SLURM" not in os.environ, reason="no test Slurm; `make test-slurm` starts one"
-)
-
-SLURM = (
-    "tables/table1.csv",
-    "--profile",
-    "slurm",
-    "--slurm-init-seconds-before-status-checks",
-    "2",
-)
-ONE_MODEL = LONG_MODEL | {"checkpoint_seconds": 0.1}
+pytestmark = needs_slurm
 
 
 @pytest.fixture
 def site(tmp_path):
     return Project.create(tmp_path / "project")
-
-
-def submitted(project, rule=""):
-    """This project's jobs, oldest first."""
-    fields = {"id": "%i", "state": "%T", "partition": "%P", "minutes": "%l", "megabytes": "%m"}
-    fields |= {"comment": "%k", "folder": "%Z"}
-    command = ["squeue", "-h", "--states=all", "--sort=i", "-o", "|".join(fields.values())]
-    lines = subprocess.check_output(command, text=True).splitlines()
-    jobs = [dict(zip(fields, line.split("|"), strict=True)) for line in lines]
-    mine = [job for job in jobs if job["folder"] == str(project.root)]
-    return [job for job in mine if job["comment"].startswith(f"rule_{rule}")]
-
-
-def pause_in_training(project):
-    """Stops the `ar` worker once it has a checkpoint, so that the test cannot come too late.
-    Slurm sends SIGCONT before SIGTERM."""
-    wait_for(
-        lambda: list(project.root.glob("results/.work/train/*-ar-*/checkpoint.safetensors")), 400
-    )
-    for process in psutil.process_iter(["cmdline", "cwd"]):
-        command = process.info["cmdline"] or [""]
-        ours = process.info["cwd"] == str(project.root) and command[1:4] == [
-            "-m",
-            "genvsdisc",
-            "work",
-        ]
-        if ours and "/train/sst5-ar-" in command[-1]:
-            process.suspend()
-            running = [j for j in submitted(project, "train") if "sst5-ar-" in j["comment"]]
-            return process, running[-1]["id"]
-    raise AssertionError("the training ended before it could be paused")
-
-
-def finish(controller):
-    output, _ = controller.communicate(timeout=600)
-    assert controller.returncode == 0, output
-    return output
-
-
-def test_the_numbers_are_those_of_a_local_run_and_only_models_get_a_gpu(site, tmp_path):
-    subset = {"paradigms": "par,diff", "n_train": 32}
-    names = "{partition: accelerated, cpu_partition: main, gpu_type: placeholder}"
-    site.run(*SLURM, cluster=names, **subset)
-    local = Project.create(tmp_path / "local")
-    local.run(SLURM[0], **subset)
-    assert site.read(SLURM[0]) == local.read(SLURM[0])
-    assert site.stored().keys() == local.stored().keys()
-
-    jobs = submitted(site)
-    assert {job["comment"].split("_")[1] for job in jobs} == {"train", "extract", "attack"}
-    for job in jobs:
-        shown = subprocess.check_output(["scontrol", "show", "job", job["id"]], text=True)
-        model = "rule_attack" not in job["comment"] and "blind" not in job["comment"]
-        assert ("gpu:placeholder:1" in shown) == model
-        assert job["partition"] == ("accelerated" if model else "main")
 
 
 def test_a_cancelled_job_resumes_although_the_configuration_is_broken_meanwhile(site, tmp_path):
@@ -107,13 +43,29 @@ def test_a_job_that_hits_its_time_limit_resumes_with_more_time_and_memory(site, 
     assert assert_as_if_uninterrupted(site, tmp_path)["resumed_at_step"] > 0
 
 
-def test_a_preempted_job_resumes(site, tmp_path):
-    controller = site.start(*SLURM, **ONE_MODEL)
-    _, job = pause_in_training(site)
+def test_a_job_that_is_preempted_requeued_and_held_resumes(site, tmp_path):
+    """The one token stands for a full node: a job of a higher tier must take it from ours."""
+    flags = ("--default-resources", "gres='token:1'")
+    controller = site.start(*SLURM, *flags, cluster="{partition: preemptible}", **ONE_MODEL)
+    pause_in_training(site)
+    subprocess.run(
+        ["sbatch", "--gres=token:1", "--mem=10", "-o/dev/null", "--wrap=true"], check=True
+    )
+
+    def second_job():
+        jobs = submitted(site, "train")
+        return len(jobs) == 2 and jobs[1]["state"] == "RUNNING" and jobs[1]["id"]
+
+    job = wait_for(second_job)
     subprocess.run(["scontrol", "requeue", job], check=True)
-    wait_for(lambda: submitted(site, "train")[0]["state"] == "PENDING")
+    wait_for(lambda: submitted(site, "train")[1]["state"] == "PENDING")
     subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"], check=True)
+    wait_for(second_job)
+    subprocess.run(["scontrol", "requeuehold", "State=SpecialExit", job], check=True)
     finish(controller)
+    first, second, third = submitted(site, "train")
+    assert (first["state"], third["state"]) == ("PREEMPTED", "COMPLETED")
+    assert first["minutes"] == second["minutes"] != third["minutes"]  # pre-emption cost no retry
     assert assert_as_if_uninterrupted(site, tmp_path)["resumed_at_step"] > 0
 
 
@@ -121,15 +73,17 @@ def test_a_killed_controller_is_restarted_and_no_model_is_trained_twice(site, tm
     values = ONE_MODEL | {"paradigms": "disc,ar"}
     first = site.start(*SLURM, **values)
     worker, _ = pause_in_training(site)
-    finished = wait_for(lambda: site.stored("train"), 400)
     os.killpg(first.pid, signal.SIGKILL)
     first.communicate()
 
     second = site.start(*SLURM, **values)
     wait_for(lambda: any("Waiting for" in log.read_text() for log in site.jobs("wait")), 400)
-    assert len(submitted(site, "train")) == 2  # the wait holds no GPU
+    wait_for(lambda: site.stored("train"), 400)  # `disc` need not wait
+    assert not any("-ar-" in job["comment"] for job in submitted(site, "train")[1:])
+    before = sum(psutil.Process(second.pid).cpu_times()[:2])
+    time.sleep(10)
+    assert sum(psutil.Process(second.pid).cpu_times()[:2]) - before < 2  # it does not spin
     worker.resume()
-    assert "2 needed, 1 to train" in finish(second)
-    assert finished.items() <= site.stored("train").items()
-    assert sum(log.read_text().count("Building") for log in site.jobs("train")) == 2
+    finish(second)
+    assert sum(log.read_text().count("Building train/") for log in site.jobs("train")) == 2
     assert assert_as_if_uninterrupted(site, tmp_path)["resumed_at_step"] == 0

@@ -25,7 +25,7 @@ def models(node):
 
 def test_keys_are_pinned():
     """If this fails, users' stored models would be trained again."""
-    assert keys(scale="paper")["Train"] == "3c6834988c3be7fa"
+    assert keys(scale="paper")["Train"] == "857164a4e1a119c7"
     assert keys(scale="paper", defaults=1) == {
         "Data": "f3211347d8ebab75",
         "Tokens": "c34c0be642a0a6b2",

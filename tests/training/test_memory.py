@@ -17,7 +17,7 @@ from genvsdisc.training.state import State
 
 def gradients(model, rows=None, bf16=False):
     torch.manual_seed(1)
-    loss = backward(model.train(), rows or random_rows(), np.random.default_rng(0), bf16)
+    loss = backward(model.train(), rows or random_rows(), np.random.default_rng(0), bf16).item()
     return loss, torch.cat([parameter.grad.flatten() for parameter in model.parameters()])
 
 
@@ -109,5 +109,5 @@ def test_gpt2_xls_tensors_add_up_to_less_than_40_gb():
 @pytest.mark.skipif(torch.cuda.is_available(), reason="torch sees a GPU")
 def test_a_gpu_that_is_asked_for_and_absent_is_an_error():
     assert device.set_up("auto").type == "cpu"
-    with pytest.raises(UserError, match="sees no GPU"):
+    with pytest.raises(UserError, match="to run on a GPU.*device=cpu"):
         device.set_up("cuda")

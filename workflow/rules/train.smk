@@ -2,7 +2,7 @@
 
 
 rule train:
-    """Train a classifier, or resume it from its checkpoint. A stored one is never retrained."""
+    """Train a classifier, or resume it, and then score it. A stored one is never retrained."""
     input:
         upstream("train"),
     output:
@@ -36,7 +36,7 @@ rule tune:
 
 
 rule extract:
-    """Store a model's logits for its training rows and for held-out rows."""
+    """Store the logits of a model that is trained already, for training and held-out rows."""
     input:
         upstream("extract"),
     output:

@@ -102,7 +102,16 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="attributes are scores from 0 to 1, and only rows at 0.5 or more form groups (WILDS)",
     )
+    doctor = configured(
+        "doctor",
+        "Check this machine, or a cluster, before a run",
+        "On a cluster it submits one tiny job with a GPU and one without.",
+    )
+    doctor.add_argument(
+        "--wait", type=float, default=100, metavar="SECONDS", help="for those jobs; default: 100"
+    )
     for added in (
+        doctor,
         configured("plan", "Show the models that targets need, and the hours and disk"),
         configured("status", "Show what is done, running, failed and left"),
     ):
@@ -131,6 +140,11 @@ def _parser() -> argparse.ArgumentParser:
     publish.add_argument("folder", type=Path)
     publish.add_argument("files", type=Path, nargs="+")
     publish.set_defaults(handler="steps:publish")
+    probe = commands.add_parser("probe")
+    probe.add_argument("folder", type=Path)
+    for flag in ("--gpu", "--bf16"):
+        probe.add_argument(flag, action="store_true")
+    probe.set_defaults(handler="steps:probe")
     return parser
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from genvsdisc.cli.context import schedule_of, show
 from genvsdisc.pipeline.running import announce
 from genvsdisc.plotting.table import Block, Table
-from genvsdisc.store.folders import STAGES
+from genvsdisc.store.folders import NOT_TRIED, STAGES
 
 STATES = ("done", "running", "failed", "left")
 SHOWN = 20
@@ -18,6 +18,7 @@ def run(args: Namespace) -> int:
     begun = sorted(store.listed(".work") & missing)
     running = {folder: store.share_done(folder) for folder in begun if store.is_locked(folder)}
     failed = {f: why for f in begun if f not in running and (why := store.failure(f))}
+    failed = {folder: why for folder, why in failed.items() if not why.startswith(NOT_TRIED)}
     states = dict.fromkeys(missing, "left")
     states |= dict.fromkeys(running, "running") | dict.fromkeys(failed, "failed")
     counts = Counter((n.spec.stage, states.get(n.folder, "done")) for n in schedule.graph.values())

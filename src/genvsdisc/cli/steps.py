@@ -1,7 +1,8 @@
-"""The commands that the workflow's rules run. They are no part of the public interface."""
+"""The commands that jobs run. They are no part of the public interface."""
 
 import logging
 import os
+import pkgutil
 import sys
 from argparse import Namespace
 from contextlib import suppress
@@ -30,7 +31,7 @@ def work(args: Namespace) -> int:
     _write_to(args.log)
     job = args.log.with_suffix(".json")
     if job.exists():
-        return worker.work(job)
+        return worker.work(job, args.output)
     folder = args.output.parent
     store = Store(folder.parent)
     store.open(folder.name)
@@ -41,3 +42,7 @@ def work(args: Namespace) -> int:
 def publish(args: Namespace) -> int:
     publishing.publish(args.folder, args.files)
     return 0
+
+
+def probe(args: Namespace) -> int:
+    return int(pkgutil.resolve_name("genvsdisc.doctor.probe:run")(args))  # it loads torch

@@ -30,7 +30,10 @@ SCALES = ("smoke", "quick", "paper")
 # The grid has one model for each combination of values on these axes.
 AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds", "recipe")
 # The settings that change no result, and so enter no key.
-UNKEYED = (*Execution.model_fields, "threads", "prune", "confirm", "gflops", "cluster", "show_text")
+UNKEYED = (
+    *Execution.model_fields,
+    *("threads", "prune", "confirm", "gflops", "models_per_gpu", "cluster", "show_text"),
+)
 
 
 def merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
@@ -118,6 +121,20 @@ class Cluster(Frozen):
     cpu_partition: SlurmName | None
     gpu_type: SlurmName | None
     max_hours: PositiveReal
+    qos: SlurmName | None = None
+    constraint: (
+        Annotated[str, BeforeValidator(str), Field(pattern=r"^[\w.,&|*\[\]()-]+$")] | None
+    ) = None
+    gres: Annotated[str, Field(pattern=r"^[\w.,:-]+$")] | None = None
+    max_jobs: Positive | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_ask(self) -> Self:
+        if self.gres and self.gpu_type:
+            raise ValueError(
+                f"give gres or gpu_type, not both. To name a type, use gres: gpu:{self.gpu_type}:1"
+            )
+        return self
 
 
 class Settings(Frozen):
@@ -168,6 +185,7 @@ class Settings(Frozen):
     confirm: bool
     show_text: bool
     gflops: PositiveReal | None
+    models_per_gpu: Annotated[Positive, Field(le=16)] = 1
     cluster: Cluster
 
     @model_validator(mode="after")

@@ -7,11 +7,12 @@ nodes often have no internet.
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from genvsdisc.data.model_ids import folder_id
 from genvsdisc.errors import UserError
 from genvsdisc.store.folders import Task
-from genvsdisc.store.specs.data import FetchSpec
+from genvsdisc.store.specs.data import FetchSpec, HubSource
 
 
 def download(hub_id: str, name: str, folders: Mapping[str, Path] = {}) -> Path:
@@ -31,7 +32,30 @@ def download(hub_id: str, name: str, folders: Mapping[str, Path] = {}) -> Path:
         ) from None
 
 
-def fetch_weights(spec: FetchSpec, task: Task) -> None:
+def commit_of(path: Path) -> str | None:
+    """The hub's commit that a downloaded file is from. Its cache has a folder for each."""
+    return path.parent.name if path.parent.parent.name == "snapshots" else None
+
+
+def dataset_commit(dataset: str, source: HubSource) -> str | None:
+    """The commit that the revision names now. None if the hub cannot be reached."""
+    from huggingface_hub import dataset_info
+    from huggingface_hub.errors import RevisionNotFoundError
+
+    try:
+        return dataset_info(source.id, revision=source.revision, timeout=20).sha
+    except RevisionNotFoundError:
+        raise UserError(
+            f"{source.id} has no revision '{source.revision}' on the hub. Change the key "
+            f"revisions.{dataset}, as with --config revisions='{{{dataset}: main}}'."
+        ) from None
+    except Exception:  # the library and its HTTP client share no base class
+        return None
+
+
+def fetch_weights(spec: FetchSpec, task: Task) -> dict[str, Any]:
     """The `fetch` stage. It takes only safetensors weights, so nothing is ever unpickled."""
     for name in ("config.json", "model.safetensors"):
-        shutil.copyfile(download(spec.hub_id, name, task.execution.folders), task.output / name)
+        path = download(spec.hub_id, name, task.execution.folders)
+        shutil.copyfile(path, task.output / name)
+    return {"hub_commit": commit_of(path)}

@@ -7,18 +7,25 @@ from typing import Any
 import pandas as pd
 
 from genvsdisc.data import attributes
+from genvsdisc.data.hub import dataset_commit
 from genvsdisc.data.roles import assign_roles
 from genvsdisc.data.sources import load
 from genvsdisc.store.folders import Task
-from genvsdisc.store.specs.data import DataSpec
+from genvsdisc.store.specs.data import DataSpec, HubSource
 
 log = logging.getLogger(__name__)
 
 
 def run(spec: DataSpec, task: Task) -> dict[str, Any]:
+    details = {}
+    if isinstance(spec.source, HubSource):
+        # Every split is then read from one commit. With no connection, a cached copy may do.
+        commit = details["hub_commit"] = dataset_commit(spec.dataset, spec.source)
+        source = spec.source.model_copy(update={"revision": commit or spec.source.revision})
+        spec = spec.model_copy(update={"source": source})
     rows = load(spec, task.execution)
     rows["role"] = assign_roles(rows["text"].tolist(), rows["split"].tolist(), spec.roles)
-    return write(rows, task.output)
+    return write(rows, task.output) | details
 
 
 def write(rows: pd.DataFrame, folder: Path) -> dict[str, Any]:

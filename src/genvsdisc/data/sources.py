@@ -88,7 +88,10 @@ def _hub(dataset: str, source: HubSource) -> dict[str, Table]:
         loaded = datasets.load_dataset(source.id, source.config, revision=source.revision)
     except Exception as error:  # the library and its HTTP client share no base class
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise UserError(f"Cannot load {source.id} from the hub: {cause}\n{remedy}") from None
+        raise UserError(
+            f"Cannot load {source.id} from the hub: {cause}\n{remedy} The revision, "
+            f"{source.revision}, is set by the key revisions.{dataset}."
+        ) from None
     splits = [split for split in SPLITS if split in loaded]
     for split in {"train", *splits}:
         if not len(loaded.get(split, ())):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
-from genvsdisc.data.hub import download
+from genvsdisc.data.hub import commit_of, download
 from genvsdisc.data.rows import FRAME_TOKENS, Ints, Row, Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.store.folders import Task, stored_spec
@@ -37,7 +37,10 @@ def tokenizer_of(name: str | int, texts: list[str], folders: Mapping[str, Path] 
     """
     if isinstance(name, int):
         return fit_bpe(texts, name)
-    path = download(name, "tokenizer.json", folders)
+    return _read(download(name, "tokenizer.json", folders))
+
+
+def _read(path: Path) -> Tokenizer:
     try:
         tokenizer = Tokenizer.from_file(str(path))
     except Exception as error:  # `tokenizers` raises bare exceptions
@@ -59,7 +62,11 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
             "A fitted tokenizer needs text that no model trains on or is tested on. "
             "Reserve some, as with roles='{tokenizer: 1000}'."
         )
-    tokenizer = tokenizer_of(spec.tokenizer, reserved, task.execution.folders)
+    if isinstance(spec.tokenizer, int):
+        path, tokenizer = None, fit_bpe(reserved, spec.tokenizer)
+    else:
+        path = download(spec.tokenizer, "tokenizer.json", task.execution.folders)
+        tokenizer = _read(path)
     tokenizer.save(str(task.output / "tokenizer.json"))
 
     texts, limit = rows["text"].tolist(), spec.max_length - FRAME_TOKENS
@@ -79,7 +86,8 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
         roles=rows["role"].to_numpy(dtype=str),
         vocabulary=np.array([tokenizer.get_vocab_size(), classes, spec.max_length]),
     )
-    return {"words": tokenizer.get_vocab_size(), "texts_cut": sum(n > limit for n in uncut)}
+    details = {"words": tokenizer.get_vocab_size(), "texts_cut": sum(n > limit for n in uncut)}
+    return details if path is None else details | {"hub_commit": commit_of(path)}
 
 
 @dataclass(frozen=True)

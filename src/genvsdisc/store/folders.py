@@ -15,13 +15,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from genvsdisc.errors import UserError
+from genvsdisc.store import locks
 from genvsdisc.store.files import flush, replacing, sha256
 from genvsdisc.store.specs.execution import Execution
 
@@ -38,6 +37,7 @@ MARKER = "done"
 PROGRESS = "progress"
 FAILURE = "failure"
 WEIGHTS = "weights.safetensors"
+NOT_TRIED = "Not tried: it needs "  # begins the note of a folder whose input has failed
 DROPPED = "weights.dropped"  # an empty file that stands in for them
 
 
@@ -59,6 +59,10 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 
 def stored_key(folder: Path) -> str:
     return str(json.loads((folder / MANIFEST).read_bytes())["key"])
+
+
+def stored_digest(folder: Path, name: str) -> str:
+    return str(json.loads((folder / MANIFEST).read_bytes())["files"][name]["sha256"])
 
 
 def stored_spec(folder: Path) -> dict[str, Any]:
@@ -187,15 +191,13 @@ class Store:
 
     def is_locked(self, folder: str) -> bool:
         """True while a living process is building it."""
-        if not os.path.exists(self._lock_path(folder)):
-            return False
-        try:
-            with FileLock(self._lock_path(folder), blocking=False):
-                return False
-        except Timeout:
-            return True
-        except PermissionError:  # someone else's store
-            return False
+        return locks.is_held(self._lock_path(folder))
+
+    def being_built(self) -> set[str]:
+        """The folders for which `is_locked` is true, found with one listing for each stage."""
+        locked = self.root.glob(".work/*/*.lock*")
+        names = {f"{path.parent.name}/{path.name.rpartition('.lock')[0]}" for path in locked}
+        return set(filter(self.is_locked, names))
 
     def share_done(self, folder: str) -> float:
         """How far the work on an unfinished folder has come, from 0 to 1."""
@@ -206,22 +208,16 @@ class Store:
 
     @contextmanager
     def lock(self, folder: str) -> Iterator[None]:
-        """The kernel drops the lock when its holder dies, so `kill -9` leaves nothing to undo."""
         path = Path(self._lock_path(folder))
         path.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            log.info("Waiting for another process that is building %s", folder)
-            lock.acquire(poll_interval=0.5)
-        try:
-            yield
-        finally:
-            # Safe once the folder is whole: whoever gets the lock next finds nothing to do.
-            if self.has(folder):
-                path.unlink(missing_ok=True)
-            lock.release()
+        waiting = partial(log.info, "Waiting for another process that is building %s", folder)
+        with locks.holding(str(path), waiting):
+            try:
+                yield
+            finally:
+                # Safe once the folder is whole: whoever gets the lock next finds nothing to do.
+                if self.has(folder):
+                    path.unlink(missing_ok=True)
 
     @contextmanager
     def writing(self, folder: str) -> Iterator[Path]:

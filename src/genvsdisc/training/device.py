@@ -13,13 +13,31 @@ M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # option numbers from glibc's malloc.h
 
 def set_up(name: str) -> torch.device:
     """Chooses the device. The thread count comes from OMP_NUM_THREADS, which Snakemake sets."""
-    if name == "cuda" and not torch.cuda.is_available():
+    if name == "cuda" and (problem := gpu_problem()):
         raise UserError(
-            f"device=cuda, but torch {torch.__version__} sees no GPU. "
-            "Install a CUDA build of torch, or use device=cpu."
+            f"This job is to run on a GPU, but {problem} Or run on the CPU, with device=cpu. "
+            "`genvsdisc doctor` checks a GPU without training."
         )
     torch.set_flush_denormal(True)  # tiny probabilities would slow the CPU many times over
+    # cuDNN's attention builds a plan for every new shape, and our shapes change at every step.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def gpu_problem() -> str | None:
+    """Why torch cannot compute on a GPU here, with the remedy. None if it can."""
+    if torch.version.cuda is None and torch.version.hip is None:
+        return f"torch {torch.__version__} is built for CPUs. Install a CUDA build of that version."
+    try:
+        torch.ones(2, device="cuda").sum().item()  # it also fails if no kernel fits the GPU
+    except RuntimeError as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        return (
+            f"torch {torch.__version__}, built for CUDA {torch.version.cuda}, cannot use one: "
+            f"{cause}. Install a build of torch for the CUDA version that nvidia-smi shows on that "
+            "machine, or an older one."
+        )
+    return None
 
 
 def reuse_memory(device: torch.device) -> None:

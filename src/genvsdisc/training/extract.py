@@ -3,8 +3,10 @@ roles."""
 
 import json
 import shutil
+import time
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,13 +18,15 @@ from genvsdisc.data.roles import member_ids
 from genvsdisc.data.rows import Row
 from genvsdisc.errors import UserError
 from genvsdisc.models.paradigms import build
-from genvsdisc.models.paradigms.base import Scores
-from genvsdisc.store.folders import WEIGHTS, Task, stored_spec
+from genvsdisc.models.paradigms.base import Paradigm, Scores
+from genvsdisc.store.files import replacing
+from genvsdisc.store.folders import WEIGHTS, Task, stored_digest, stored_spec
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
 from genvsdisc.training.state import weights_of
 
 CHUNK = 1024  # rows scored at once, so that memory does not grow with the data
+SLOW_SECONDS = 1
 
 
 def _frame(rows: Sequence[Row], scores: Scores) -> pd.DataFrame:
@@ -36,6 +40,21 @@ def _frame(rows: Sequence[Row], scores: Scores) -> pd.DataFrame:
     if scores.n_tokens is not None:
         frame["n_tokens"] = scores.n_tokens
     return frame.join(pd.DataFrame(scores.logits).add_prefix("logit_"))
+
+
+def _scored(
+    model: Paradigm, rows: Sequence[Row], spec: ExtractSpec, saved: Path
+) -> dict[str, pd.DataFrame]:
+    """By scoring. A slow chunk is saved, so that the next attempt can go on after it."""
+    if saved.exists():
+        found = pd.read_parquet(saved)
+        return {str(name): found[name].copy() for name in found.columns.unique(0)}  # type: ignore[misc]
+    started = time.monotonic()
+    frames = {name: _frame(rows, scores) for name, scores in model.scores(rows, spec).items()}
+    if time.monotonic() - started >= SLOW_SECONDS:
+        with replacing(saved) as path:
+            pd.concat(frames, axis=1).to_parquet(path)
+    return frames
 
 
 def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
@@ -67,6 +86,7 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     rows = corpus.rows(np.random.default_rng(0).permutation(ids))
     everyone = rows + corpus.role("population") + corpus.role("shifted")
     stored = load_file(folder / WEIGHTS)
+    weights_digest = stored_digest(folder, WEIGHTS)  # a model that is trained again may differ
     epochs = (None, *trained.snapshots)  # None stands for the final, kept weights
     for index, epoch in enumerate(epochs):
         model.load_state_dict(weights_of(stored, epoch))
@@ -74,9 +94,11 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
         epoch_suffix = f".epoch{epoch}" if epoch else ""
         parts = defaultdict(list)
         for first in range(0, len(chosen), CHUNK):
-            chunk = chosen[first : first + CHUNK]
-            for scoring, scores in model.scores(chunk, spec).items():
-                parts[scoring + epoch_suffix].append(_frame(chunk, scores))
+            saved = task.scratch / f"{weights_digest[:16]}{epoch_suffix}.from{first}"
+            for scoring, frame in _scored(
+                model, chosen[first : first + CHUNK], spec, saved
+            ).items():
+                parts[scoring + epoch_suffix].append(frame)
             task.report((index + first / len(chosen)) / len(epochs))
         for stem, frames in parts.items():
             frame = pd.concat(frames, ignore_index=True)

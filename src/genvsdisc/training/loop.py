@@ -2,21 +2,26 @@
 
 The batch and the noise of a step follow from (seed, step), and dropout's generator is in the
 checkpoint, so a resumed run repeats an uninterrupted one bit for bit on the same CPU.
+
+A step reads nothing back from the device, so the host prepares the next while a GPU computes. The
+loss is read only at log points: every LOG_STEPS steps, and at each validation.
 """
 
 import logging
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from genvsdisc.data.rows import Row
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.utility import utility
-from genvsdisc.models.kernels.packing import pack, split
+from genvsdisc.models.kernels.packing import pack_all, split
 from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.store.specs.training import Recipe
 from genvsdisc.training.state import State
@@ -25,6 +30,7 @@ log = logging.getLogger(__name__)
 
 ORDER, NOISE, VALIDATION = 1, 2, 3  # these select independent random streams from one seed
 REPORTS = 5  # a run that keeps its last weights is validated this often, only for its history
+LOG_STEPS = 100
 
 
 def fit(
@@ -55,12 +61,14 @@ def fit(
             order = np.random.default_rng([seed, ORDER, epoch]).permutation(len(members))
         rows = [members[i] for i in order[index * recipe.batch_size :][: recipe.batch_size]]
         rng = np.random.default_rng([seed, NOISE, progress.step])
-        progress.loss_sum += step(
-            state, rows, rng, learning_rate(recipe, progress.step, total), bf16
-        )
+        step(state, rows, rng, learning_rate(recipe, progress.step, total), bf16)
         progress.step += 1
         validate_every = interval if progress.learned else plateau_interval
-        if progress.step % validate_every == 0 or progress.step == total:
+        validates = progress.step % validate_every == 0 or progress.step == total
+        if validates or progress.step % LOG_STEPS == 0:
+            progress.loss_sum = state.loss_sum.item()
+            _require_finite(progress.loss_sum, progress.step)
+        if validates:
             _validate(state, validation, np.random.default_rng([seed, VALIDATION]), per_epoch)
         if progress.step / per_epoch in snapshots:
             state.snapshot(progress.step // per_epoch)
@@ -74,36 +82,36 @@ def learning_rate(recipe: Recipe, step: int, total: int) -> float:
     return recipe.learning_rate * warm * left
 
 
-def backward(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator, bf16: bool) -> float:
+def backward(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator, bf16: bool) -> Tensor:
     """Accumulates the gradient of the batch's mean loss, `batch_tokens` tokens at a time."""
     examples = [model.example(row, rng) for row in rows]
     mass = sum(example.mass for example in examples)
 
-    def work() -> float:
+    def work() -> Tensor:
         total = torch.zeros((), device=model.device)
-        for run in split(examples, model.batch_tokens):
-            with torch.autocast(model.device.type, torch.bfloat16, enabled=bf16):
-                loss = model.loss(pack(run, model.device)) / mass
+        for batch in pack_all(split(examples, model.batch_tokens), model.device):
+            with torch.autocast(model.device.type, torch.bfloat16) if bf16 else nullcontext():
+                loss = model.loss(batch) / mass
             loss.backward()
             total += loss.detach()
-        return total.item()
+        return total
 
     return model.within_memory(work)
 
 
 def step(
     state: State, rows: Sequence[Row], rng: np.random.Generator, rate: float, bf16: bool = False
-) -> float:
-    model, done = state.model, state.progress.step
+) -> None:
+    model, parameters, done = state.model, state.parameters, state.progress.step
     if not model.training:
         model.train()
-    model.zero_grad()
+    for parameter in parameters:
+        parameter.grad = None
     loss = backward(model, rows, rng, bf16)
-    parameters: list[torch.Tensor] = list(model.parameters())
-    norm = get_total_norm([p.grad for p in parameters if p.grad is not None], foreach=True)
-    _require_finite(loss + norm.item(), done)
-    if norm > model.recipe.clip_norm:
-        clip_grads_with_norm_(parameters, model.recipe.clip_norm, norm, foreach=True)
+    norm = get_total_norm([p.grad for p in parameters if p.grad is not None])
+    state.loss_sum += loss + 0 * norm  # NaN if the gradient is not finite
+    if not norm.is_cpu or norm > model.recipe.clip_norm:  # a CPU can look, and spare itself a pass
+        clip_grads_with_norm_(parameters, model.recipe.clip_norm, norm)
     for optimiser in state.optimisers.values():
         for group in optimiser.param_groups:
             group["lr"] = rate * (optimiser.defaults["lr"] / model.recipe.learning_rate)
@@ -111,14 +119,13 @@ def step(
     if state.average is not model:
         decay = min(model.recipe.ema, (1 + done) / (10 + done))  # lower in the first steps
         with torch.no_grad():
-            torch._foreach_lerp_(list(state.average.parameters()), parameters, 1 - decay)
-    return loss
+            torch._foreach_lerp_(state.averaged, parameters, 1 - decay)
 
 
 def _require_finite(loss: float, step: int) -> None:
     if not math.isfinite(loss):
         raise UserError(
-            f"Training diverged: the loss or its gradient is not finite at step {step}. "
+            f"Training diverged: the loss or its gradient is not finite by step {step}. "
             "Nothing was stored. Lower this paradigm's learning_rate under `training`."
         )
 
@@ -146,7 +153,7 @@ def _validate(state: State, rows: Sequence[Row], rng: np.random.Generator, per_e
         entry["val_loss"] = mean_loss(model, rows, rng)  # the same noise every time
         _require_finite(entry["val_loss"], progress.step)
     progress.history.append(entry)
-    progress.loss_sum = 0.0
+    state.loss_sum.zero_()
     log.info("  ".join(f"{name} {value:.6g}" for name, value in entry.items()))
 
     if model.recipe.keep == "val_f1":

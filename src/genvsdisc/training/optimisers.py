@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.optim import AdamW, Optimizer
 
 from genvsdisc.models.paradigms.base import Paradigm
@@ -53,16 +53,10 @@ class Muon(Optimizer):
                 matrix.add_(update, alpha=-group["lr"] * 0.2 * math.sqrt(max(matrix.shape)))
 
 
-def _inner_matrices(model: Paradigm) -> list[nn.Parameter]:
-    """The weight matrices of the transformer's layers: no embedding, and no head."""
-    layers = next(part for part in model.modules() if isinstance(part, nn.ModuleList))
-    return [p for p in layers.parameters() if p.ndim == 2]
-
-
 def optimisers_of(model: Paradigm) -> dict[str, Optimizer]:
     """By the names that their states have in a checkpoint."""
     recipe = model.recipe
-    inner = _inner_matrices(model) if recipe.muon_rate else []
+    inner = [p for p in model.layers.parameters() if p.ndim == 2] if recipe.muon_rate else []
     taken = set(inner)
     rest = [p for p in model.parameters() if p not in taken]
     groups: list[dict[str, Any]] = [

@@ -48,6 +48,10 @@ class State:
         # This model is validated and kept. It is a moving average if the recipe asks for one.
         self.average = deepcopy(model).requires_grad_(False) if recipe.ema else model
         self.optimisers = optimisers_of(model)
+        self.parameters: list[Tensor] = list(model.parameters())
+        self.averaged: list[Tensor] = list(self.average.parameters())
+        # `progress.loss_sum`, kept on the device so that a step need not wait to read it.
+        self.loss_sum = torch.zeros((), dtype=torch.float64, device=model.device)
 
     def _copy(self, prefix: str = "") -> dict[str, Tensor]:
         return {
@@ -61,7 +65,7 @@ class State:
         self.snapshots |= self._copy(f"{epoch}@")
 
     def save(self, path: Path) -> None:
-        device = self.model.device
+        device, self.progress.loss_sum = self.model.device, self.loss_sum.item()
         groups = {
             "model": self.model.state_dict(),
             "average": {} if self.average is self.model else self.average.state_dict(),
@@ -93,6 +97,7 @@ class State:
         except (FileNotFoundError, SafetensorError):
             return False
         self.progress, self.kept = progress, groups["kept"]
+        self.loss_sum.fill_(progress.loss_sum)
         self.snapshots = groups.get("snapshots", {})
         self.model.load_state_dict(groups["model"])
         if groups["average"]:

@@ -8,13 +8,13 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock
 
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.data.rewriting import apis, prompt, rules
 from genvsdisc.data.rewriting.cache import Cache
 from genvsdisc.data.rewriting.prompt import Ask, Reply
 from genvsdisc.errors import UserError
+from genvsdisc.store import locks
 from genvsdisc.store.files import sha256
 from genvsdisc.store.folders import Task
 from genvsdisc.store.specs.data import API_BACKENDS, IDLE_ROLES, STYLES, RewriteSpec
@@ -84,7 +84,7 @@ def _from_model(spec: RewriteSpec, task: Task, wanted: Sequence[Wanted]) -> list
     assert spec.model is not None
     cache = Cache(task.execution.results, spec.backend, spec.model)
     keys = [cache.key(s, prompt.request(text, getattr(spec.prompts, s))) for text, s in wanted]
-    with FileLock(cache.folder / ".lock"):  # data sets may share sentences
+    with locks.holding(str(cache.folder / ".lock")):  # data sets may share sentences
         cache.load()
         missing = {k: pair for k, pair in zip(keys, wanted, strict=True) if k not in cache.replies}
         log.info(

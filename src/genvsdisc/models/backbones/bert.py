@@ -96,8 +96,7 @@ class MaskedEncoder(Encoder):
 
         The label token is marked as BERT's second segment.
         """
-        segments = torch.zeros_like(batch.tokens)
-        segments[batch.lengths.cumsum(0) - 1] = 1
+        segments = torch.zeros_like(batch.tokens).index_fill_(0, batch.lengths.cumsum(0) - 1, 1)
         states: Tensor = self.transform(self.encode(batch, segments, offset))
         return states
 

@@ -12,7 +12,6 @@ import math
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint
 
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.models.kernels.packing import Batch, packed_attention
@@ -84,7 +83,6 @@ class DiffusionTransformer(nn.Module):
     def __init__(self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary) -> None:
         super().__init__()
         width, self.head_width = shape.width, shape.width // shape.heads
-        self.checkpointed = False
         self.blocks = nn.ModuleList(Block(shape, recipe.dropout) for _ in range(shape.layers))
         route_products(self.blocks)
         self.tokens = nn.Embedding(vocabulary.size, width)
@@ -104,8 +102,7 @@ class DiffusionTransformer(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """The states at the targets, (M, W)."""
-        segments = torch.zeros_like(batch.tokens)
-        segments[batch.lengths.cumsum(0) - 1] = 1
+        segments = torch.zeros_like(batch.tokens).index_fill_(0, batch.lengths.cumsum(0) - 1, 1)
         x = self.tokens(batch.tokens) + self.segments(segments)
         time = _angles(batch.sigma, FREQUENCIES)
         condition = self.time(torch.cat([time.cos(), time.sin()], dim=1))
@@ -113,9 +110,5 @@ class DiffusionTransformer(nn.Module):
         angles = _angles(batch.positions, self.head_width // 2)[:, None]  # (T, 1, D / 2)
         rotation = torch.stack([angles.cos(), angles.sin()])
         for block, modulation in zip(self.blocks, of_blocks, strict=True):
-            arguments = (x, modulation, rotation, batch, block is self.blocks[-1])
-            if self.checkpointed and self.training:
-                x = checkpoint(block, *arguments, use_reentrant=False)
-            else:
-                x = block(*arguments)
+            x = block(x, modulation, rotation, batch, block is self.blocks[-1])
         return _modulated(x, *of_head.index_select(0, batch.owner).chunk(2, dim=1))

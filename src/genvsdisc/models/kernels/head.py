@@ -45,7 +45,7 @@ def _chunks(states: Tensor, embeddings: Tensor) -> Iterator[tuple[slice, list[sl
     count, vocabulary_size = len(states), len(embeddings)
     if count == 0:
         return
-    if states.is_cuda:
+    if not states.is_cpu:
         tokens, tile = GPU_TOKENS, GPU_TILE
     else:
         tokens, tile = CPU_TOKENS, CPU_TILE * max(1, embeddings.shape[1] // TILED_WIDTH)

@@ -10,7 +10,7 @@ the width of one head.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,7 @@ from torch import Tensor
 from genvsdisc.data.rows import Ints
 
 SHORTEST_SHARE = 0.6  # a sequence joins a rectangle if it has this share of the longest's length
+GPU_GROUPS = 4  # the most rectangles on a GPU, where a call costs more than some padding
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,59 @@ def split(examples: Sequence[Example], max_tokens: int) -> Iterator[Sequence[Exa
 
 
 def pack(examples: Sequence[Example], device: torch.device) -> Batch:
+    return pack_all([examples], device)[0]
+
+
+def pack_all(runs: Iterable[Sequence[Example]], device: torch.device) -> list[Batch]:
+    """A batch for each run of examples. They all reach the device in one copy."""
+    most_groups = None if device.type == "cpu" else GPU_GROUPS
+    packed = [_arrays(run, most_groups) for run in runs]
+    flat = [array for arrays, masks in packed for array in (*arrays.values(), *masks)]
+    tensors, batches = iter(to_device(flat, device)), []
+    for arrays, masks in packed:
+        named = {name: next(tensors) for name in arrays}
+        real = tuple(next(tensors) for _ in masks)
+        rectangles = Rectangles(named.pop("spread"), named.pop("collect"), real)
+        one_each = np.array_equal(arrays["owner"], np.arange(len(arrays["lengths"])))
+        batches.append(Batch(**named, rectangles=rectangles, one_target_each=one_each))
+    return batches
+
+
+def to_device(arrays: Sequence[NDArray[Any]], device: torch.device) -> list[Tensor]:
+    """A GPU gets the arrays' bytes end to end, in a copy that the host does not wait for."""
+    tensors = [torch.from_numpy(array) for array in arrays]
+    if device.type == "cpu":
+        return tensors
+    starts = np.cumsum([0, *(8 * math.ceil(array.nbytes / 8) for array in arrays)]).tolist()
+    buffer = torch.empty(starts.pop(), dtype=torch.uint8, pin_memory=device.type == "cuda")
+    host = buffer.numpy()
+    for start, array in zip(starts, arrays, strict=True):
+        host[start : start + array.nbytes] = array.ravel().view(np.uint8)
+    moved = buffer.to(device, non_blocking=True)
+    return [
+        moved[start : start + like.nbytes].view(like.dtype).view(like.shape)
+        for start, like in zip(starts, tensors, strict=True)
+    ]
+
+
+def _arrays(
+    examples: Sequence[Example], most_groups: int | None
+) -> tuple[dict[str, NDArray[Any]], list[NDArray[np.bool_]]]:
+    """The fields of `Batch` and `Rectangles` by name, and each rectangle's mask."""
     lengths = np.array([len(example.tokens) for example in examples])
     starts = np.cumsum(lengths) - lengths
-    counts = np.array([len(example.where) for example in examples])
-    owner = np.repeat(np.arange(len(examples)), counts)
+    owner = np.repeat(np.arange(len(examples)), [len(example.where) for example in examples])
     sequence = np.repeat(np.arange(len(examples)), lengths)
+    slots, masks = [], []
+    for group in length_groups(lengths, most_groups):
+        columns = np.arange(lengths[group[0]])
+        real = columns < lengths[group, None]  # (B, L)
+        slots.append((starts[group, None] + np.where(real, columns, 0)).ravel())
+        masks.append(real[:, None, None])
+    spread = np.concatenate(slots)
+    used = np.flatnonzero(np.concatenate([mask.ravel() for mask in masks]))
+    collect = np.empty_like(used)
+    collect[spread[used]] = used
     arrays = {
         "tokens": np.concatenate([example.tokens for example in examples]),
         "positions": np.arange(len(sequence)) - starts[sequence],
@@ -88,31 +137,23 @@ def pack(examples: Sequence[Example], device: torch.device) -> Batch:
         "owner": owner,
         "targets": np.concatenate([example.targets for example in examples]),
         "weights": np.concatenate([example.weights for example in examples], dtype=np.float32),
+        "spread": spread,
+        "collect": collect,
     }
-    tensors = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
-    rectangles = _rectangles(starts, lengths, device)
-    return Batch(**tensors, rectangles=rectangles, one_target_each=bool((counts == 1).all()))
+    return arrays, masks
 
 
-def _rectangles(starts: Ints, lengths: Ints, device: torch.device) -> Rectangles:
-    left = np.argsort(-lengths, kind="stable")
-    slots, masks = [], []
+def length_groups(lengths: Ints, most: int | None) -> list[Ints]:
+    """The indices of the sequences in each rectangle, longest first."""
+    share = SHORTEST_SHARE
+    if most:  # wide enough that `most` groups span all the lengths
+        share = min(share, (lengths.min() / lengths.max()) ** (1 / most))
+    left, groups = np.argsort(-lengths, kind="stable"), list[Ints]()
     while len(left):
-        longest = lengths[left[0]]
-        fits = lengths[left] >= SHORTEST_SHARE * longest
-        group, left = left[fits], left[~fits]
-        real = np.arange(longest) < lengths[group, None]  # (B, L)
-        slots.append((starts[group, None] + np.where(real, np.arange(longest), 0)).ravel())
-        masks.append(real)
-    spread = np.concatenate(slots)
-    used = np.flatnonzero(np.concatenate([mask.ravel() for mask in masks]))
-    collect = np.empty_like(used)
-    collect[spread[used]] = used
-    return Rectangles(
-        torch.from_numpy(spread).to(device),
-        torch.from_numpy(collect).to(device),
-        tuple(torch.from_numpy(mask[:, None, None]).to(device) for mask in masks),
-    )
+        fits = (lengths[left] >= share * lengths[left[0]]) | (len(groups) + 1 == most)
+        groups.append(left[fits])
+        left = left[~fits]
+    return groups
 
 
 def packed_attention(

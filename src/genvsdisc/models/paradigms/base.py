@@ -7,12 +7,14 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel
 
 from genvsdisc.data.rows import Ints, Row, Vocabulary
@@ -69,6 +71,11 @@ class Paradigm(nn.Module, ABC):
         return next(part for part in self.modules() if isinstance(part, PreTrainedModel))
 
     @property
+    def layers(self) -> nn.ModuleList:
+        """The transformer's layers."""
+        return next(part for part in self.modules() if isinstance(part, nn.ModuleList))
+
+    @property
     def passes_to_classify(self) -> int:
         return 1
 
@@ -83,12 +90,10 @@ class Paradigm(nn.Module, ABC):
         """
         if self.gradients_checkpointed:
             return False
-        self._enable_checkpointing()
+        for layer in self.layers:
+            layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
         self.gradients_checkpointed = True
         return True
-
-    def _enable_checkpointing(self) -> None:
-        self.backbone.activation_checkpointing_enable({"use_reentrant": False})
 
     def within_memory(self, work: Callable[[], T]) -> T:
         """Repeats `work` with smaller micro-batches until the device can hold them."""
@@ -119,7 +124,7 @@ class Paradigm(nn.Module, ABC):
 
         def work() -> Tensor:
             runs = split(examples, self.batch_tokens)
-            return torch.cat([function(pack(run, self.device)).double().cpu() for run in runs])
+            return torch.cat([function(pack(run, self.device)).double() for run in runs]).cpu()
 
         return self.within_memory(work)
 

@@ -71,12 +71,6 @@ class Model(Paradigm):
         states: Tensor = self.encoder(batch, offset)
         return states
 
-    def _enable_checkpointing(self) -> None:
-        if isinstance(self.encoder, DiffusionTransformer):
-            self.encoder.checkpointed = True
-        else:
-            super()._enable_checkpointing()
-
     def _head(self) -> tuple[Tensor, Tensor]:
         """The head's weights and bias without the mask token, which is last and never predicted."""
         return self.encoder.embeddings[:-1], self.encoder.bias[:-1]

@@ -31,7 +31,8 @@ class Model(Causal):
         return self._framed(row, row.label)
 
     def _label_logits(self, states: Tensor) -> Tensor:
-        return states @ self.decoder.embeddings[list(self.vocabulary.labels)].T
+        labels = self.vocabulary.labels
+        return states @ self.decoder.embeddings[labels.start : labels.stop].T
 
     def classify(self, rows: Sequence[Row]) -> Floats:
         prefixes = [query(self._framed(row, 0).tokens, -1) for row in rows]

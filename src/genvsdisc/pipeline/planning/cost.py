@@ -30,10 +30,12 @@ class Rate:
 
     flops: float  # floating-point operations a second, not counting padding
     layer_seconds: float  # the fixed cost of a training step, per layer and one more
+    scoring_share: float = 1.0  # of `flops`, for logits, which are computed in FP32
 
 
 CPU_THREAD = Rate(35e9, 3e-3)  # measured on an AMD EPYC core
-GPU = Rate(40e12, 1.5e-3)  # stated, not measured: a quarter of an A100's TF32 peak
+# Stated, not measured: a quarter of an A100's TF32 peak, and three quarters of its FP32 peak.
+GPU = Rate(40e12, 1.5e-3, 15 / 40)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Workload:
     @lru_cache(maxsize=2**16)
     def of(cls, model: Node) -> "Workload":
         tokens = model.upstream["tokens"]
-        spec, text, data = model.spec, tokens.spec, walk([tokens])[0].spec
+        spec, text, data = model.spec, tokens.spec, data_of(model).spec
         assert isinstance(spec, TrainSpec)
         assert isinstance(text, TokensSpec)
         assert isinstance(data, DataSpec)
@@ -132,6 +134,16 @@ def vocabulary_size(settings: Settings, paradigm: str, size: str) -> int:
     return tokenizer if isinstance(tokenizer, int) else VOCABULARY_SIZES[family]
 
 
+def data_of(model: Node) -> Node:
+    """The `prepare` node that a model's rows come from."""
+    return _first_of(model.upstream["tokens"])
+
+
+@lru_cache(maxsize=2**10)
+def _first_of(node: Node) -> Node:
+    return walk([node])[0]
+
+
 def model_of(node: Node) -> Node | None:
     """The model that a train, extract or attack node is about."""
     if isinstance(node.spec, AttackSpec):
@@ -152,7 +164,7 @@ def seconds(node: Node, rate: Rate) -> float:
         return spec.rough_seconds()
     load = Workload.of(model)
     if isinstance(node.spec, ExtractSpec):
-        return 0.3 + load.extract_flops(node.spec.noise_draws) / rate.flops
+        return 0.3 + load.extract_flops(node.spec.noise_draws) / (rate.flops * rate.scoring_share)
     if isinstance(node.spec, AttackSpec):
         attack = node.spec.settings
         rows = min(attack.max_rows, load.members + load.held_out)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from genvsdisc.data.catalogue import CATALOGUE
 from genvsdisc.pipeline.planning import cost
 from genvsdisc.pipeline.planning.runtimes import Runtimes, uses_model
-from genvsdisc.pipeline.planning.schedule import Schedule
+from genvsdisc.pipeline.planning.schedule import SUBMITTED_STAGES, Schedule
 from genvsdisc.store.folders import Store, read_manifest
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.data import API_BACKENDS, IDLE_ROLES, STYLES, DataSpec, RewriteSpec
+
+SHORT_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,9 @@ class Estimate:
     disk_gb: float
     rate: str
     requests: int  # to a rewriting API, if no sentence is cached
+    jobs: int  # on a cluster, those that are submitted; the login node runs the others
+    gpu_jobs: int
+    short_gpu_jobs: int  # estimated at less than SHORT_SECONDS
 
 
 def _requests(node: Node, store: Store) -> int:
@@ -54,13 +59,21 @@ def estimate(
             cores += hours * runtimes.threads(node)
     models, keep = len(schedule.stage("train")), schedule.settings.keep_weights
     done = models - sum(node.spec.stage == "train" for node in schedule.missing)
+    jobs = {job for node in missing if (job := schedule.job_of(node))}
+    jobs = {job for job in jobs if job.rule in SUBMITTED_STAGES or not machine.cluster}
+    on_gpu = [job.resources.seconds for job in jobs if job.resources.gpu]
     return Estimate(
         models=done + sum(node.spec.stage == "train" for node in missing),
         done=done,
-        hours=total if machine.cluster else max(longest, gpu + cores / machine.cores),
+        hours=total
+        if machine.cluster
+        else max(longest, gpu / machine.gpus + cores / machine.cores),
         gpu_hours=gpu,
         core_hours=cores,
         disk_gb=sum(cost.disk_bytes(node, keep_weights=keep) for node in missing) / 1e9,
         rate=runtimes.describe(),
         requests=sum(_requests(node, schedule.store) for node in missing),
+        jobs=len(jobs),
+        gpu_jobs=len(on_gpu),
+        short_gpu_jobs=sum(seconds < SHORT_SECONDS for seconds in on_gpu),
     )

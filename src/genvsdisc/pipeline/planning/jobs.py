@@ -1,4 +1,5 @@
-"""A job is what one process does: it builds one or more folders of the store, all of one stage.
+"""A job is what one process does: it builds one or more folders of the store. They are all of one
+stage, except that a job which trains a model also scores it.
 
 The controller writes each job to a file before the run starts. Workers read that file and never
 the configuration, so editing the configuration during a run does no harm.
@@ -55,6 +56,7 @@ class Resources(Frozen):
     mem_mb: int = 2000
     gpu: int = 0
     priority: int = 0
+    lanes: int = 1  # how many of its models train at once, on its one GPU
 
 
 class JobFile(Frozen):
@@ -63,6 +65,9 @@ class JobFile(Frozen):
     commit: str | None = None
     resources: Resources = Resources()
     only_wait: bool = False  # wait for the process that is building these, and build nothing
+    # On a cluster, a folder whose input has failed does not fail the job, which has other work too.
+    carries_on: bool = False
+    gpus: tuple[str, ...] = ()  # a workstation's GPUs, if it has several; the job takes a free one
 
     @classmethod
     def read(cls, path: Path) -> "JobFile":

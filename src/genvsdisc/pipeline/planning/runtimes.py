@@ -38,7 +38,8 @@ class Runtimes:
         """The speed of a GPU, or of one CPU thread."""
         stated = cost.GPU if self.machine.gpu else cost.CPU_THREAD
         flops = self.settings.gflops * 1e9 if self.settings.gflops else stated.flops
-        return cost.Rate(flops / self.slowdown, stated.layer_seconds * self.slowdown)
+        layer_seconds = stated.layer_seconds * self.slowdown
+        return replace(stated, flops=flops / self.slowdown, layer_seconds=layer_seconds)
 
     def describe(self) -> str:
         unit = "GPU" if self.machine.gpu else "thread"
@@ -52,8 +53,10 @@ class Runtimes:
         if self.settings.threads != "auto":
             return min(self.machine.cores, self.settings.threads)
         most = min(self.machine.cores, MAX_THREADS["gpu" if self.machine.gpu else "cpu"])
+        if not self.machine.cluster:  # every GPU must be left a core
+            most = max(1, min(most, self.machine.cores // self.machine.gpus))
         model = cost.model_of(node)
-        if model is None:  # a latency, which should have the machine to itself
+        if model is None or self.machine.gpu:  # a latency should have the machine to itself
             return most
         return max(1, min(most, cost.Workload.of(model).parameters // THREAD_PARAMETERS))
 
@@ -61,7 +64,9 @@ class Runtimes:
         """With the node's usual number of threads, unless another is given."""
         if (node.key, threads) not in self._seconds:
             speedup = 1 if self.machine.gpu else threads or self.threads(node)
-            rate = cost.Rate(self.rate.flops * speedup, self.rate.layer_seconds)
+            rate = (
+                self.rate if speedup == 1 else replace(self.rate, flops=self.rate.flops * speedup)
+            )
             self._seconds[node.key, threads] = cost.seconds(node, rate)
         return self._seconds[node.key, threads]
 

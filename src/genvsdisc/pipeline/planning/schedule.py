@@ -7,17 +7,15 @@ from itertools import groupby
 from genvsdisc.config.settings import Settings
 from genvsdisc.errors import UserError
 from genvsdisc.pipeline.planning import cost
+from genvsdisc.pipeline.planning.bundles import Bundler, chains, is_small
 from genvsdisc.pipeline.planning.jobs import Job, Resources
 from genvsdisc.pipeline.planning.machine import Machine
 from genvsdisc.pipeline.planning.runtimes import Runtimes, uses_model
 from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import Node, walk
 
-UNBUNDLED_STAGES = ("prepare", "rewrite", "tokenize", "fetch", "tune")  # one folder for each job
 CHEAP_STAGES = ("evaluate", "aggregate", "draw")
-# Importing torch and transformers takes 5 s, and a queue longer, so short work shares a job.
-LEAST_JOB_SECONDS, MOST_JOB_SECONDS = 60, 600
-JOBS_PER_CORE = 3  # at each depth of the graph, so that a local machine's cores finish together
+SUBMITTED_STAGES = ("train", "extract", "measure", "attack", "simulate")  # not local rules
 WAIT = "wait"  # the rule of a job that only waits
 LONGEST_SECONDS = 10**7  # for priorities
 
@@ -29,13 +27,15 @@ class Schedule:
         machine: Machine,
         *,
         keep_going: bool = False,
+        by_stage: bool = False,
         outdated: Callable[[Node], bool] = lambda drawing: False,
     ) -> None:
-        """`outdated` says whether a stored drawing should be drawn again."""
+        """With `by_stage`, no job does the work of two stages, as --until needs. `outdated` says
+        whether a stored drawing should be drawn again."""
         self.settings, self.machine, self._outdated = settings, machine, outdated
-        # Each model and drawing then gets a job of its own, so that its failure holds up no other.
-        self.isolate = keep_going or machine.cluster
+        self._keep_going, self._by_stage = keep_going, by_stage or not settings.prune
         self.store = Store(settings.results)
+        self._being_built = self.store.being_built() if machine.cluster else set()
         self.runtimes = Runtimes(settings, machine)
         self.graph: dict[str, Node] = {}  # by key: all that the targets rest on, stored or not
         self.jobs: dict[str, Job] = {}
@@ -64,9 +64,12 @@ class Schedule:
             needed = walk(roots, self._provided)
         if any(map(uses_model, needed)):
             self.runtimes = self.runtimes.measured(self.stage("train"))
-        # Nodes of one depth never need each other, so jobs made of them form no cycle.
-        for _, level in groupby(sorted(needed, key=lambda n: n.depth), key=lambda n: n.depth):
-            for bundle in self._bundles(list(level)):
+        needed.sort(key=lambda node: node.depth)
+        work = [[node] for node in needed] if self._by_stage else chains(needed)
+        bundler = Bundler(self.runtimes, self._keep_going, self._is_ready, self._is_begun)
+        # Chains that begin at one depth never need each other, so their jobs form no cycle.
+        for _, level in groupby(work, key=lambda chain: chain[0].depth):
+            for bundle in bundler.bundles(list(level)):
                 self._add_job(bundle)
 
     def selected(self, until: Collection[str] = (), omit_from: Collection[str] = ()) -> list[Node]:
@@ -118,46 +121,18 @@ class Schedule:
             )
         return dropped
 
-    def _bundles(self, nodes: list[Node]) -> list[list[Node]]:
-        """Deals the nodes into jobs, longest first. A job is closed before it passes the limit."""
-        timed = [(self.runtimes.seconds(node), node) for node in nodes]
-        limit = float(MOST_JOB_SECONDS)
-        if not self.machine.cluster:
-            share = sum(time for time, _ in timed) / (JOBS_PER_CORE * self.machine.cores)
-            limit = min(limit, max(LEAST_JOB_SECONDS, share))
-        bundles: list[list[Node]] = []
-        unfilled: dict[object, tuple[list[Node], float]] = {}
-        for time, node in sorted(timed, key=lambda pair: -pair[0]):
-            kind = self._bundle_key(node)
-            bundle, total = unfilled.get(kind, ([], 0.0))
-            if not bundle or total + time > limit:
-                bundle, total = [], 0.0
-                bundles.append(bundle)
-            bundle.append(node)
-            unfilled[kind] = bundle, total + time
-        return bundles
+    def _is_ready(self, node: Node) -> bool:
+        return all(parent.key not in self._job_of for parent in node.upstream.values())
 
-    def _bundle_key(self, node: Node) -> object:
-        """Nodes with equal keys may share a job."""
-        stage, model = node.spec.stage, cost.model_of(node)
-        ready = all(parent.key not in self._job_of for parent in node.upstream.values())
-        if stage in UNBUNDLED_STAGES or not self.settings.prune:
-            return node.key
-        if self.isolate and stage == "draw":
-            return node.key
-        if self.isolate and model and stage == "attack" and not ready:
-            # A job waits for all of its models, but a figure needs every seed of a model anyway.
-            return model.upstream["tokens"].key, model.spec.model_copy(update={"seed": 0})
-        if self.isolate and ((model and uses_model(node)) or (stage == "aggregate" and not ready)):
-            return node.key
-        return type(node.spec), self.runtimes.threads(node), ready
+    def _is_begun(self, node: Node) -> bool:
+        """True if a cluster's job, from an earlier controller, is at work on it."""
+        return node.folder in self._being_built
 
     def _add_job(self, nodes: list[Node]) -> None:
         name = nodes[0].folder
         parents = (self.job_of(parent) for node in nodes for parent in node.upstream.values())
         after = [job for job in dict.fromkeys(parents) if job]
-        if self.machine.cluster and self.store.is_locked(name):
-            # A job of an earlier controller is at work. Wait for it here, not on a second GPU.
+        if self._is_begun(nodes[0]):  # wait for it here, and not on a second GPU
             waiting = Job(f"{WAIT}/{name.replace('/', '-')}", nodes, Resources(), [])
             self.jobs[waiting.name] = waiting
             after.append(waiting)
@@ -171,10 +146,14 @@ class Schedule:
         # stages do, so that results come early and weights can be dropped. Then long jobs go first.
         deep_first = self.machine.cluster or not self.settings.keep_weights
         rank = first.depth if deep_first else 20 - first.depth
+        memory, lanes = max(cost.memory_mb(node, gpu=gpu, batch_tokens=tokens) for node in nodes), 1
+        if gpu and self.settings.models_per_gpu > 1 and is_small(first):
+            lanes = min(self.settings.models_per_gpu, len(set(map(cost.model_of, nodes))))
         return Resources(
-            threads=self.runtimes.threads(first),
+            threads=max(lanes, self.runtimes.threads(first)),
             seconds=seconds,
-            mem_mb=max(cost.memory_mb(node, gpu=gpu, batch_tokens=tokens) for node in nodes),
+            mem_mb=lanes * memory,
+            lanes=lanes,
             gpu=gpu,
             priority=1 + rank * LONGEST_SECONDS + min(round(seconds), LONGEST_SECONDS - 1),
         )

@@ -45,7 +45,8 @@ def scale_line(scale: str) -> str:
 def time_needed(left: Estimate, machine: Machine) -> str:
     if not machine.cluster:
         cores = f"{machine.cores} cores" if machine.cores > 1 else "1 core"
-        return f"{duration(3600 * left.hours)} on {'one GPU' if machine.gpu else cores}"
+        gpus = f"{machine.gpus} GPUs" if machine.gpus > 1 else "one GPU"
+        return f"{duration(3600 * left.hours)} on {gpus if machine.gpu else cores}"
     gpu = f"{left.gpu_hours:,.1f} GPU-hours and " if machine.gpu else ""
     return f"{gpu}{left.core_hours:,.1f} core-hours"
 
@@ -57,6 +58,8 @@ def estimate_lines(left: Estimate, machine: Machine) -> list[str]:
             f"Estimate: {time_needed(left, machine)} ({left.rate}), and {size(1e9 * left.disk_gb)} "
             "of disk. Early stopping may shorten it."
         )
+    if machine.cluster and left.jobs:
+        lines.append(f"Jobs: {left.jobs:,} to submit, {left.gpu_jobs:,} of them with a GPU.")
     if left.requests:
         lines.append(
             f"Rewriting: about {left.requests:,} requests to an API that may charge for them, less "
@@ -64,8 +67,8 @@ def estimate_lines(left: Estimate, machine: Machine) -> list[str]:
         )
     if left.gpu_hours and machine.cluster and torch_is_cpu_only():
         lines.append(
-            "Warning: this build of torch cannot use the GPUs that the jobs ask for. "
-            "Install a CUDA build, or add device=cpu to ask for none."
+            "Warning: this build of torch cannot use the GPUs that the jobs ask for, so they will "
+            "fail. Install a CUDA build, or add device=cpu to ask for none."
         )
     return lines
 

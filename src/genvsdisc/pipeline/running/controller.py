@@ -5,6 +5,7 @@ import re
 import time
 import uuid
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +15,17 @@ from genvsdisc.errors import UserError
 from genvsdisc.papers.registry import ARTEFACTS
 from genvsdisc.pipeline.planning.estimate import estimate
 from genvsdisc.pipeline.planning.graph import Graph
-from genvsdisc.pipeline.planning.jobs import JobFile, Order, Resources
+from genvsdisc.pipeline.planning.jobs import Resources
 from genvsdisc.pipeline.planning.machine import Machine
-from genvsdisc.pipeline.planning.schedule import WAIT, Schedule
+from genvsdisc.pipeline.planning.schedule import Schedule
 from genvsdisc.pipeline.running import announce, outcome, snakemake_internals
 from genvsdisc.pipeline.running.console import duration, refusing, say
 from genvsdisc.pipeline.running.dag import Dag
+from genvsdisc.pipeline.running.job_files import write_job_files
 from genvsdisc.pipeline.running.old_models import count_old_models
 from genvsdisc.pipeline.running.progress import Progress
 from genvsdisc.pipeline.running.publish import is_current
-from genvsdisc.pipeline.running.redraw import code_digest, drawn_by_other_code
+from genvsdisc.pipeline.running.redraw import drawn_by_other_code
 from genvsdisc.pipeline.running.remote import LOGS_VARIABLE, STORE_VARIABLE
 from genvsdisc.pipeline.running.snakemake_internals import Invocation
 from genvsdisc.pipeline.running.targets import (
@@ -61,8 +63,16 @@ class Controller:
             self.cluster = settings.cluster if how.cluster else None
             self.targets = Targets(Graph(settings))
             self.schedule = Schedule(
-                settings, machine, keep_going=how.keep_going, outdated=self._outdated
+                settings,
+                machine,
+                keep_going=how.keep_going,
+                by_stage=bool(how.until or how.omit_from),
+                outdated=self._outdated,
             )
+            if machine.gpu and not how.cluster:
+                snakemake_internals.limit_gpus(workflow, machine.gpus)
+            if self.cluster and self.cluster.max_jobs:
+                snakemake_internals.limit_jobs(workflow, self.cluster.max_jobs)
             self.dag = Dag(self.schedule, self.logs, how)
             self.store = self.schedule.store.spelling
             if re.search(r"[{}]|<\w+>", self.store):
@@ -118,14 +128,22 @@ class Controller:
 
     def start(self) -> None:
         snakemake_internals.drop_idle_rate_limit(self.workflow)
+        if self.invocation.slurm:
+            from genvsdisc.pipeline.running.slurm import SiteExecutor  # the plugin loads slowly
+
+            executor = snakemake_internals.executor_of(self.workflow)
+            SiteExecutor.adopt(executor, partial(outcome.give_up, self.schedule))
         with refusing():
-            self._write_job_files()
+            write_job_files(self.schedule, Path(self.logs), commit_of(self.project))
         if self.schedule.jobs:
             say(f"Logs: {self.logs}/")
         self.progress = Progress(self.schedule, self._selected())
         self.progress.start()
 
     def succeed(self) -> None:
+        if self.cluster and outcome.unfinished(self.schedule, self._selected()):
+            self.fail()  # a job was given up, which Snakemake has taken for a success
+            raise SystemExit(1)
         if self.progress:
             self.progress.stop()
             say(f"{self.progress.counts()} Finished in {duration(self.progress.elapsed)}.")
@@ -135,6 +153,7 @@ class Controller:
         if self.progress:
             self.progress.stop()
             say(self.progress.counts())
+        outcome.remove_empty_markers(self.schedule)
         outcome.show_failures(self.schedule, Path(self.logs))
 
     def _prepare_summary(self) -> None:
@@ -220,27 +239,3 @@ class Controller:
             announce.require_confirmation(left, schedule.machine)
         if not schedule.jobs and all(map(self._published, list(self.targets.drawings))):
             outcome.show_results(self.targets)  # Snakemake calls no hook when nothing is to be done
-
-    def _write_job_files(self) -> None:
-        schedule = self.schedule
-        execution, commit = schedule.settings.execution, commit_of(self.project)
-        for job in schedule.jobs.values():
-            orders = tuple(
-                Order.of(node, again=node.key in schedule.again, code=code_digest(node))
-                for node in job.nodes
-            )
-            file = JobFile(
-                orders=orders,
-                execution=execution,
-                commit=commit,
-                resources=job.resources,
-                only_wait=job.rule == WAIT,
-            )
-            path = Path(self.logs, f"{job.name}.json")
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(file.model_dump_json(), "utf-8")
-            except OSError as error:
-                raise UserError(
-                    f"Cannot write {path}: {error.strerror}. Free some space or fix permissions."
-                ) from None

@@ -7,8 +7,9 @@ from genvsdisc.pipeline.planning.jobs import Job
 from genvsdisc.pipeline.planning.schedule import WAIT, Schedule
 from genvsdisc.pipeline.running.console import say
 from genvsdisc.pipeline.running.publish import is_current
-from genvsdisc.pipeline.running.targets import FILES, PAGES, Targets
-from genvsdisc.store.folders import Store
+from genvsdisc.pipeline.running.targets import FILES, PAGES, Targets, folder_of
+from genvsdisc.store.folders import NOT_TRIED, Store
+from genvsdisc.store.keys import Node
 
 SHOWN_FAILURES = 5
 SHOWN_SUMMARIES = 4  # if a run has more artefacts than this, only the headline ones are shown
@@ -40,33 +41,57 @@ def show_results(targets: Targets) -> None:
             summarise(name)
 
 
+def give_up(schedule: Schedule, output: str, reason: str) -> None:
+    """For a cluster's job that has used its last attempt. Snakemake is given the output that it
+    waits for, so that the job's finished models are still attacked and drawn. A marker in an empty
+    folder makes no result: only a manifest does."""
+    store, job = schedule.store, schedule.jobs.get(folder_of(output) or "")
+    for node in unfinished(schedule, job.nodes if job else []):
+        if not store.failure(node.folder):
+            store.note_failure(node.folder, reason)
+    Path(output).parent.mkdir(parents=True, exist_ok=True)
+    Path(output).touch()
+
+
+def unfinished(schedule: Schedule, nodes: list[Node]) -> list[Node]:
+    return [node for node in nodes if not schedule.store.has(node.folder)]
+
+
+def remove_empty_markers(schedule: Schedule) -> None:
+    """Those that `give_up` wrote, and the jobs that went on without an input."""
+    store = schedule.store
+    for name in schedule.jobs:
+        if store.is_placeholder(name):
+            Path(store.marker(name)).unlink(missing_ok=True)
+
+
 def show_failures(schedule: Schedule, logs: Path) -> None:
     jobs = (job for job in schedule.jobs.values() if job.rule != WAIT)
-    failures = [_failure(job, schedule.store, logs / f"{job.name}.log") for job in jobs]
+    store = schedule.store
+    reasons = [text for job in jobs for text in _failures(job, store, logs / f"{job.name}.log")]
     for log in sorted(logs.glob("publish/**/*.log")):  # empty unless the copy failed
         if text := log.read_text("utf-8", "replace").strip():
-            failures.append(f"publishing: {text.removeprefix('Error: ')}")
-    reasons = [reason for reason in failures if reason]
+            reasons.append(f"publishing: {text.removeprefix('Error: ')}")
     for reason in reasons[:SHOWN_FAILURES]:
         say(f"\nError in {reason}")
     if len(reasons) > SHOWN_FAILURES:
-        say(f"\n{len(reasons) - SHOWN_FAILURES} more jobs failed: see `genvsdisc status`.")
+        say(f"\n{len(reasons) - SHOWN_FAILURES} more failed: see `genvsdisc status`.")
     if schedule.machine.cluster:
         say("\nSlurm's own logs of failed jobs are in .snakemake/slurm_logs/.")
     say("\nFinished work is kept. The same command goes on from here.")
 
 
-def _failure(job: Job, store: Store, log: Path) -> str | None:
-    """None if the job succeeded or never started."""
+def _failures(job: Job, store: Store, log: Path) -> list[str]:
+    """None if the job succeeded or never started, or if it only lacked an input."""
     if not log.exists():
-        return None
-    for node in job.nodes:
-        if failure := store.failure(node.folder):
-            return f"{node.folder}: {failure}"
+        return []
+    notes = {node.folder: note for node in job.nodes if (note := store.failure(node.folder))}
+    if notes:
+        return [f"{name}: {note}" for name, note in notes.items() if not note.startswith(NOT_TRIED)]
     unstored = [node.folder for node in job.nodes if not store.has(node.folder)]
     if not unstored and Path(store.marker(job.name)).exists():
-        return None
+        return []
     # It was killed, or the store could not take the note.
     name = unstored[0] if unstored else job.name
     last = log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
-    return f"{name}, which did not finish. The last line of its log: {last or 'none'}\nLog: {log}"
+    return [f"{name}, which did not finish. The last line of its log: {last or 'none'}\nLog: {log}"]

@@ -5,6 +5,7 @@ import time
 
 from genvsdisc.pipeline.planning.schedule import Schedule
 from genvsdisc.pipeline.running.console import duration, say
+from genvsdisc.store.folders import NOT_TRIED
 from genvsdisc.store.keys import Node
 
 POLL_SECONDS = 2
@@ -61,7 +62,11 @@ class Progress:
     def _tell_failures(self) -> None:
         for folder in self._begun():
             failure = self.store.failure(folder)
-            if failure and (folder, failure) not in self.failures:
+            if (
+                failure
+                and not failure.startswith(NOT_TRIED)
+                and (folder, failure) not in self.failures
+            ):
                 self.failures.add((folder, failure))
                 say(f"Failed: {folder}: {failure}")
 

@@ -1,4 +1,4 @@
-"""Every use of Snakemake that goes beyond its documented interface.
+"""Every use of Snakemake that goes beyond its documented interface; `slurm.py` has the plugin's.
 
 Check each of them before raising the upper bound on Snakemake's version in pyproject.toml.
 `workflow` is the global of that name in a Snakefile.
@@ -59,6 +59,7 @@ class Invocation:
     targets: tuple[str, ...] | None = None  # None if they are unknown, or if none is needed
     cores: int | None = None
     cluster: bool = False
+    slurm: bool = False
     runs_jobs: bool = True
     dry_run: bool = False
     keep_going: bool = False
@@ -89,6 +90,7 @@ class Invocation:
             targets=tuple(args.targets),
             cores=cores,
             cluster=args.executor not in LOCAL_EXECUTORS,
+            slurm=args.executor == "slurm",
             runs_jobs=not only_looks and args.executor not in ("dryrun", "touch"),
             dry_run=args.dryrun,
             keep_going=args.keep_going,
@@ -140,3 +142,21 @@ def drop_idle_rate_limit(workflow: Any) -> None:
     limiter = workflow.scheduler.job_rate_limiter
     if limiter and limiter.max_jobs / limiter.timespan >= 100:
         workflow.scheduler.job_rate_limiter = None
+
+
+def executor_of(workflow: Any) -> Any:
+    """It exists once the `onstart` hook runs."""
+    return workflow.scheduler._executor
+
+
+def limit_gpus(workflow: Any, count: int) -> None:
+    """As `--resources gpu=COUNT` would, unless the user has given that."""
+    if "gpu" not in workflow.global_resources:
+        workflow.register_resource("gpu", count)
+
+
+def limit_jobs(workflow: Any, count: int) -> None:
+    """In place of the profile's `jobs`. With --jobs on the command line, the lower one holds."""
+    if any(argument.startswith(("-j", "--jobs")) for argument in sys.argv):
+        count = min(count, workflow.nodes or count)
+    workflow.register_resource("_nodes", count)

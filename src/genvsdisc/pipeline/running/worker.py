@@ -5,9 +5,10 @@ import pkgutil
 import platform
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from genvsdisc import __version__
 from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.jobs import JobFile, Order
-from genvsdisc.store.folders import Store, Task
+from genvsdisc.pipeline.running import gpus
+from genvsdisc.store.folders import NOT_TRIED, Store, Task
 from genvsdisc.store.specs.training import TrainSpec
 from genvsdisc.system import without_garbage_collection
 
@@ -24,13 +26,35 @@ log = logging.getLogger(__name__)
 LIBRARIES = ("torch", "transformers", "tokenizers", "scikit-learn", "numpy", "pandas")
 
 
-def work(path: Path) -> int:
-    """Gives the exit status. A failure is logged and noted in the store, and the rest goes on."""
+def work(path: Path, output: Path) -> int:
+    """Gives the exit status. `output`, the marker that Snakemake waits for, is written last."""
+    job = JobFile.read(path)
+    with gpus.one_of(job.gpus, Store(job.execution.results)):
+        if job.resources.lanes > 1:
+            status = gpus.side_by_side(partial(_work_through, path), job.resources.lanes)
+        else:
+            status = _work_through(path)
+    if status == 0 and not job.only_wait:
+        try:
+            output.parent.mkdir(exist_ok=True)
+            output.touch()
+        except OSError as error:
+            raise _unusable(output.parent, error) from None
+    return status
+
+
+def _work_through(path: Path, lane: int = 0) -> int:
+    """A failure is logged and noted in the store, and the rest goes on."""
     job = JobFile.read(path)
     store, status = Store(job.execution.results), 0
-    for order in job.orders:
+    for order in _in_turn(job, lane, store):
+        if failed := _failed_input(order, store):
+            log.error("%s%s, which failed.", NOT_TRIED, failed)
+            store.note_failure(order.folder, f"{NOT_TRIED}{failed}, which failed.")
+            status |= not job.carries_on
+            continue
         try:
-            build(order, job)
+            build(order, job, mark=order != job.orders[0])
         except Exception as error:
             expected = isinstance(error, UserError)
             reason = str(error) if expected else f"{type(error).__name__}: {error}"
@@ -40,7 +64,33 @@ def work(path: Path) -> int:
     return status
 
 
-def build(order: Order, job: JobFile) -> None:
+def _in_turn(job: JobFile, lane: int, store: Store) -> Iterator[Order]:
+    """Each model comes with its logits. One that another process is building is left for last.
+    Just before those comes one that an earlier attempt began, in case it killed that attempt."""
+    chains: dict[str, list[Order]] = {}
+    for order in job.orders:
+        chains.setdefault(order.upstream.get("model", order.folder), []).append(order)
+    left = sorted(
+        [*chains.values()][lane :: job.resources.lanes], key=lambda chain: _begun(chain, store)
+    )
+    while left:
+        free = (chain for chain in left if not any(store.is_locked(o.folder) for o in chain))
+        chain = next(free, left[0])
+        left.remove(chain)
+        yield from chain
+
+
+def _begun(chain: list[Order], store: Store) -> bool:
+    return any(store.scratch(order.folder).exists() for order in chain)
+
+
+def _failed_input(order: Order, store: Store) -> str | None:
+    if store.has(order.folder) and not order.again:
+        return None
+    return next((f for f in order.upstream.values() if store.failure(f) and not store.has(f)), None)
+
+
+def build(order: Order, job: JobFile, *, mark: bool = True) -> None:
     store = Store(job.execution.results)
     try:
         with store.lock(order.folder):
@@ -50,15 +100,20 @@ def build(order: Order, job: JobFile) -> None:
                 log.info("Already stored: %s", order.folder)
             else:
                 _build(order, job, store)
-            store.mark(order.folder)
+            if mark:
+                store.mark(order.folder)
     except Exception as error:
         # safetensors and tokenizers wrap the system's errors in their own.
         if not isinstance(error, OSError) and "(os error " not in str(error):
             raise
-        raise UserError(
-            f"Cannot use the store in {store.root}: {error}. Free some space or fix the "
-            "permissions, then run the same command again. Finished work is kept."
-        ) from None
+        raise _unusable(store.root, error) from None
+
+
+def _unusable(folder: Path, error: Exception) -> UserError:
+    return UserError(
+        f"Cannot use the store in {folder}: {error}. Free some space or fix the permissions, "
+        "then run the same command again. Finished work is kept."
+    )
 
 
 def _is_built(order: Order, store: Store) -> bool:

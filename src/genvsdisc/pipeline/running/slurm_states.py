@@ -1,0 +1,30 @@
+"""What Slurm says of jobs, and what that means."""
+
+import re
+import subprocess
+from collections.abc import Collection
+
+# The states in squeue's manual from which a job does not go on by itself, apart from COMPLETED.
+ENDED = (
+    *("BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "LAUNCH_FAILED", "NODE_FAIL"),
+    *("OUT_OF_MEMORY", "PREEMPTED", "RECONFIG_FAIL", "REVOKED", "TIMEOUT"),
+    *("REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"),  # these wait for a person to release them
+)
+FORGOTTEN = "no longer listed"  # squeue drops a job MinJobAge seconds after its end
+# Refusals of sbatch that pass: a full queue, or a Slurm controller that is busy or restarting.
+PASSING = re.compile(
+    r"\w*(Max|Grp)Submit\w*|Resource temporarily unavailable|Unable to contact slurm controller"
+    r"|Socket timed out|Zero Bytes were transmitted|temporarily disabled|in standby mode"
+)
+LONGEST_PAUSE = 60  # seconds between two questions to Slurm
+
+
+def job_states(name: str, clusters: Collection[str] = ()) -> dict[str, str] | None:
+    """By job id. None if Slurm does not answer."""
+    command = ["squeue", "--noheader", "--states=all", "--format=%i|%T", f"--name={name}"]
+    command += [f"--clusters={','.join(clusters)}"] if clusters else []
+    try:
+        listed = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    except subprocess.SubprocessError:
+        return None
+    return dict(line.strip().split("|") for line in listed.stdout.splitlines() if "|" in line)
