@@ -20,7 +20,7 @@ def line(task: str, size: str, dataset: str, count: int, *, longest: bool = Fals
         rows.sort(key=lambda row: -len(row.tokens))
     rows, shape = rows[:count], settings.models[size].for_paradigm("ar")
     trial = Trial(
-        task, "ar", shape, settings.training["ar"], vocabulary, rows, settings.batch_tokens
+        task, "ar", shape, settings.training["ar"], vocabulary, rows, rows, settings.batch_tokens
     )
     found = in_subprocess(time_trial, trial, "ours", Setup("cpu", 1, 8))
     tokens = sum(len(row.tokens) + 3 for row in rows) / count

@@ -9,8 +9,10 @@ import pytest
 import torch
 from helpers import random_model, random_rows, settings
 
+from genvsdisc.bench.diffusion import PaddedDiffusion
 from genvsdisc.bench.stock import STOCK_MODELS, Baseline
-from genvsdisc.bench.texts import Texts
+from genvsdisc.bench.texts import Texts, grouped_like
+from genvsdisc.bench.tuned import Tuned
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.models.kernels import head, products
@@ -39,6 +41,41 @@ def test_losses_gradients_and_logits_are_those_of_the_plain_path(name, length, m
     np.testing.assert_allclose(model.classify(rows), logits, rtol=1e-5, atol=2e-5)
 
 
+@pytest.mark.parametrize("variant", ["eager", "chunked"])
+@pytest.mark.parametrize("name", STOCK_MODELS)
+def test_the_tuned_baseline_computes_the_same(name, variant):
+    model, rows, rng = random_model(name), random_rows(), np.random.default_rng(0)
+    tuned = Tuned.from_model(name, model, "gelu_pytorch_tanh")
+    tuned.variant = variant
+    tuned.loss([model.example(row, rng) for row in rows]).backward()
+    backward(model, rows, np.random.default_rng(0), bf16=False)
+    for key, parameter in model.backbone.named_parameters():
+        theirs = tuned.stock.base_model.get_parameter(key).grad
+        torch.testing.assert_close(parameter.grad, theirs, rtol=1e-4, atol=2e-5)
+    np.testing.assert_allclose(model.classify(rows), tuned.classify(rows, 3), rtol=1e-5, atol=2e-5)
+
+
+@pytest.mark.parametrize(("variant", "length"), [(None, 64), ("eager", None)])
+def test_the_padded_diffusion_transformer_computes_the_same(variant, length):
+    model, rows, rng = random_model("diff"), random_rows(), np.random.default_rng(0)
+    padded = PaddedDiffusion(model, variant)
+    padded.loss([model.example(row, rng) for row in rows], length).backward()
+    backward(model, rows, np.random.default_rng(0), bf16=False)
+    for key, parameter in model.encoder.named_parameters():
+        theirs = padded.stock.get_parameter(key).grad
+        torch.testing.assert_close(parameter.grad, theirs, rtol=1e-3, atol=1e-4)
+    found = padded.entropies(model.noisy_copies(rows, 2), 5).reshape(len(rows), 2, -1).sum(1)
+    np.testing.assert_allclose(model.dwdse(rows, 2), found, rtol=1e-4)
+
+
+def test_the_tuned_baseline_gets_as_many_tokens_and_hardly_any_padding():
+    pool = random_rows(np.random.default_rng(0).integers(3, 50, 1600))
+    grouped = grouped_like(pool[:128], pool, 32)
+    ours, theirs = (np.array([len(row.tokens) for row in rows]) for rows in (pool[:128], grouped))
+    assert theirs.sum() == pytest.approx(ours.sum(), rel=0.02)
+    assert 32 * theirs.reshape(4, 32).max(1).sum() < 1.03 * theirs.sum()
+
+
 def test_offline_it_takes_the_nearest_text_and_says_so(monkeypatch):
     def unreachable(*arguments):
         raise UserError("no network")
@@ -53,17 +90,19 @@ def test_offline_it_takes_the_nearest_text_and_says_so(monkeypatch):
 
 def test_the_command_reports_ratios_without_snakemake():
     code = (
-        "import sys; sys.modules['snakemake'] = None; "
+        "import sys; sys.modules['snakemake'] = sys.modules['datasets'] = None; "
         "from genvsdisc.cli import main; sys.exit(main(sys.argv[1:]))"
     )
-    flags = ["--json", "--seconds", "0", "--config", "scale=smoke", "paradigms=ar", "sizes=small"]
+    flags = ["--json", "--seconds", "0", "--no-compile", "--config", "scale=smoke", "sizes=small"]
+    flags += ["paradigms=ar,diff", "precision=bf16"]
     run = subprocess.run([sys.executable, "-c", code, "bench", *flags], capture_output=True)
     assert run.returncode == 0, run.stderr
     rows = json.loads(run.stdout)["rows"]
     assert [(r["task"], r["paradigm"], r["size"]) for r in rows] == [
-        (task, "ar", "small") for task in ("train", "score")
+        (task, name, "small") for task in ("train", "score") for name in ("ar", "diff")
     ]
     for row in rows:
         rates = row["rows_per_second"]
+        assert row["vs_tuned"] == rates["ours"] / rates["tuned"]
         assert row["vs_plain"] == rates["ours"] / rates["plain"]
         assert row["vs_authors"] == rates["ours"] / rates["authors"]

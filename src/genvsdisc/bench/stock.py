@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -42,11 +42,13 @@ HEADS = {
 }
 
 
-def stock_copy(model_class: Any, model: Paradigm, attention: str = "sdpa") -> Any:
+def stock_copy(
+    model_class: Any, model: Paradigm, attention: str = "sdpa", activation: str = "gelu_new"
+) -> Any:
     """Builds a stock model that has `model`'s weights but runs none of our code."""
     config = copy.deepcopy(model.backbone.config)
     config._attn_implementation = attention
-    config.update({"activation_function": "gelu_new", "num_labels": model.vocabulary.classes})
+    config.update({"activation_function": activation, "num_labels": model.vocabulary.classes})
     stock = model_class(config)
     stock.base_model.load_state_dict(model.backbone.state_dict())
     ours = model.state_dict()
@@ -57,22 +59,21 @@ def stock_copy(model_class: Any, model: Paradigm, attention: str = "sdpa") -> An
     return stock.train(model.training)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Baseline:
     stock: Any
     readout: str
     vocabulary: Vocabulary
 
     @classmethod
-    def from_model(cls, paradigm: str, model: Paradigm) -> "Baseline":
+    def from_model(cls, paradigm: str, model: Paradigm, activation: str = "gelu_new") -> Self:
+        """`activation` is GPT-2's: its default, or the same function in one kernel."""
         entry = STOCK_MODELS[paradigm]
-        return cls(stock_copy(entry.model_class, model), entry.readout, model.vocabulary)
+        stock = stock_copy(entry.model_class, model, activation=activation)
+        return cls(stock, entry.readout, model.vocabulary)
 
-    def _logits(self, sequences: Sequence[Ints], length: int | None) -> Tensor:
-        """Logits (B, L, V), or (B, 1, K) from a classification head.
-
-        The sequences are padded to L = `length`, or to the longest of them if it is None.
-        """
+    def _inputs(self, sequences: Sequence[Ints], length: int | None) -> dict[str, Tensor]:
+        """The sequences, padded to `length`, or to the longest of them if it is None."""
         lengths = np.array([len(tokens) for tokens in sequences])
         columns = np.arange(length or lengths.max())
         real = columns < lengths[:, None]
@@ -80,8 +81,11 @@ class Baseline:
         inputs["input_ids"][real] = np.concatenate(sequences)
         if self.readout == "mask":  # the label is BERT's second segment
             inputs["token_type_ids"] = (columns == lengths[:, None] - 1).astype(int)
-        tensors = {name: torch.from_numpy(x).to(self.stock.device) for name, x in inputs.items()}
-        logits: Tensor = self.stock(**tensors).logits
+        return {name: torch.from_numpy(x).to(self.stock.device) for name, x in inputs.items()}
+
+    def _logits(self, sequences: Sequence[Ints], length: int | None) -> Tensor:
+        """Logits (B, L, V), or (B, 1, K) from a classification head."""
+        logits: Tensor = self.stock(**self._inputs(sequences, length)).logits
         return logits[:, None] if self.readout == "head" else logits
 
     @staticmethod
@@ -120,5 +124,5 @@ class Baseline:
     def classify(self, rows: Sequence[Row], batch_size: int) -> Floats:
         passes = [tokens for row in rows for tokens in self._passes(row)]
         firsts = range(0, len(passes), batch_size)
-        scores = torch.cat([self._scores(passes[first:][:batch_size]).cpu() for first in firsts])
+        scores = torch.cat([self._scores(passes[first:][:batch_size]) for first in firsts]).cpu()
         return scores.double().view(len(rows), -1).numpy()

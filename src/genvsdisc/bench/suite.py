@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import statistics
 import time
 from collections.abc import Callable
@@ -16,7 +17,7 @@ import transformers
 
 from genvsdisc.bench import trials
 from genvsdisc.bench.stock import STOCK_MODELS
-from genvsdisc.bench.texts import Texts
+from genvsdisc.bench.texts import Texts, grouped_like
 from genvsdisc.config.settings import Axes, Settings
 from genvsdisc.errors import UserError
 from genvsdisc.models.paradigms import build
@@ -24,7 +25,9 @@ from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.graph import select
 
 ROWS = 128
-IMPLEMENTATIONS = ("authors", "plain", "ours")
+POOL = 1600  # rows that are sorted by length at once, as by the sampler in `transformers`
+IMPLEMENTATIONS = ("authors", "plain", "tuned", "ours")
+REVERSED = IMPLEMENTATIONS[::-1]  # ours is timed next to the tuned baseline, its closest rival
 TURNS = 5  # each implementation gets this many turns, or fewer if its turns overrun `seconds`
 
 
@@ -42,24 +45,35 @@ def in_subprocess(function: Callable[..., dict[str, Any]], *arguments: Any) -> d
         ) from None
 
 
-def _side_by_side(trial: trials.Trial, setup: trials.Setup) -> dict[str, dict[str, float]]:
-    """Returns the median speed and peak memory of each implementation.
+def _variants(trial: trials.Trial, compiles: bool) -> list[str]:
+    """Those of the tuned baseline that are worth trying."""
+    has_head = trial.paradigm in STOCK_MODELS and STOCK_MODELS[trial.paradigm].readout != "head"
+    chunks = has_head and trial.task == "train" and hasattr(torch.nn, "LinearCrossEntropyOptions")
+    return ["eager", *["chunked"] * chunks, *["compiled"] * compiles]
+
+
+def _side_by_side(trial: trials.Trial, setup: trials.Setup, compiles: bool) -> dict[str, Any]:
+    """The median speed and peak memory of each implementation, and the fastest tuned variant.
 
     The implementations take turns, because the speed of a shared host drifts.
     """
-    turns: list[dict[str, dict[str, float]]] = []
-    end = time.monotonic() + TURNS * len(IMPLEMENTATIONS) * setup.seconds
-    while not turns or time.monotonic() < end:
-        turns.append(
-            {name: in_subprocess(trials.time_trial, trial, name, setup) for name in IMPLEMENTATIONS}
-        )
-    medians = {}
+
+    def measure(name: str) -> dict[str, float]:
+        return in_subprocess(trials.time_trial, trial, name, setup)
+
+    tried = {name: measure(name) for name in _variants(trial, compiles)}
+    best = max(tried, key=lambda name: tried[name]["rows_per_second"])
+    turns = [{name: tried[best] if name == "tuned" else measure(name) for name in REVERSED}]
+    end = time.monotonic() + (TURNS - 1) * len(IMPLEMENTATIONS) * setup.seconds
+    while time.monotonic() < end:
+        turns.append({name: measure(best if name == "tuned" else name) for name in REVERSED})
+    found: dict[str, Any] = {"tuned_variant": best}
     for figure in ("rows_per_second", "peak_mb"):
-        medians[figure] = {
+        found[figure] = {
             name: statistics.median(turn[name][figure] for turn in turns)
             for name in IMPLEMENTATIONS
         }
-    return medians
+    return found
 
 
 def _useful_flops(trial: trials.Trial) -> float:
@@ -71,14 +85,17 @@ def _useful_flops(trial: trials.Trial) -> float:
     return float(6 * model.parameter_count * tokens)
 
 
-def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict[str, Any]:
+def run(
+    settings: Settings, seconds: float, tell: Callable[[str], None], compiles: bool
+) -> dict[str, Any]:
     threads = 1 if settings.threads == "auto" else settings.threads
     os.environ["OMP_NUM_THREADS"] = str(threads)  # for NumPy in the measuring processes
     setup = trials.Setup(settings.device, threads, seconds)
     texts = Texts.load(settings)
-    axes = select(settings, Axes(paradigms=tuple(STOCK_MODELS), sizes=("small", "medium")))
+    known = [n for n, r in settings.training.items() if n in STOCK_MODELS or r.denoiser == "dit"]
+    axes = select(settings, Axes(paradigms=tuple(known), sizes=("small", "medium")))
     for name in axes.paradigms:
-        if name not in STOCK_MODELS:
+        if name not in known:
             raise UserError(
                 f"{name} has no stock model to compare with. Leave it out of `paradigms`."
             )
@@ -88,15 +105,22 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
                 f"At the size {size}, {name} is built on GPT-2, and has no stock model to compare "
                 f"with. Leave {size} out of `sizes`, or {name} out of `paradigms`."
             )
+    if compiles and not shutil.which(os.environ.get("CXX", "g++")):
+        compiles = False
+        texts.notes.append("There is no C++ compiler, so the tuned baseline was not compiled.")
     machine = in_subprocess(trials.matrix_rate, setup)
     rows_of = cache(texts.rows)
     results = []
     for task, name, size in product(("train", "score"), axes.paradigms, axes.sizes):
         tell(f"Measuring: {task} {name} {size}")
-        rows, vocabulary = rows_of(*settings.tokenizer_for(name, size), ROWS)
+        pool, vocabulary = rows_of(*settings.tokenizer_for(name, size), POOL)
+        rows, bf16 = pool[:ROWS], settings.precision == "bf16"
+        grouped = grouped_like(rows, pool, trials.BATCH)
         shape, recipe = settings.models[size].for_paradigm(name), settings.training[name]
-        trial = trials.Trial(task, name, shape, recipe, vocabulary, rows, settings.batch_tokens)
-        found = _side_by_side(trial, setup)
+        trial = trials.Trial(
+            task, name, shape, recipe, vocabulary, rows, grouped, settings.batch_tokens, bf16
+        )
+        found = _side_by_side(trial, setup, compiles)
         rates = found["rows_per_second"]
         # The count of FLOPs holds only if every token goes through the vocabulary head.
         dense = task == "train" and PARADIGMS[name].head_share == 1
@@ -107,6 +131,7 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
                 "size": size,
                 "vs_authors": rates["ours"] / rates["authors"],
                 "vs_plain": rates["ours"] / rates["plain"],
+                "vs_tuned": rates["ours"] / rates["tuned"],
                 **found,
                 "useful_gflops": rates["ours"] * _useful_flops(trial) / 1e9 if dense else None,
             }
@@ -116,6 +141,7 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
         **max(machine, again, key=lambda found: found["matmul_gflops"]),
         "versions": {"torch": torch.__version__, "transformers": transformers.__version__},
         "dataset": texts.dataset,
+        "precision": settings.precision,
         "notes": texts.notes,
         "rows": results,
     }

@@ -1,5 +1,6 @@
 """The benchmark's texts: SST-2 with the papers' tokenizers, or close substitutes when offline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,3 +62,18 @@ class Texts:
             for index, ids in zip(chosen, encoded, strict=True)
         ]
         return rows, Vocabulary(vocabulary_size, 1 + max(labels), length)
+
+
+def grouped_like(rows: Sequence[Row], pool: Sequence[Row], batch_size: int) -> list[Row]:
+    """As many rows as `rows` and about as many tokens, in batches of nearly one length.
+
+    That is what a sampler gives which sorts a large pool by length. Sorting `rows` alone would
+    leave far more padding.
+    """
+    lengths, grouped = np.array([len(row.tokens) for row in pool]), []
+    wanted = np.sort([len(row.tokens) for row in rows])
+    for first in range(0, len(rows), batch_size):
+        batch = wanted[first : first + batch_size]
+        nearest = np.argsort(np.abs(lengths - batch.mean()), kind="stable")[: len(batch)]
+        grouped += [pool[index] for index in nearest]
+    return grouped

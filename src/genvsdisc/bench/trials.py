@@ -6,20 +6,26 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, get_args
 
 import numpy as np
 import torch
 
+from genvsdisc.bench import diffusion
+from genvsdisc.bench.diffusion import DRAWS
 from genvsdisc.bench.stock import STOCK_MODELS, Baseline
+from genvsdisc.bench.tuned import Tuned, Variant
 from genvsdisc.data.rows import Row, Vocabulary
 from genvsdisc.models.kernels.products import product
 from genvsdisc.models.paradigms import build
+from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.store.specs.training import Architecture, Recipe
 from genvsdisc.training import device as devices
 from genvsdisc.training.loop import step
 from genvsdisc.training.state import State
 
 BATCH = 32
+VARIANTS: tuple[str, ...] = get_args(Variant)
 AUTHORS_LENGTH = 512  # the authors pad every training text to this many tokens
 MATRIX_SIZE = {"cpu": 2048, "cuda": 8192}
 
@@ -47,7 +53,9 @@ class Trial:
     recipe: Recipe
     vocabulary: Vocabulary
     rows: Sequence[Row]
+    grouped: Sequence[Row]  # as many rows and tokens, in batches of one length
     batch_tokens: int
+    bf16: bool = False
 
 
 def _timed(parts: Sequence[Callable[[], object]], seconds: float) -> float:
@@ -65,52 +73,81 @@ def _timed(parts: Sequence[Callable[[], object]], seconds: float) -> float:
     return (time.perf_counter() - started) / rounds
 
 
+def _baseline(trial: Trial, model: Paradigm, implementation: str) -> Any:
+    variant: Any = implementation if implementation in VARIANTS else None
+    if trial.paradigm not in STOCK_MODELS:
+        return diffusion.PaddedDiffusion(model, variant)
+    if variant is None:
+        return Baseline.from_model(trial.paradigm, model)
+    tuned = Tuned.from_model(trial.paradigm, model, "gelu_pytorch_tanh")
+    tuned.variant = variant
+    return tuned
+
+
+def _scoring(model: Any, baseline: Any, batch_size: int) -> Work:
+    if not hasattr(model, "dwdse"):
+        return partial(baseline.classify, batch_size=batch_size) if baseline else model.classify
+    if baseline:
+        return lambda rows: baseline.entropies(model.noisy_copies(rows, DRAWS), batch_size)
+    return partial(model.dwdse, count=DRAWS)
+
+
 def _work(trial: Trial, implementation: str, device: torch.device) -> Work:
     """Returns a function that trains on, or scores, one batch of rows."""
-    training = trial.task == "train"
-    authors = implementation == "authors"
+    training, recipe = trial.task == "train", trial.recipe
+    authors, tuned = implementation == "authors", implementation in VARIANTS
     torch.manual_seed(0)
-    model = build(trial.paradigm, trial.shape, trial.recipe, trial.vocabulary)
+    model = build(trial.paradigm, trial.shape, recipe, trial.vocabulary)
     model.train(training)
     model.batch_tokens = trial.batch_tokens
     rng = np.random.default_rng(0)
     devices.allow_tf32(training and not authors)
+    if tuned or implementation == "ours":
+        devices.reuse_memory(device)
     if implementation == "ours":
-        if training:
-            devices.reuse_memory(device)
+        if not training:
+            return _scoring(model.to(device), None, 0)
         state = State(model.to(device))
-        if training:
-            return lambda rows: step(state, rows, rng, trial.recipe.learning_rate)
-        return model.classify
-    baseline = Baseline.from_model(trial.paradigm, model)
-    baseline.stock.to(device)
-    optimiser = torch.optim.AdamW(baseline.stock.parameters(), trial.recipe.learning_rate)
+        return lambda rows: step(state, rows, rng, recipe.learning_rate, trial.bf16)
+    baseline = _baseline(trial, model, implementation)
+    parameters = list(baseline.stock.to(device).parameters())
     model.to("meta")  # our model only turns rows into examples here, so its weights are freed
+    if not training:
+        return _scoring(model, baseline, 1 if authors else 0 if tuned else BATCH)
+    optimiser = torch.optim.AdamW(parameters, recipe.learning_rate, fused=tuned or None)
+    average = [parameter.detach().clone() for parameter in parameters] if recipe.ema else []
 
     def work(rows: Sequence[Row]) -> None:
-        if not training:
-            baseline.classify(rows, 1 if authors else BATCH)
-            return
         optimiser.zero_grad()
-        length = AUTHORS_LENGTH if authors else None
-        baseline.loss([model.example(row, rng) for row in rows], length).backward()
+        examples = [model.example(row, rng) for row in rows]
+        with torch.autocast(device.type, torch.bfloat16, enabled=trial.bf16 and not authors):
+            loss = baseline.loss(examples, AUTHORS_LENGTH if authors else None)
+        loss.backward()
+        if tuned:
+            torch.nn.utils.clip_grad_norm_(parameters, recipe.clip_norm)
         optimiser.step()
+        if average:
+            with torch.no_grad():
+                torch._foreach_lerp_(average, parameters, 1 - recipe.ema)
 
     return work
 
 
-def time_trial(trial: Trial, implementation: str, setup: Setup) -> dict[str, float]:
-    """Times one implementation. All three get the same rows in the same order."""
-    device = setup.set_up_device()
-    work = _work(trial, implementation, device)
+def _batches(trial: Trial, implementation: str) -> list[Sequence[Row]]:
     if implementation == "authors" and trial.task == "train":
-        # Padded batches all cost the same, so one is enough.
-        batches = [trial.rows[: STOCK_MODELS[trial.paradigm].authors_batch_size]]
-    else:
-        batches = [trial.rows[first : first + BATCH] for first in range(0, len(trial.rows), BATCH)]
+        stock = STOCK_MODELS.get(trial.paradigm)  # padded batches all cost the same: one is enough
+        return [trial.rows[: stock.authors_batch_size if stock else diffusion.AUTHORS_BATCH_SIZE]]
+    rows = trial.grouped if implementation in VARIANTS else trial.rows
+    return [rows[first : first + BATCH] for first in range(0, len(rows), BATCH)]
+
+
+def time_trial(trial: Trial, implementation: str, setup: Setup) -> dict[str, float]:
+    """Times `authors`, `plain`, `ours`, or one of the tuned baseline's variants."""
+    device = setup.set_up_device()
+    work, batches = _work(trial, implementation, device), _batches(trial, implementation)
     parts = [partial(work, batch) for batch in batches]
     # Warm up: a GPU loads kernels for each new shape, and a CPU's heap grows to fit one batch.
-    _timed(parts if device.type == "cuda" else parts[:1], 0)
+    _timed(parts if device.type == "cuda" or implementation == "compiled" else parts[:1], 0)
     seconds = _timed(parts, setup.seconds)
     if device.type == "cuda":
         peak = torch.cuda.max_memory_allocated()

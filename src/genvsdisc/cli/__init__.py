@@ -117,11 +117,16 @@ def _parser() -> argparse.ArgumentParser:
     ):
         added.add_argument("targets", nargs="*", metavar="TARGET", help="default: all")
         added.add_argument("--profile", help="as for snakemake; slurm means a cluster")
-    configured(
+    bench = configured(
         "bench",
-        "Time training and scoring against the authors' recipe and a plain loop",
-        "On SST-2, at paper scale. --config takes data_dir, paradigms, sizes, device and threads.",
-    ).add_argument("--seconds", type=float, default=4, help="the least for a measurement")
+        "Time training and scoring against the authors' recipe, a plain loop and a tuned one",
+        "On SST-2, at paper scale. --config takes data_dir, paradigms, sizes, device, threads and "
+        "precision.",
+    )
+    bench.add_argument("--seconds", type=float, default=4, help="the least for a measurement")
+    bench.add_argument(
+        "--no-compile", action="store_true", help="do not try torch.compile, which takes minutes"
+    )
     configured("verify", "Check stored files against their manifests").add_argument(
         "--repair", action="store_true", help="set damaged folders aside, to be rebuilt"
     )

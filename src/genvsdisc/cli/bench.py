@@ -16,7 +16,7 @@ SUITE = "genvsdisc.bench.suite:run"  # by name, as the workers' runners are: it 
 
 def run(args: Namespace) -> int:
     settings = config.load(project_dir(), {"scale": "paper"}, *layers_of(args))
-    report = pkgutil.resolve_name(SUITE)(settings, args.seconds, say)
+    report = pkgutil.resolve_name(SUITE)(settings, args.seconds, say, not args.no_compile)
     show(args, report, [_table(report).markdown(_notes(report)).rstrip()])
     return 0
 
@@ -33,20 +33,22 @@ def _table(report: dict[str, Any]) -> Table:
         [
             "{task} {paradigm} {size}".format(**row),
             *map(_figure, row["rows_per_second"].values()),
-            *(f"{_figure(row[ratio])}×" for ratio in ("vs_authors", "vs_plain")),
+            *(f"{_figure(row[ratio])}×" for ratio in ("vs_authors", "vs_plain", "vs_tuned")),
+            row["tuned_variant"],
             ", ".join(f"{mb / 1e3:.1f}" for mb in row["peak_mb"].values()),
             share(row["useful_gflops"]),
         ]
         for row in report["rows"]
     ]
-    header = ["", "Authors", "Plain", "Ours", "vs authors", "vs plain", "Peak GB", "GFLOP/s"]
+    header = ["", "Authors", "Plain", "Tuned", "Ours", "vs authors", "vs plain", "vs tuned"]
+    header += ["Tuned by", "Peak GB", "GFLOP/s"]
     caption = f"{title(report['dataset'])} texts a second, on {report['hardware']}."
     return Table(caption, header, [Block("", rows)])
 
 
 def _notes(report: dict[str, Any]) -> list[str]:
     return [
-        "Peak GB: authors, plain, ours. GFLOP/s: our useful ones, and their share of the "
+        "Peak GB: authors, plain, tuned, ours. GFLOP/s: our useful ones, and their share of the "
         f"{report['matmul_gflops']:,.0f} of a large matrix product.",
         *report["notes"],
     ]

@@ -134,15 +134,19 @@ class Model(Paradigm):
         losses = token_losses(self.states(batch), *self._head(), batch.targets, score_entropy)
         return sum_by_sequence(losses * batch.weights, batch)
 
-    def dwdse(self, rows: Sequence[Row], count: int) -> Floats:
-        """Estimates DWDSE, (N, K), from `count` draws that all of a row's labels share."""
+    def noisy_copies(self, rows: Sequence[Row], count: int) -> list[Example]:
+        """For each row, `count` draws, each with every label."""
         labels = range(self.vocabulary.classes)
-        noisy = [
+        return [
             self._masked(row, label, *draw)
             for row in rows
             for draw in self.draws(row, count)
             for label in labels
         ]
+
+    def dwdse(self, rows: Sequence[Row], count: int) -> Floats:
+        """Estimates DWDSE, (N, K), from `count` draws that all of a row's labels share."""
+        noisy = self.noisy_copies(rows, count)
         result: Floats = self.evaluate(noisy, self._entropy).reshape(len(rows), count, -1).sum(1)
         return result
 
