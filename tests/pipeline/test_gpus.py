@@ -47,12 +47,12 @@ def test_jobs_at_once_get_a_gpu_each_and_give_it_back(tmp_path):
 
 def test_the_usual_command_runs_a_job_on_each_gpu(empty):
     """No GPU is there, so each job fails once it has taken its own."""
-    flags = ("models", "--cores", "6", "--keep-going", "-p", "--verbose")
+    flags = ("models", "--cores", "6", "--keep-going", "-p")
     output = empty.run(
         *flags, ok=False, device="cuda", sizes="small", n_train=32, paradigms="ar,par,disc"
     )
     assert "on 3 GPUs" in output
-    assert "'gpu': 3" in output  # the scheduler's limit
+    assert re.search(r"Provided resources: gpu\D+3", output)
     logs = [log.read_text() for log in empty.jobs("train")]
     assert len(logs) == 3
     assert all(re.search("Using GPU [012]", log) and "device=cpu" in log for log in logs)

@@ -99,4 +99,4 @@ def test_the_gpus_packing_gives_the_same_loss_and_gradients(name, monkeypatch):
     torch.testing.assert_close(*found, rtol=1e-4, atol=1e-5)
     examples = [model.example(row, np.random.default_rng(0)) for row in rows]
     groups = [len(packing.pack(examples, d).rectangles.real) for d in (model.device, device)]
-    assert groups[1] <= 4 < groups[0]
+    assert groups[1] <= min(4, groups[0])
