@@ -1,5 +1,6 @@
 """The checks on a Slurm site. Each kind of job gets a tiny one that asks as the real ones will."""
 
+import math
 import re
 import shlex
 import shutil
@@ -82,6 +83,12 @@ def _refused(name: str, said: str) -> Check:
     return Check(name, False, f"sbatch says: {cause}", remedy)
 
 
+def _most_hours(partition: str) -> float:
+    shown = _run("scontrol", "show", "partition", partition).stdout
+    limit = re.search(r"MaxTime=(?:(\d+)-)?(\d+):(\d+):", shown)  # days-hours:minutes:seconds
+    return 24 * int(limit[1] or 0) + int(limit[2]) + int(limit[3]) / 60 if limit else math.inf
+
+
 def _largest(kind: str, jobs: list[Resources], cluster: Cluster) -> Check:
     """Slurm is asked about it, and nothing is submitted."""
     memory, threads = max(job.mem_mb for job in jobs), max(job.threads for job in jobs)
@@ -90,6 +97,11 @@ def _largest(kind: str, jobs: list[Resources], cluster: Cluster) -> Check:
     tried = _run("sbatch", "--test-only", *options, "--wrap=true")
     if tried.returncode:
         return _refused(f"{kind}: limits", tried.stderr)
+    # Most sites accept a job that asks for too long a time, and then leave it queued for ever.
+    partition = re.search(r"in partition (\S+)", tried.stderr)
+    if partition and (hours := _most_hours(partition[1])) < cluster.max_hours:
+        detail = f"The partition {partition[1]} allows only {60 * hours:,.0f} minutes."
+        return Check(f"{kind}: limits", False, detail, f"Set cluster.max_hours to {hours:g}.")
     detail = f"One may ask for {cluster.max_hours:g} hours and {memory / 1000:.0f} GB."
     return Check(f"{kind}: limits", True, detail)
 
