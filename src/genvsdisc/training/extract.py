@@ -48,7 +48,7 @@ def _scored(
     """By scoring. A slow chunk is saved, so that the next attempt can go on after it."""
     if saved.exists():
         found = pd.read_parquet(saved)
-        return {str(name): found[name].copy() for name in found.columns.unique(0)}  # type: ignore[misc]
+        return {str(name): found[name].copy() for name in found.columns.unique(0)}
     started = time.monotonic()
     frames = {name: _frame(rows, scores) for name, scores in model.scores(rows, spec).items()}
     if time.monotonic() - started >= SLOW_SECONDS:

@@ -34,6 +34,8 @@ def _gpu_arguments(job: Any) -> str:
 
 
 class SiteExecutor(plugin.Executor):  # type: ignore[misc]
+    next_seconds_between_status_checks: int
+
     @classmethod
     def adopt(cls, executor: Any, give_up: Callable[[str, str], None]) -> None:
         """Snakemake has made its executor by the time that any of our code can run.
