@@ -110,6 +110,14 @@ def test_worst_groups_at_the_floor_give_no_evidence():
     assert "no gap can show: 3 of 3" in found.remarks[0]
 
 
+def test_leaving_seeds_out_for_their_results_cannot_make_a_verdict():
+    claim = BY_TEXT["Under a style shortcut, AR's worst group is worse than DISC's"]
+    clear, at_floor = styled(0, level=0.3), styled(0, level=0.2)
+    rows = pd.concat([clear[clear["seed"] == 0], at_floor[at_floor["seed"] > 0]])
+    found = judge(claim, rows, as_published=False)
+    assert (found.verdict, found.interval, found.replicates) == ("inconclusive", None, 1)
+
+
 def test_failed_controls_support_nothing_and_models_that_did_not_learn_are_named():
     def verdict(claim=HEADLINE, **changes):
         found = judge(claim, attacks(-0.03, **changes), as_published=True)

@@ -107,7 +107,7 @@ def judge(claim: Claim, rows: pd.DataFrame | None, *, as_published: bool) -> Jud
 
 
 def judge_selected(claim: Claim, rows: pd.DataFrame, *, as_published: bool) -> Judgement:
-    datasets = rows["dataset"].nunique()
+    datasets, run = rows["dataset"].nunique(), len(rows.drop_duplicates(REPLICATE))
     rows, remarks = _usable(claim, rows)
     if not len(pairs := paired(claim, rows)):
         return Judgement(INCONCLUSIVE, remarks=remarks)
@@ -120,6 +120,10 @@ def judge_selected(claim: Claim, rows: pd.DataFrame, *, as_published: bool) -> J
     if claim.expect == "none":
         return replace(result, verdict=fails if found.effect else holds)
     if not found.has_interval:
+        return result
+    if claim.value == WORST_GROUP and replicates == 1 < run:
+        # It was chosen by its own result, and an interval on it would hide the others' spread.
+        remarks.append("Only one seed is left, which cannot decide.")
         return result
     if found.units == 1:
         remarks.append("With one seed, the interval covers only the choice of rows.")

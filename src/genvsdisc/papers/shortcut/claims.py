@@ -53,8 +53,9 @@ CLAIMS = (
                  "its worst group (the rows where the shortcut misleads)"),
     toy("section 4", "MADE's worst group is the worse when both stop on their loss, too",
         MLP_OVER_MADE, stopping="val_loss", tested_there=False),
+    # With fewer rows or more noise the mixture does not find the two modes, and so is no control.
     toy("section 4", "The objective causes that: it holds when MADE can fit two modes",
-        ("model", "mlp", "made_mixture"), stopping="val_loss", tested_there=False),
+        ("model", "mlp", "made_mixture"), stopping="val_loss", at_base=True, tested_there=False),
     toy("section 4", "Noise dimensions cost MADE more accuracy than the MLP", MLP_OVER_MADE,
         ("noise", MOST, LEAST), value="accuracy"),
     toy("section 4", "With the most rows, MADE's worst group is still the worse", MLP_OVER_MADE,
