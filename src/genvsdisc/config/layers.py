@@ -21,9 +21,10 @@ from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, Recipe
 
 Layer = dict[str, Any]
+_FastestLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # some builds lack libyaml
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(_FastestLoader):  # type: ignore[misc]
     """Refuses a key given twice, where YAML would silently keep the last."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -32,7 +33,8 @@ class _Loader(yaml.SafeLoader):
             if isinstance(key, yaml.ScalarNode) and key.value in seen:
                 raise yaml.MarkedYAMLError(None, None, f"'{key.value}' is repeated", key.start_mark)
             seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+        mapping: dict[Any, Any] = super().construct_mapping(node, deep)
+        return mapping
 
 
 def read_file(path: Path) -> Layer:
