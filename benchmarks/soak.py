@@ -99,20 +99,21 @@ def main(events: int = 200, seed: int = 0) -> None:
     if "GENVSDISC_TEST_SLURM" not in os.environ:
         sys.exit("This kills jobs, so it runs only under tests/slurm/cluster.sh.")
     rng, root, began = random.Random(seed), Path(tempfile.mkdtemp()), time.monotonic()
+    os.chdir(root)  # away from the checkout, so that the profile is named by its full path
     print(f"Working in {root}", flush=True)
     if start(root / "quiet").wait():
         sys.exit("The quiet run failed.")
     expected, struck, rounds, resumed = contents(root / "quiet"), Counter[str](), 0, 0
     while struck.total() < events:
         rounds += 1
-        folder, failures = root / f"round{rounds}", 0
+        folder, failures, before = root / f"round{rounds}", 0, struck.total()
         controller = start(folder, *SLURM)
         while (status := controller.poll()) != 0:
             if status is not None:  # killed, or some job has used all of its retries
-                failures += status > 0 and struck.total() >= events
+                failures = failures + 1 if status > 0 and struck.total() == before else 0
                 if failures > 1:
                     sys.exit(f"The run fails with nothing striking it. See {folder}/output.txt.")
-                controller = start(folder, *SLURM)
+                controller, before = start(folder, *SLURM), struck.total()
             time.sleep(rng.expovariate(1 / MEAN_PAUSE))
             event = rng.choice(["kill", "cancellation", "pre-emption", "controller restart"])
             if struck.total() < events and controller.poll() is None:
