@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := envs/requirements.txt
 
-.PHONY: rulegraph demo test test-slurm test-wheel lint format install lock
+.PHONY: rulegraph demo test test-slurm test-wheel lint format install lock shipped
 
 demo: install  ## The headline figures and tables, and the report, at quick scale
 	$(BIN)/snakemake demo
@@ -33,6 +33,9 @@ install: .venv/.installed
 
 lock: .venv/.dev  ## Pin what .venv holds of the dependencies in pyproject.toml
 	$(BIN)/python envs/lock.py
+
+shipped: install  ## After a change to config.yaml's defaults: see config/shipped.py
+	$(BIN)/python -c 'from genvsdisc.config import layers; layers.write_shipped()'
 
 rulegraph: install  ## The picture in docs/workflow.md; needs Graphviz
 	$(BIN)/snakemake all --rulegraph --config scale=paper | dot -Tsvg > docs/rulegraph.svg

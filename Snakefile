@@ -20,6 +20,9 @@ RUN = Controller(workflow, config) if is_controller(workflow) else RemoteJob()
 pathvars:
     results=RUN.store,
     logs=RUN.logs,
+    figures=f"{RUN.out}figures",
+    tables=f"{RUN.out}tables",
+    pages=f"{RUN.out}report",
 
 
 envvars:

@@ -38,6 +38,8 @@ cluster:
 
 # Where and how to run. Changing these trains nothing.
 results: results # the store: the folder that keeps everything computed
+out: . # the folder that gets figures/, tables/ and report/
+private: true # only you can read your own texts in the store, and the models trained on them
 data_dir: null # read DIR/<dataset>/<split>.* in place of the Hugging Face Hub
 device: auto # cpu or cuda
 threads: auto # for each model; auto is from 1 to 8, by its size
@@ -71,6 +73,7 @@ rewriter:
   concurrency: 4
   retries: 8 # of a request that meets a rate limit or an overloaded server
   max_requests: 20000 # a data set that needs more is refused before the first
+  max_tokens: 4000000 # in the replies for one data set, reasoning included
 
 scales:
   paper:

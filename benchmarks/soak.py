@@ -19,7 +19,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from genvsdisc.pipeline.running.launch import snakemake_command
+from genvsdisc.pipeline.running.launch import snakemake_arguments
 
 TABLE = "tables/grid.csv"
 CONFIG = (
@@ -33,7 +33,8 @@ MEAN_PAUSE = 5  # seconds between two events
 
 def start(folder: Path, *flags: str) -> subprocess.Popen[bytes]:
     folder.mkdir(exist_ok=True)
-    command = snakemake_command([TABLE, *flags, "--config", *CONFIG])
+    command = [sys.executable, "-m", "snakemake"]
+    command += snakemake_arguments([TABLE, *flags, "--config", *CONFIG])
     with (folder / "output.txt").open("ab") as log:
         return subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, start_new_session=True)
 

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from genvsdisc.attacks.assess import assess_users_model
-from genvsdisc.attacks.files import outputs_of
+from genvsdisc.attacks.users import assess_table
 from genvsdisc.data.readers.tables import Table, from_frame
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.predictions import evaluate_table
@@ -20,13 +19,25 @@ from genvsdisc.metrics.predictions import evaluate_table
 __all__ = ["UserError", "attack", "groups"]
 
 
-def _array(values: Any) -> NDArray[Any]:
+def _array(name: str, values: Any) -> NDArray[Any]:
     """A list keeps its objects, or a NaN among words would become a word."""
-    return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+
+    def plain(item: Any) -> Any:
+        if not hasattr(item, "detach"):
+            return item
+        tensor = item.detach().cpu()  # torch's, of any precision and on any device
+        return (tensor.double() if tensor.is_floating_point() else tensor).numpy()[()]
+
+    try:
+        if isinstance(values, list | tuple):
+            return np.array([plain(item) for item in values], dtype=object)
+        return np.asarray(plain(values))
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{name} cannot be read as an array: {error}") from None
 
 
 def _table(columns: Mapping[str, Any]) -> Table:
-    arrays = {name: _array(values) for name, values in columns.items() if values is not None}
+    arrays = {name: _array(name, values) for name, values in columns.items() if values is not None}
     shapes = {name: array.shape for name, array in arrays.items()}
     if len(set(shapes.values())) > 1 or any(len(s) != 1 or not s[0] for s in shapes.values()):
         raise UserError(f"Give one value for each row in every argument. Their shapes: {shapes}.")
@@ -43,8 +54,9 @@ def attack(
 ) -> dict[str, Any]:
     """Membership attacks on (N, K) `logits`. `member` says which rows the model was trained on,
     and `label` gives their classes, from 0. With `n_tokens`, the logits are log-likelihoods summed
-    over that many tokens, and `likelihood` says whether their mean or their sum is exposed."""
-    matrix = _array(logits)
+    over that many tokens, and `likelihood` says whether their mean or their sum is exposed.
+    Probabilities are recognised by their sums, and may stand in for `logits`."""
+    matrix = _array("logits", logits)
     if matrix.ndim != 2:
         raise UserError(
             f"logits must have a row per example and a column per class: {matrix.shape}"
@@ -53,7 +65,7 @@ def attack(
         raise UserError(f"likelihood must be 'mean' or 'sum', not {likelihood!r}.")
     columns = {f"logit_{k}": column for k, column in enumerate(matrix.T)}
     table = _table({"member": member, "label": label, "n_tokens": n_tokens, **columns})
-    return assess_users_model(outputs_of(table), likelihood)
+    return assess_table(table, likelihood)
 
 
 def groups(
@@ -66,6 +78,9 @@ def groups(
     """Accuracy for each label with each value of each attribute, and the worst of them. A missing
     value is in no group. With `identities`, attributes are scores from 0 to 1, and only the rows
     at 0.5 or more form groups."""
+    if not hasattr(attributes, "keys"):
+        raise UserError('attributes must map each name to its values, as in {"region": values}.')
+    attributes = {str(name): attributes[name] for name in attributes}
     if {"label", "prediction"} & set(attributes):
         raise UserError("An attribute cannot be named label or prediction. Rename it.")
     table = _table({"label": label, "prediction": prediction, **attributes})

@@ -18,3 +18,11 @@ def suggest(word: object, valid: Iterable[object]) -> str:
     nearest = get_close_matches(str(word).lower(), choices, n=1, cutoff=0.4)
     guess = f"Did you mean '{choices[nearest[0]]}'? " if nearest else ""
     return f"{guess}Valid: {', '.join(choices.values())}."
+
+
+def known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise UserError(f"unknown encoding '{name}'. Give one such as utf-8 or cp1252.") from None
+    return name

@@ -13,7 +13,7 @@ from genvsdisc.audit.plan import audit_node
 from genvsdisc.cli import main
 from genvsdisc.data.generated import generate
 from genvsdisc.pipeline.planning.graph import Graph
-from genvsdisc.pipeline.running.launch import snakemake_command
+from genvsdisc.pipeline.running.launch import snakemake_arguments
 
 CLASSES = ["<script>alert(1)</script>", "=1+1"]
 
@@ -75,7 +75,7 @@ def test_dropped_rows_are_counted(tmp_path, capsys):
 def test_classes_that_may_be_slips_are_remarked_on(tmp_path, capsys):
     (tmp_path / "a.csv").write_text("text,label\na,C\nb,C++\nc,C.\nd,N/A\n")
     assert main(["data", str(tmp_path / "a.csv")]) == 0
-    remarks = capsys.readouterr().err.splitlines()
+    remarks = capsys.readouterr().out.splitlines()[-2:]
     assert [remark.split("'")[1] for remark in remarks] == ["C.", "N/A"]
 
 
@@ -85,7 +85,7 @@ def test_classes_that_may_be_slips_are_remarked_on(tmp_path, capsys):
         (lambda f: f.assign(Sentiment="a"), "one class only"),
         (lambda f: f[:50], "too few rows"),
         (lambda f: f.assign(comment="x"), "review or comment. Name its column with --text"),
-        (lambda f: f.drop(columns="Sentiment"), "Name its column with --label"),
+        (lambda f: f.drop(columns=["Sentiment", "region"]), "Name its column with --label"),
         (lambda f: f[:2].assign(Review="x" * 1_000_001), "line 2: the text is over the limit"),
         (lambda f: pd.concat([f] * 3).assign(Sentiment=range(1200)), "1,200 classes"),
     ],
@@ -168,7 +168,7 @@ def test_the_recommendation_follows_from_the_numbers():
 def test_run_merges_every_config_and_finds_the_profile(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     given = "--config a=1 all -n --profile slurm --config b=2 c={d:3}"
-    *_, target, dry, _, profile, flag, a, b, c = snakemake_command(given.split())
+    *_, target, dry, _, profile, flag, a, b, c = snakemake_arguments(given.split())
     assert [target, dry, flag, a, b, c] == ["all", "-n", "--config", "a=1", "b=2", "c={d:3}"]
     assert (ROOT / "slurm").samefile(profile)
 

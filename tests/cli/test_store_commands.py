@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import torch
-from helpers import VOCABULARY, build, cell, replace_in, settings
+from helpers import VOCABULARY, build, cell, replace_in, settings, wait_for
 from torch.utils.flop_counter import FlopCounterMode
 
 from genvsdisc.cli import main
@@ -153,3 +153,47 @@ def test_gc_spares_a_data_set_that_it_cannot_resolve_and_another_stores_files(
     assert prepared.exists()
     assert f"prepare/{linked.name}" in ask("gc", "--delete")["unreachable"]
     assert (linked / "manifest.json").exists()
+
+
+@pytest.mark.usefixtures("small_paper_grid")
+def test_gc_keeps_what_it_cannot_plan_and_says_why(ask, project):
+    (data := project.root / "data/sst2").mkdir(parents=True)
+    texts = generate("train", 2, 200)
+    texts.to_csv(data / "train.csv")
+    texts.assign(shakespearean=texts["text"], genz=texts["text"]).to_csv("ready.csv")
+    rewriter = {"backend": "file", "path": "ready.csv"}
+    chosen = settings(results=project.root / "results", data_dir=data.parent, rewriter=rewriter)
+    graph, styled = Graph(chosen).shortcut, {"dataset": "sst2", "correlation": 0.9}
+    wanted, stray = (build(graph.model(cell(seed=seed, **styled)), chosen) for seed in (0, 7))
+    given = {"data_dir": "data", "rewriter": json.dumps(rewriter)}
+    name = f"train/{stray.name}"
+    assert "local files" in ask("gc", "--delete")["kept"][name]
+    (project.root / "ready.csv").rename("away.csv")
+    assert "ready.csv" in ask("gc", "--delete", **given)["kept"][name]
+    (project.root / "away.csv").rename("ready.csv")
+    assert ask("gc", "--delete", **given)["unreachable"] == [name]
+    assert (wanted.exists(), stray.exists()) == (True, False)
+
+
+@pytest.mark.usefixtures("small_paper_grid")
+def test_gc_spares_the_plan_of_a_live_run(ask, project):
+    project.run("models", seeds=7, **(one := {"paradigms": "ar", "sizes": "small", "n_train": 32}))
+    (model,) = ask("gc")["unreachable"]
+    store = Store(project.root / "results")
+    following = Graph(settings()).logits(cell(seed=7)).folder
+    with store.lock(following):  # holds the run between its two jobs
+        run = project.start("logits", seeds=7, **one)
+        wait_for(lambda: list(store.root.glob(".runs/*.txt")))
+        assert "run" in ask("gc", "--delete")["kept"][model]
+    run.communicate()
+    assert (run.returncode, list(store.root.glob(".runs/*"))) == (0, [])
+    assert ask("gc")["unreachable"] == [following, model]
+
+
+@pytest.mark.parametrize("files", [None, [], {}, {"a": 1}, {"../a": {"bytes": 1, "sha256": ""}}])
+def test_a_misshapen_manifest_is_damage(tmp_path, capsys, files):
+    (folder := tmp_path / "train/a-0123456789abcdef").mkdir(parents=True)
+    (folder / "manifest.json").write_text(json.dumps({"format": 1, "files": files}))
+    assert main(["verify", "--repair", "--config", f"results={tmp_path}"]) == 0
+    assert "1 damaged" in capsys.readouterr().out
+    assert len(list(tmp_path.glob(".damaged/train/*/manifest.json"))) == 1

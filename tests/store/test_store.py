@@ -96,6 +96,7 @@ def test_workers_that_race_build_a_folder_once(chosen, monkeypatch):
 
     def runner(spec, task):
         calls.append(spec)
+        (task.output / "rows").touch()
         threading.Event().wait(0.3)
 
     def racer():

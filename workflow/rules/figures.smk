@@ -23,9 +23,9 @@ rule publish_figures:
     input:
         lambda wildcards: RUN.publish_inputs(f"figures/{wildcards.name}"),
     output:
-        "figures/{name}.pdf",
-        in_report("figures/{name}.png", "figures"),
-        "figures/{name}.csv",
+        "<figures>/{name}.pdf",
+        in_report("<figures>/{name}.png", "figures"),
+        "<figures>/{name}.csv",
     log:
         "<logs>/publish/figures/{name}.log",
     localrule: True
@@ -43,9 +43,9 @@ rule publish_tables:
     input:
         lambda wildcards: RUN.publish_inputs(f"tables/{wildcards.name}"),
     output:
-        "tables/{name}.csv",
-        in_report("tables/{name}.md", "tables"),
-        "tables/{name}.tex",
+        "<tables>/{name}.csv",
+        in_report("<tables>/{name}.md", "tables"),
+        "<tables>/{name}.tex",
     log:
         "<logs>/publish/tables/{name}.log",
     localrule: True
@@ -63,10 +63,10 @@ rule publish_report:
     input:
         lambda wildcards: RUN.publish_inputs("report"),
     output:
-        report("report/index.html", caption="../report/verdicts.rst", category="Verdicts"),
-        "report/claims.csv",
-        "report/sensitivity.csv",
-        "report/sensitivity.png",
+        report("<pages>/index.html", caption="../report/verdicts.rst", category="Verdicts"),
+        "<pages>/claims.csv",
+        "<pages>/sensitivity.csv",
+        "<pages>/sensitivity.png",
     log:
         "<logs>/publish/report/index.log",
     localrule: True
@@ -83,9 +83,9 @@ rule publish_audit:
     input:
         lambda wildcards: RUN.publish_inputs("audit"),
     output:
-        report("report/audit.html", caption="../report/audit.rst", category="Audit"),
-        "report/audit.json",
-        "report/exposed.csv",
+        report("<pages>/audit.html", caption="../report/audit.rst", category="Audit"),
+        "<pages>/audit.json",
+        "<pages>/exposed.csv",
     log:
         "<logs>/publish/report/audit.log",
     localrule: True

@@ -10,8 +10,8 @@ import numpy as np
 
 from genvsdisc.attacks import pairing
 from genvsdisc.attacks.crossfit import assign_folds
-from genvsdisc.attacks.outputs import Outputs, View
-from genvsdisc.attacks.registry import ATTACKS, Attack, in_suite
+from genvsdisc.attacks.outputs import View
+from genvsdisc.attacks.registry import ATTACKS, Attack
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
 from genvsdisc.metrics.roc import Bools, Floats
@@ -43,11 +43,13 @@ class Result:
 def attack_scores(view: View, attacks: Iterable[Attack]) -> dict[str, Floats]:
     """Each row's score under each of the attacks that apply to this model, by name."""
     has_likelihoods = view.outputs.n_tokens is not None
-    return {
-        attack.name: pkgutil.resolve_name(f"{__package__}.{attack.function}")(view)
-        for attack in attacks
-        if has_likelihoods or not attack.needs_likelihoods
-    }
+    scores = {}
+    for attack in attacks:
+        if attack.learned:
+            view.tell(attack.name)
+        if has_likelihoods or not attack.needs_likelihoods:
+            scores[attack.name] = pkgutil.resolve_name(f"{__package__}.{attack.function}")(view)
+    return scores
 
 
 def _shuffled(view: View) -> View:
@@ -55,7 +57,8 @@ def _shuffled(view: View) -> View:
     The seed comes from the logits, so that the controls of different models are independent."""
     seed = zlib.crc32(np.ascontiguousarray(view.logits.round(2) + 0.0).tobytes())  # -0.0 is 0.0
     member = np.random.default_rng(seed).permutation(view.outputs.member)
-    return replace(view, outputs=replace(view.outputs, member=member))
+    outputs = replace(view.outputs, member=member)
+    return replace(view, outputs=outputs, tell=lambda name: view.tell(f"the control of {name}"))
 
 
 def run_attacks(
@@ -66,7 +69,7 @@ def run_attacks(
 ) -> dict[str, Result]:
     """Each attack's result, by name. The AUROC is also given within each of the `groups`, which
     are named masks over the rows. Within the named `classes` it can be paired as well."""
-    member, label = view.outputs.member, view.outputs.label
+    member, label, examples = view.outputs.member, view.outputs.label, view.outputs.examples
     if min(member.sum(), (~member).sum()) < 2:
         raise UserError(
             f"There are {member.sum()} members and {(~member).sum()} non-members. An attack needs "
@@ -77,12 +80,16 @@ def run_attacks(
     # Only the scores of a learned attack depend on who is said to be a member.
     learned = [ATTACKS[name] for name in scores_by_attack if ATTACKS[name].learned]
     control = scores_by_attack | attack_scores(shuffled, learned)
-    folds = assign_folds(member, view.settings.folds)
+    folds = assign_folds(member, view.settings.folds, examples)
 
     def auroc_among(scores: Floats, rows: Bools) -> float | None:
         if 0 < member[rows].sum() < rows.sum():
             return roc.auroc(scores[rows], member[rows])
         return None
+
+    def interval(name: str, scores: Floats, side: Bools) -> tuple[float, float]:
+        learned = ATTACKS[name].learned
+        return roc.auroc_interval(scores, side, cross_fitted=learned, examples=examples)
 
     def deviations(name: str, scores: Floats) -> pairing.Deviations:
         if view.outputs.blocks is None:
@@ -92,7 +99,7 @@ def run_attacks(
     return {
         name: Result(
             auroc=roc.auroc(scores, member),
-            auroc_ci=roc.auroc_interval(scores, member, cross_fitted=ATTACKS[name].learned),
+            auroc_ci=interval(name, scores, member),
             tpr_at_fpr={str(fpr): roc.tpr_at_fpr(scores, member, fpr) for fpr in FPRS},
             attack_accuracy=roc.held_out_accuracy(scores, member, folds),
             auroc_by_class=[auroc_among(scores, label == k) for k in range(view.logits.shape[1])],
@@ -100,9 +107,7 @@ def run_attacks(
             curve=roc.tprs_at(scores, member, roc.CURVE_FPRS),
             deviations=deviations(name, scores),
             shuffled_auroc=roc.auroc(control[name], shuffled.outputs.member),
-            shuffled_auroc_ci=roc.auroc_interval(
-                control[name], shuffled.outputs.member, cross_fitted=ATTACKS[name].learned
-            ),
+            shuffled_auroc_ci=interval(name, control[name], shuffled.outputs.member),
         )
         for name, scores in scores_by_attack.items()
     }
@@ -135,11 +140,3 @@ def assess(
         "likelihood": None if outputs.n_tokens is None else settings.likelihood,
         "gbm_sampled": bool(len(held_out) * (1 - 1 / folds) > settings.max_rows),
     }
-
-
-def assess_users_model(outputs: Outputs, likelihood: str) -> dict[str, Any]:
-    """What `genvsdisc attack` runs: the attacks that need no reference model, with the membership
-    paper's settings."""
-    settings = PAPER_SETTINGS.model_copy(update={"likelihood": likelihood})
-    attacks = [attack for attack in in_suite("grid", "channels") if attack.in_attack_command]
-    return assess(View(outputs, settings), attacks)

@@ -15,14 +15,17 @@ from genvsdisc.metrics.roc import Bools, Floats
 from genvsdisc.system import job_threads
 
 
-def assign_folds(member: Bools, count: int) -> Ints:
-    """Each row's fold, from a fixed seed. Members are spread evenly, and so are non-members."""
+def assign_folds(member: Bools, count: int, examples: Ints | None = None) -> Ints:
+    """Each row's fold, from a fixed seed. Members are spread evenly, and so are non-members. Rows
+    that are copies of one of the `examples` share a fold."""
     rng = np.random.default_rng(0)
     count = min(count, int(member.sum()), int((~member).sum()))
-    folds = np.empty(len(member), dtype=np.int64)
-    for side in (member, ~member):
-        folds[side] = rng.permutation(side.sum()) % count
-    return folds
+    examples = np.arange(len(member)) if examples is None else examples
+    share = np.bincount(examples, member) / np.bincount(examples)
+    folds, both = np.empty(len(share), dtype=np.int64), (share > 0) & (share < 1)
+    for side in (share == 1, share == 0, both):
+        folds[side] = (rng.permutation(side.sum()) + (0 if side is both else both.sum())) % count
+    return folds[examples]
 
 
 def cross_fit(

@@ -10,28 +10,42 @@ from genvsdisc.attacks.outputs import View
 from genvsdisc.data.rows import Ints
 from genvsdisc.metrics.roc import Floats
 
+MANY_CLASSES = 10  # the paper's data sets have at most 6
 FLOAT32_SAFE = 1e30  # scikit-learn's trees convert their input to float32
 
 
 def on_probs(view: View) -> Floats:
-    return cross_fitted_gbm(view.log_odds, view)
+    return cross_fitted_gbm(_features(view.log_odds, view), view)
 
 
 def on_logits(view: View) -> Floats:
-    return cross_fitted_gbm(view.logits, view)
+    return cross_fitted_gbm(_features(view.logits, view), view)
 
 
 def on_channels(view: View) -> Floats:
     """A generative model's logits are large and nearly equal, so trees on them miss the margin.
     The log-odds and the log-sum-exp hold the same information, with that margin set apart."""
-    return cross_fitted_gbm(np.column_stack([view.log_odds, logsumexp(view.logits, axis=1)]), view)
+    return cross_fitted_gbm(_features(view.log_odds, view, logsumexp(view.logits, axis=1)), view)
 
 
-def cross_fitted_gbm(values: Floats, view: View) -> Floats:
-    """(N,) membership scores, from a GBM that sees the (N, F) `values` and the true label."""
+def _features(values: Floats, view: View, *others: Floats) -> Floats:
+    """The (N, K) `values`, any `others`, and the one-hot label.
+
+    With many classes, trees on those are slow, and too shallow to look up the true class's value.
+    So they are given that value, the two highest of the rest, the mean, and the label's code.
+    """
+    label, classes = view.outputs.label, values.shape[1]
+    one_hot = np.eye(classes, dtype=bool)[label]
+    if classes <= MANY_CLASSES:
+        return np.column_stack([values, *others, one_hot])
+    rivals = np.sort(np.where(one_hot, -np.inf, values), axis=1)[:, -2:]
+    return np.column_stack([view.at_label(values), rivals, values.mean(1), *others, label])
+
+
+def cross_fitted_gbm(features: Floats, view: View) -> Floats:
+    """(N,) membership scores, from a GBM that sees the (N, F) `features`."""
     member, settings = view.outputs.member, view.settings
-    one_hot = np.eye(view.logits.shape[1])[view.outputs.label]
-    features = np.hstack([values, one_hot]).clip(-FLOAT32_SAFE, FLOAT32_SAFE)
+    features = features.clip(-FLOAT32_SAFE, FLOAT32_SAFE)
 
     def fit_and_score(train: Ints, held_out: Ints) -> Floats:
         model = GradientBoostingClassifier(
@@ -44,4 +58,5 @@ def cross_fitted_gbm(values: Floats, view: View) -> Floats:
         scores: Floats = model.decision_function(features[held_out])
         return scores
 
-    return cross_fit(fit_and_score, member, assign_folds(member, settings.folds), settings.max_rows)
+    folds = assign_folds(member, settings.folds, view.outputs.examples)
+    return cross_fit(fit_and_score, member, folds, settings.max_rows)

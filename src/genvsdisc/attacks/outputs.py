@@ -1,6 +1,6 @@
 """A model's answers, and the view of them that an attack is given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,6 +22,7 @@ class Outputs:
     prediction: Ints  # (N,)
     n_tokens: Ints | None = None  # (N,) if the logits are log-likelihoods summed over tokens
     blocks: Ints | None = None  # (N,) for a stored model, so that its results can be paired
+    examples: Ints | None = None  # (N,) if some rows are copies of one example: see `repeats`
 
     def take(self, rows: Ints | Bools) -> "Outputs":
         return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})
@@ -37,6 +38,7 @@ class View:
     # model was trained on. `references` are the reference models on the same rows, in order.
     population: "View | None" = None
     references: Sequence["View"] = ()
+    tell: Callable[[str], None] = lambda name: None  # is told as each slow attack begins
 
     @cached_property
     def logits(self) -> Floats:

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from datetime import UTC, datetime
 
 import pandas as pd
 
@@ -116,6 +117,10 @@ def run(spec: AuditSpec, task: Task) -> None:
         "controls_pass": passed,
         "rows": counts | {"dropped": details["dropped"]},
         "scale": spec.scale,
+        "source": spec.source,
+        "digest": spec.digest,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "warnings": spec.warnings,
     }
     (task.output / "audit.json").write_text(json.dumps(numbers, indent=1))
     utility, leakage = _models_tables(models, choice)

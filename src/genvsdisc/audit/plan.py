@@ -42,7 +42,8 @@ def audit_node(graph: Graph) -> Node:
         axes = axes.model_copy(update={"n_train": (_rows(graph, axes),)})
     chosen = cells(axes)
     # Ids and groups are in a folder of their own, so that a new --group trains nothing.
-    source, digest = described(settings.own_datasets[names[0]])
+    own = settings.own_datasets[names[0]]
+    source, digest, warnings = described(own)
     known = Node.of(DetailsSpec(digests=(source.digest, digest)), f"{OWN}-details")
     logits = list(map(graph.logits, chosen))
     groups = (Node.of(GroupsSpec(), n.name, logits=n, attributes=known) for n in logits)
@@ -63,6 +64,9 @@ def audit_node(graph: Graph) -> Node:
         + ("pretrained" if size.pretrained else "trained from scratch"),
         scale=settings.scale,
         show_text=settings.show_text,
+        source=own.path.name,
+        digest=source.digest,
+        warnings=warnings,
     )
     return Node.of(
         spec,

@@ -31,3 +31,6 @@ class AuditSpec(Spec):
     models: str  # their size and origin, in words
     scale: str
     show_text: bool
+    source: str  # the name of the file, without its folder
+    digest: str
+    warnings: tuple[str, ...]  # on how it was read

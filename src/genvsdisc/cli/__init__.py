@@ -3,14 +3,31 @@
 import argparse
 import os
 import pkgutil
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from genvsdisc import __version__
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, known_encoding
 
-FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx; it may be gzipped"
+FORMATS = "CSV, TSV, fastText, JSON, JSON Lines, Parquet or xlsx; it may be gzipped"
+OUT_OF_MEMORY = (
+    "There is not enough memory. Reading a file takes up to 5 times its unpacked size, and 1 GB "
+    "for each million rows. Give a random sample of its rows, or allow more memory."
+)
+
+
+def _encoding(name: str) -> str:
+    try:
+        return known_encoding(name)
+    except UserError as error:
+        raise argparse.ArgumentTypeError(error) from None
+
+
+def _takes_a_file(command: argparse.ArgumentParser) -> None:
+    command.add_argument("file", metavar="FILE", type=Path, help=FORMATS)
+    command.add_argument("--encoding", type=_encoding, help="such as utf-8; default: detect it")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -51,9 +68,11 @@ def _parser() -> argparse.ArgumentParser:
         "Models are kept in results/, so none is trained twice.",
     )
     for added in (audit, command("data", "Show how a file of labelled texts is read")):
-        added.add_argument("file", metavar="FILE", type=Path, help=FORMATS)
+        _takes_a_file(added)
         for role in ("text", "label"):
-            added.add_argument(f"--{role}", metavar="COLUMN", help="if its name is not obvious")
+            added.add_argument(
+                f"--{role}", metavar="COLUMN", help="its name, or its position from 1"
+            )
         added.add_argument(
             "--group",
             action="append",
@@ -75,12 +94,12 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--show-text", action="store_true", help="quote the most exposed rows")
     attack = command(
         "attack",
-        "Run the membership attacks on any model's logits",
+        "Run the membership attacks on any model's logits or probabilities",
         "FILE has a row per example, with columns member (1 if it was trained on, else 0), label "
-        "(from 0), logit_0, logit_1, ... and, if the logits are log-likelihoods summed over "
-        "tokens, n_tokens.",
+        "(from 0), logit_0, logit_1, ... or prob_0, prob_1, ... and, if the logits are "
+        "log-likelihoods summed over tokens, n_tokens.",
     )
-    attack.add_argument("file", metavar="FILE", type=Path, help=FORMATS)
+    _takes_a_file(attack)
     attack.add_argument(
         "--likelihood",
         choices=("mean", "sum"),
@@ -93,7 +112,7 @@ def _parser() -> argparse.ArgumentParser:
         "FILE has a row per example, with columns label, prediction and one for each attribute. "
         "A group is one label and one value of one attribute.",
     )
-    groups.add_argument("file", metavar="FILE", type=Path, help=FORMATS)
+    _takes_a_file(groups)
     groups.add_argument(
         "--group", action="append", default=[], metavar="COLUMN", help="use only such attributes"
     )
@@ -133,7 +152,8 @@ def _parser() -> argparse.ArgumentParser:
     configured(
         "gc",
         "List what no configuration reaches",
-        "Kept: all that config.yaml reaches at any scale, with or without the --config values.",
+        "Kept: all that config.yaml reaches at any scale, with or without the --config values; "
+        "what a live run needs; and whatever is in doubt.",
     ).add_argument("--delete", action="store_true", help="delete it")
 
     # With no help text, these are not listed.
@@ -154,6 +174,25 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler and argv is None:
+        signal.signal(signal.SIGINT, interrupt)
+    try:
+        return _run(argv)
+    except BaseException as error:  # a library that is being imported may turn it into any error
+        if not (interrupted or isinstance(error, KeyboardInterrupt)):
+            raise
+        print("Interrupted. Finished work is kept.", file=sys.stderr)
+        return 130
+
+
+def _run(argv: Sequence[str] | None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     for_snakemake = argv[:1] == ["run"] and not {"-h", "--help"} & set(argv)
     args = _parser().parse_args(argv[:1] if for_snakemake else argv)
@@ -169,6 +208,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(
             f"Error: {error}. Check the path, its permissions and the free space.", file=sys.stderr
         )
-    except KeyboardInterrupt:
-        return 130
+    except MemoryError:
+        print(f"Error: {OUT_OF_MEMORY}", file=sys.stderr)
     return 2

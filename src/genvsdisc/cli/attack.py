@@ -1,19 +1,30 @@
 """`genvsdisc attack FILE`."""
 
+import time
 from argparse import Namespace
 from typing import Any
 
-from genvsdisc.attacks.assess import FPRS, PAPER_SETTINGS, assess_users_model
-from genvsdisc.attacks.files import EXPECTED, outputs_of
-from genvsdisc.cli.context import show
+from genvsdisc.attacks.assess import FPRS, PAPER_SETTINGS
+from genvsdisc.attacks.files import EXPECTED
+from genvsdisc.attacks.users import assess_table
+from genvsdisc.cli.context import announce_reading, show
 from genvsdisc.data.readers.formats import read_table
+from genvsdisc.pipeline.running.console import duration, say
 from genvsdisc.plotting.table import Block, Table
+
+QUIET_SECONDS = 3
 
 
 def run(args: Namespace) -> int:
-    table = read_table(args.file, EXPECTED)
-    report = assess_users_model(outputs_of(table), args.likelihood)
-    show(args, report, _lines(report), table.remarks)
+    started = time.monotonic()
+
+    def tell(step: str) -> None:
+        if (elapsed := time.monotonic() - started) > QUIET_SECONDS:
+            say(f"[{duration(elapsed)}] Fitting {step}.")
+
+    announce_reading(args.file)
+    report = assess_table(read_table(args.file, EXPECTED, args.encoding), args.likelihood, tell)
+    show(args, report, _lines(report))
     return 0
 
 
@@ -47,8 +58,4 @@ def _lines(report: dict[str, Any]) -> list[str]:
             f"Each GBM was fitted on a sample of {PAPER_SETTINGS.max_rows:,} rows; all rows were "
             "scored."
         )
-    if utility["collapsed"]:
-        lines.append("Warning: the model predicts one class only.")
-    if not utility["beats_majority"]:
-        lines.append("Warning: the model has not beaten the majority class.")
     return lines

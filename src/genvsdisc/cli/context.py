@@ -2,8 +2,8 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -15,12 +15,14 @@ from genvsdisc.errors import UserError
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.planning.machine import Machine
 from genvsdisc.pipeline.planning.schedule import Schedule
-from genvsdisc.pipeline.running.console import say
+from genvsdisc.pipeline.running.console import say, size
 from genvsdisc.pipeline.running.redraw import drawn_by_other_code
 from genvsdisc.pipeline.running.snakemake_internals import is_cluster_profile
 from genvsdisc.pipeline.running.targets import Targets
 from genvsdisc.store.folders import Store
 from genvsdisc.system import collect_garbage_seldom
+
+SLOW_FILE_BYTES = 30_000_000
 
 
 def layers_of(args: Namespace) -> list[config.Layer]:
@@ -60,10 +62,15 @@ def schedule_of(args: Namespace) -> Schedule:
     return schedule
 
 
-def show(
-    args: Namespace, report: dict[str, Any], lines: list[str], remarks: Sequence[str] = ()
-) -> None:
-    """Prints the report as JSON or as `lines`. Remarks on how a file was read go to stderr."""
-    for remark in remarks:
-        say(remark)
-    print(json.dumps(report, indent=1) if args.json else "\n".join(lines))
+def show(args: Namespace, report: dict[str, Any], lines: list[str]) -> None:
+    """Prints the report as JSON or as `lines`, with its warnings. Beside JSON, which a person may
+    never see, they also go to stderr."""
+    warnings = [f"Warning: {sentence}" for sentence in report.get("warnings", ())]
+    if args.json and warnings:
+        say("\n".join(warnings))
+    print(json.dumps(report, indent=1) if args.json else "\n".join([*lines, *warnings]))
+
+
+def announce_reading(path: Path) -> None:
+    if path.is_file() and path.stat().st_size > SLOW_FILE_BYTES:
+        say(f"Reading {path} ({size(path.stat().st_size)}).")

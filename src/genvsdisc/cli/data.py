@@ -3,27 +3,23 @@
 from argparse import Namespace
 from typing import Any
 
-from genvsdisc.cli.context import show
+from genvsdisc.cli.context import announce_reading, show
 from genvsdisc.data.readers.labelled import Labelled, read_labelled
 from genvsdisc.store.specs.execution import OwnDataset
 
 
 def own_dataset(args: Namespace) -> OwnDataset:
-    return OwnDataset(path=args.file, text=args.text, label=args.label, groups=tuple(args.group))
+    columns = {"text": args.text, "label": args.label, "groups": tuple(args.group)}
+    return OwnDataset(path=args.file, encoding=args.encoding, **columns)
 
 
-def described(read: Labelled) -> list[str]:
+def described(read: Labelled) -> str:
     columns = ", ".join(f"the {role} in '{name}'" for role, name in read.columns.items())
-    lines = [
-        f"{len(read.texts):,} rows in {len(read.labels.categories):,} classes, with {columns}.",
-        *read.remarks,
-    ]
-    if read.repeats:
-        lines.append(f"{read.repeats:,} rows repeat an earlier text, and will be left out.")
-    return lines
+    return f"{len(read.texts):,} rows in {len(read.labels.categories):,} classes, with {columns}."
 
 
 def run(args: Namespace) -> int:
+    announce_reading(args.file)
     read = read_labelled(own_dataset(args))
     labels, *groups = (v.value_counts().to_dict() for v in (read.labels, *read.groups.values()))
     report: dict[str, Any] = {
@@ -35,12 +31,13 @@ def run(args: Namespace) -> int:
         "dropped": read.dropped,
         "repeats": read.repeats,
         "obstacle": read.obstacle(),
+        "warnings": read.remarks,
     }
-    lines = [described(read)[0]]
+    lines = [described(read)]
     for name, counts in {"label": labels, **report["groups"]}.items():
         lines += [f"{name}:", *(f"  {count:>9,}  {value}" for value, count in counts.items())]
     lines.append(f"Digest of the texts and labels: {report['digest']}")
     if report["obstacle"]:
         lines.append(f"It cannot be audited. {report['obstacle']}")
-    show(args, report, lines, described(read)[1:])
+    show(args, report, lines)
     return 0

@@ -3,16 +3,17 @@
 from argparse import Namespace
 from typing import Any
 
-from genvsdisc.cli.context import show
+from genvsdisc.cli.context import announce_reading, show
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.metrics.predictions import LABEL, PREDICTION, evaluate_table
 from genvsdisc.plotting.table import Block, Table
 
 
 def run(args: Namespace) -> int:
-    table = read_table(args.file, (*LABEL, *PREDICTION))
+    announce_reading(args.file)
+    table = read_table(args.file, (*LABEL, *PREDICTION), args.encoding)
     report = evaluate_table(table, args.group, identities=args.identities)
-    show(args, report, _lines(report), table.remarks)
+    show(args, report, _lines(report))
     return 0
 
 
@@ -43,9 +44,4 @@ def _lines(report: dict[str, Any]) -> list[str]:
         lines.append(f"Worst-group accuracy {value} ({interval}): {where}.")
     if any(group["accuracy"] is None for group in report["groups"]):
         lines.append("A dash: the group is empty, and is left out of the worst.")
-    if report["collapsed"]:
-        lines.append(
-            "Warning: the model predicts one class only. That is collapse, and no evidence of a "
-            "shortcut."
-        )
     return lines

@@ -7,6 +7,7 @@ The defaults have a version, since a changed default gives a model another key. 
 and no `defaults` is taken for a copy of the first release's, and asks for version 1.
 """
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from genvsdisc.config import shipped
 from genvsdisc.config.settings import AXES, SCALES, Settings, merge
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.models.registry import PARADIGMS
@@ -53,6 +55,12 @@ def read_file(path: Path) -> Layer:
 def load(project: Path, *overrides: Mapping[str, Any], cluster: bool = False) -> Settings:
     """The project's config.yaml, then the working folder's if it has its own, then `overrides`."""
     return resolve([*file_layers(project), *overrides], cluster=cluster)
+
+
+def write_shipped() -> None:
+    layer = read_file(Path("config.yaml"))
+    values = {s: shipped.values_of(resolve([layer, {"scale": s}])) for s in shipped.SCALES}
+    shipped.FILE.write_text(json.dumps(values) + "\n")
 
 
 def file_layers(project: Path) -> list[Layer]:
@@ -124,7 +132,7 @@ def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Se
         if scale != chosen:
             unshadowed = {key: value for key, value in top.items() if key not in blocks[scale]}
             _validate(blocks[scale] | unshadowed | {"scale": scale}, f"scales.{scale}")
-    return settings
+    return settings.model_copy(update={"changes": shipped.changes(settings)})
 
 
 def _nulls(value: Any) -> Any:

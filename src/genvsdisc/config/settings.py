@@ -32,7 +32,8 @@ AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds", "recipe")
 # The settings that change no result, and so enter no key.
 UNKEYED = (
     *Execution.model_fields,
-    *("threads", "prune", "confirm", "gflops", "models_per_gpu", "cluster", "show_text"),
+    *("threads", "prune", "confirm", "gflops", "models_per_gpu", "cluster", "show_text", "out"),
+    "changes",
 )
 
 
@@ -141,11 +142,12 @@ class Settings(Frozen):
     """docs/configuration.md explains each key."""
 
     other_keys = (*AXES, "scales")
-    hidden_keys = ("subset",)
+    hidden_keys = ("subset", "changes")
 
     scale: str
     defaults: Annotated[Positive, Field(le=2)]
     subset: Axes = Axes()
+    changes: dict[str, Any] = Field(default_factory=dict)  # see `shipped`
     grid: Axes
     # A key that the first release's config.yaml lacks needs a default here.
     survey: Axes = Axes(datasets=NINE, n_train=(256, 4096))
@@ -173,6 +175,8 @@ class Settings(Frozen):
     rewriter: Rewriter
 
     results: Folder
+    out: Folder = Path()
+    private: bool = True
     data_dir: Folder | None
     device: Literal["auto", "cpu", "cuda"]
     threads: Annotated[int | Literal["auto"], word_or_count("auto")]
@@ -275,7 +279,7 @@ class Settings(Frozen):
 
     @property
     def execution(self) -> Execution:
-        values = {name: getattr(self, name) for name in Execution.model_fields}
+        values = {name: getattr(self, name) for name in Execution.model_fields if name != "run"}
         values["rewriter"] = Access(**self.rewriter.model_dump(include=set(Access.model_fields)))
         return Execution(
             **{k: v.absolute() if isinstance(v, Path) else v for k, v in values.items()}

@@ -1,19 +1,21 @@
 """Accuracy by group from a user's own table of labels and predictions, for `genvsdisc groups`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from genvsdisc.data import attributes
-from genvsdisc.data.readers import limits
-from genvsdisc.data.readers.tables import TEXT, Table, column_name
+from genvsdisc.data.readers import classes, limits
+from genvsdisc.data.readers.tables import TEXT, Table
 from genvsdisc.errors import UserError
+from genvsdisc.metrics.codes import accuracy_if_recoded
 from genvsdisc.metrics.groups import evaluate
 
 LABEL = ("label", "y_true", "true_label", "target", "gold", "y")
 PREDICTION = ("prediction", "y_pred", "predicted_label", "predicted", "pred")
+LEAST_ROWS = 10  # with fewer, a class may be missing from a column by chance
 # Columns with these names are not taken for attributes unless the user names them.
 NOT_AN_ATTRIBUTE = re.compile(
     "|".join([r"|unnamed.*|id|index|member|n_tokens|(logit|prob)_\w+", *TEXT])
@@ -26,25 +28,59 @@ def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> d
     With `identities`, a column holds the share of annotators who found that identity in the text.
     """
     label_column, prediction_column = table.find(LABEL), table.find(PREDICTION)
-    label, prediction = table.categories(label_column, prediction_column)
+    label, prediction = classes.read(table, label_column, prediction_column)
     table.require(label_column, label.codes >= 0, "a class")
     table.require(prediction_column, prediction.codes >= 0, "a class")
     if all(name.isdecimal() for name in set(label)):
         is_score = pd.Series(prediction).str.fullmatch(r"-?\d*\.\d+").to_numpy(dtype=bool)
         table.require(prediction_column, ~is_score, "a class, not a score")
     limits.require_classes(table.origin, len(label.categories))
-    if len(set(label)) > 1 and not set(label) & set(prediction):
-        raise UserError(
-            f"{table.origin}: no prediction is one of the labels, as '{prediction[0]}' is not "
-            f"'{label[0]}'. Write classes in the same way in both columns."
-        )
+    warnings = [*table.remarks, *classes.doubts(label.remove_unused_categories())]
+    warnings += _on_codes(table.origin, label, prediction)
     if not names:
         others = [name for name in table.columns if name not in (label_column, prediction_column)]
         names = [name for name in others if not NOT_AN_ATTRIBUTE.fullmatch(name)]
     if not names:
         raise UserError(f"{table.origin} has no attribute. Add a column for each, such as gender.")
+    columns = {name: table.named(name) for name in names}
     if identities:
-        groups = {name: attributes.presence(table.shares(column_name(name))) for name in names}
+        groups = {name: attributes.presence(table.shares(own)) for name, own in columns.items()}
     else:
-        groups = {name: attributes.read(table, column_name(name)) for name in names}
-    return evaluate(label, prediction, groups)
+        groups = {name: attributes.read(table, own) for name, own in columns.items()}
+    warnings += _on_repeats(table)
+    report = evaluate(label, prediction, groups)
+    if report["collapsed"]:
+        warnings.append(
+            "The model predicts one class only. That is collapse, and no evidence of a shortcut."
+        )
+    return report | {"warnings": warnings}
+
+
+def _on_codes(origin: str, label: pd.Categorical, prediction: pd.Categorical) -> Iterator[str]:
+    """Refuses, or warns, if the two columns may write the same classes differently."""
+    labels, predicted = (list(c.remove_unused_categories().categories) for c in (label, prediction))
+    foreign, missed = set(predicted) - set(labels), set(labels) - set(predicted)
+    sets = f"labels are {', '.join(labels[:20])}, and the predictions {', '.join(predicted[:20])}"
+    recoded = accuracy_if_recoded(label.codes.astype(int), prediction.codes.astype(int))
+    disjoint = len(labels) > 1 and len(missed) == len(labels)
+    # As when one column counts from 0 and the other from 1: a whole class seems to be replaced.
+    replaced = len(foreign) == len(missed) and prediction.isin(foreign).mean() > 0.5 / len(labels)
+    if disjoint or (foreign and missed and (recoded or (replaced and len(label) >= LEAST_ROWS))):
+        raise UserError(f"{origin}: the {sets}. Write classes in the same way in both columns.")
+    if foreign:
+        yield f"The {sets}. A prediction that is no label counts as wrong."
+    if recoded:
+        yield (
+            f"The accuracy is {(label == prediction).mean():.2f}, but it is {recoded:.2f} if the "
+            "predicted classes are renamed. Check that both columns use the same codes."
+        )
+
+
+def _on_repeats(table: Table) -> Iterator[str]:
+    """Only an id or a text can show that two rows are one example."""
+    known = [name for name in ("id", *TEXT) if table.columns.count(name) == 1]
+    if known and (count := table.frame.astype(str).duplicated().sum()):
+        yield (
+            f"{count:,} rows repeat an earlier row, {known[0]} and all. Each is counted, so the "
+            "intervals are too narrow. Remove them."
+        )

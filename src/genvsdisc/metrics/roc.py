@@ -42,27 +42,37 @@ def auroc_influence(scores: Floats, member: Bools) -> Floats:
 
 
 def auroc_interval(
-    scores: Floats, member: Bools, *, cross_fitted: bool = False
+    scores: Floats,
+    member: Bools,
+    *,
+    cross_fitted: bool = False,
+    examples: NDArray[np.int64] | None = None,
 ) -> tuple[float, float]:
     """The 95% interval from DeLong's variance, on the logit scale so that it stays within 0 and 1.
 
     Cross-fitted scores are not independent: row i shapes the score of row j, and j that of i.
-    Near chance that can double the variance, so for them it is doubled throughout.
+    Near chance that can double the variance, so for them it is doubled throughout. Nor are rows
+    that are copies of one of the `examples`, so their errors are added before they are squared.
     """
     members, nonmembers = _placements(scores, member)
-    area = members.mean()
+    area, fewer = members.mean(), min(len(members), len(nonmembers))
+    if examples is not None:
+        fewer = min(len(np.unique(examples[side])) for side in (member, ~member))
     if area in (0, 1):
         # DeLong's variance is 0 here. The bound uses instead that m disjoint pairs of a member
         # and a non-member are all ranked correctly with probability AUROC^m.
-        bound = 0.025 ** (1 / min(len(members), len(nonmembers)))
+        bound = 0.025 ** (1 / fewer)
         return (bound, 1.0) if area == 1 else (0.0, 1 - bound)
     variance = members.var(ddof=1) / len(members) + nonmembers.var(ddof=1) / len(nonmembers)
+    if examples is not None:
+        by_example = np.bincount(examples, auroc_influence(scores, member))
+        variance = max(variance, by_example @ by_example * fewer / max(1, fewer - 1))
     if cross_fitted:
         variance *= 2
     margin = ndtri(0.975) * np.sqrt(variance) / (area * (1 - area))
     # Near 0 or 1 the variance rests on a few misranked rows, and is mostly too small. So each end
     # lies at least as far away as one wholly misranked row would move the AUROC.
-    one_row = 1 / min(len(members), len(nonmembers))
+    one_row = 1 / fewer
     low = min(expit(logit(area) - margin), max(0, area - one_row))
     high = max(expit(logit(area) + margin), min(1, area + one_row))
     return float(low), float(high)

@@ -4,6 +4,8 @@ They are printed on each figure and table, and a claim that any of them touches 
 `reproduced` nor `contradicted`. Their wording is part of a drawing's key.
 """
 
+import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Any
@@ -19,6 +21,7 @@ from genvsdisc.store.specs.data import DataSpec
 from genvsdisc.store.specs.results import Departure, DepartureKind
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, SEARCHED
 
+SHOWN_CHANGES = 12
 SOURCES = {
     "generated": "Generated text stands in for the named data sets.",
     "installed": "Held-out rows are carved from the published training split.",
@@ -48,6 +51,7 @@ def of_models(
     found += _of_recipes(graph, axes, protocol)
     if settings.scale == "paper":
         found += _of_settings(settings)
+    found += _of_changes(settings.changes, protocol, axes)
     return [*found, *of_sources(graph, axes.datasets)]
 
 
@@ -139,6 +143,36 @@ def _of_settings(settings: Settings) -> Iterator[Departure]:
     yield from _outside(settings.tokenizers, checkpoints, "tokenizers.")
 
 
+def _of_changes(found: dict[str, Any], protocol: Protocol, axes: Axes) -> list[Departure]:
+    """Of the settings that text models and their attacks depend on. Shapes are stated anyway."""
+    if protocol is MEMBERSHIP:
+        own = ["grid.", "attack.", "studies.", "beyond.", "tune", "training."]
+    else:
+        own = ["shortcut.grid.", "shortcut.correlations", "shortcut.training."]
+    training = own.pop()
+    own += [f"{training}{paradigm}." for paradigm in axes.paradigms]
+    own += [f"models.{size}.heads" for size in axes.sizes]
+    shared = ("roles.", "tokenizers.", "max_length", "precision", "noise_draws", "generated_rows")
+    return _changed(found, *own, *shared)
+
+
+def _changed(found: dict[str, Any], *prefixes: str) -> list[Departure]:
+    """One value that several paradigms share is written once, as in training.{ar,par}.epochs=3."""
+    grouped: dict[tuple[str, str], list[str]] = {}
+    for key, value in found.items():
+        if key.startswith(prefixes) and not key.endswith("grid.recipe"):  # recipes have labels
+            match = re.fullmatch(r"(.*training\.)(\w+)(\..+)", key)
+            start, paradigm, end = match.groups() if match else (key, "", "")
+            grouped.setdefault((start, f"{end}={json.dumps(value)}"), []).append(paradigm)
+    listed = [
+        start + (f"{{{','.join(names)}}}" if len(names) > 1 else names[0]) + end
+        for (start, end), names in grouped.items()
+    ]
+    more = f"; and {len(listed) - SHOWN_CHANGES} more" if len(listed) > SHOWN_CHANGES else ""
+    text = f"Changed from the defaults: {'; '.join(listed[:SHOWN_CHANGES])}{more}."
+    return [Departure(kind="settings", text=text)] if listed else []
+
+
 def _outside(block: Frozen, allowed: Allowed, prefix: str) -> Iterator[Departure]:
     values = block.model_dump(include=set(allowed))
     for name, choices in allowed.items():
@@ -181,6 +215,7 @@ def of_theory(settings: Settings) -> list[Departure]:
     if settings.scale != "paper":
         text = f"{settings.scale.capitalize()} scale, where this simulation has its full size."
         changed = of_scale(settings) if changed else [Departure(kind="scale", text=text)]
+    changed += _changed(settings.changes, "theory.")
     return [*changed, *_of_seeds(settings.seeds_for(settings.theory))]
 
 
@@ -189,6 +224,7 @@ def of_toys(settings: Settings) -> list[Departure]:
     return [
         *of_scale(settings),
         Departure(kind="data", text=variances),
+        *_changed(settings.changes, "shortcut.toys."),
         *_of_seeds(settings.seeds_for(settings.shortcut.toys)),
     ]
 

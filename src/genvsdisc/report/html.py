@@ -1,6 +1,7 @@
 """One self-contained page from a template. Every value is escaped."""
 
 import base64
+import time
 from pathlib import Path
 from typing import Any
 
@@ -21,4 +22,7 @@ def render(template: str, path: Path, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    path.write_text(environment.get_template(template).render(values, version=__version__), "utf-8")
+    date = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
+    path.write_text(
+        environment.get_template(template).render(values, version=__version__, date=date), "utf-8"
+    )

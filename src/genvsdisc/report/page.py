@@ -128,6 +128,8 @@ def run(spec: ReportSpec, task: Task) -> None:
         "report.html",
         task.output / "index.html",
         scale=spec.scale,
+        options=spec.options,
+        digest=task.scratch.name.rpartition("-")[2],  # its key
         findings=findings(judged, varied, attacks),
         headline=entries.get(next(figures, "")),
         paradigms=[scoring.description for scoring in SCORINGS.values()],

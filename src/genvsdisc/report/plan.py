@@ -42,7 +42,8 @@ def _options(settings: Settings) -> Iterator[str]:
     yield f"scale={settings.scale}"
     if settings.defaults == 1:
         yield "defaults=1"
-    yield from (f"{axis}={','.join(map(str, v))}" for axis, v in changed.pop("subset", {}).items())
+    for axis, values in changed.pop("subset", {}).items():
+        yield f"{axis}={shlex.quote(','.join(map(str, values)))}"
     for key, value in changed.items():
         text = yaml.safe_dump([value], default_flow_style=True, width=10**6).strip()[1:-1]
         yield f"{key}={shlex.quote(text)}"

@@ -4,6 +4,7 @@
 <stage>/<name>-<key>/done        an empty marker for Snakemake, which may delete it at any time
 .work/<stage>/<name>-<key>/      unfinished: checkpoint, progress, output being written
 .damaged/<stage>/<name>-<key>-*  a damaged folder that was set aside, to be inspected
+.runs/                           see `runs`
 """
 
 import json
@@ -32,6 +33,7 @@ STAGES = (
     *("evaluate", "simulate", "measure", "aggregate", "draw"),
 )
 KEYED = re.compile(r".+-[0-9a-f]{16}(-[0-9a-f]{8})?")
+FILE = re.compile(r"\w[\w.-]{0,200}")
 MANIFEST = "manifest.json"
 MARKER = "done"
 PROGRESS = "progress"
@@ -45,16 +47,35 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
     """A manifest lists a folder's files and says how it was made. None if it cannot be read."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError, RecursionError):
         return None
-    if not isinstance(manifest, dict) or not {"format", "files"} <= manifest.keys():
+    except PermissionError:
+        raise UserError(
+            f"{folder} is private to another user. Ask them to share it with chmod -R go+rX, or "
+            "use another store with results=DIR."
+        ) from None
+    if not (isinstance(manifest, dict) and isinstance(manifest.get("format"), int)):
         return None
     if manifest["format"] != FORMAT:
         raise UserError(
             f"{folder} has store format {manifest['format']}, and this version of genvsdisc reads "
             f"format {FORMAT}. Update genvsdisc, or use another store with results=DIR."
         )
-    return manifest
+    return manifest if _is_well_formed(manifest) else None
+
+
+def _is_well_formed(manifest: dict[str, Any]) -> bool:
+    files, upstream = manifest.get("files"), manifest.get("upstream", {})
+    mappings = (files, upstream, manifest.get("spec", {}), manifest.get("details", {}))
+    return (
+        all(isinstance(value, dict) for value in mappings)
+        and all(isinstance(folder, str) for folder in upstream.values())
+        and bool(files)
+        and all(
+            isinstance(about, dict) and {"bytes", "sha256"} <= about.keys() and FILE.fullmatch(name)
+            for name, about in manifest["files"].items()
+        )
+    )
 
 
 def stored_key(folder: Path) -> str:
@@ -160,13 +181,14 @@ class Store:
         (self.root / folder / WEIGHTS).unlink(missing_ok=True)
 
     def listed(self, area: str = ".") -> set[str]:
-        """The folders in the store, or in its `.work` or `.damaged` area, whole or not."""
+        """The folders in the store, or in its `.work` or `.damaged` area, whole or not. Those that
+        are private to another user are left out."""
         found = set()
         for stage in STAGES:
             with suppress(FileNotFoundError, NotADirectoryError):
                 names = os.listdir(self.root / area / stage)
                 found |= {f"{stage}/{name}" for name in names if KEYED.fullmatch(name)}
-        return found
+        return {folder for folder in found if os.access(f"{self.root}/{area}/{folder}", os.R_OK)}
 
     def filled(self) -> set[str]:
         """The folders in the store that hold something, whole or not."""
@@ -220,11 +242,15 @@ class Store:
                     path.unlink(missing_ok=True)
 
     @contextmanager
-    def writing(self, folder: str) -> Iterator[Path]:
+    def writing(self, folder: str, *, private: bool = False) -> Iterator[Path]:
         """An empty folder to write into. It is this process's own, so that even where the file
-        system's locks do not reach across machines, two writers never mix their files."""
+        system's locks do not reach across machines, two writers never mix their files. If
+        `private`, only its owner can open it, or its checkpoints."""
         output = self.scratch(folder) / f"output-{uuid.uuid4().hex[:8]}"
-        output.mkdir(parents=True)
+        output.mkdir(0o700 if private else 0o777, parents=True)
+        if private:
+            with suppress(PermissionError):  # some file systems have no modes
+                self.scratch(folder).chmod(0o700)
         (self.scratch(folder) / FAILURE).unlink(missing_ok=True)
         try:
             yield output
@@ -237,11 +263,16 @@ class Store:
         """Adds the manifest, and stores the folder with one rename. If a whole one is stored
         already, that one is kept, unless `replace`."""
         target, files = self.root / folder, {}
+        mode = output.stat().st_mode & 0o666  # by the umask, which safetensors would ignore
         for path in sorted(output.iterdir()):
+            with suppress(PermissionError):  # some file systems have no modes
+                path.chmod(mode)
             flush(path)
             files[path.name] = {"bytes": path.stat().st_size, "sha256": sha256(path)}
         with replacing(output / MANIFEST) as path:
             path.write_text(json.dumps({"format": FORMAT, **record, "files": files}, indent=1))
+            with suppress(PermissionError):
+                path.chmod(mode)
         target.parent.mkdir(exist_ok=True)
         if replace and self.has(folder):
             target.rename(self.scratch(folder) / f"replaced-{uuid.uuid4().hex[:8]}")

@@ -52,7 +52,7 @@ def holding(path: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[B
         lock.release()
 
 
-def is_held(path: str) -> bool:
+def is_held(path: str, *, if_unknown: bool = False) -> bool:
     """True while a living process holds it."""
     lease = Path(path + LEASE_SUFFIX)
     if not (Path(path).exists() or lease.exists()):
@@ -60,7 +60,7 @@ def is_held(path: str) -> bool:
     try:
         lock, acquired = try_lock(path)
     except PermissionError:  # someone else's store
-        return False
+        return if_unknown
     if acquired:
         lock.release()
     elif isinstance(lock, filelock.SoftFileLease):  # its holder may have died on another machine

@@ -198,3 +198,26 @@ def test_a_model_that_refuses_everything_is_not_paid_to_the_end(server):
         with pytest.raises(UserError, match="refused, empty or cut off"):
             rewritten(server, concurrency=1)
     assert len(server.seen) == 21
+
+
+def test_a_servers_error_is_told_without_its_words(server):
+    server.usual = 422
+    with pytest.raises(UserError, match=r"answered 422 \(some_error\)") as caught:
+        rewritten(server)
+    assert "Trouble" not in str(caught.value)
+
+
+def test_reasoning_is_left_out_of_a_rewrite_and_counts_against_the_tokens(server):
+    server.usual = ("done", f"<think>{'hm ' * 600}</think>Verily")
+    with pytest.raises(UserError, match=r"used up rewriter\.max_tokens"):
+        rewritten(server, max_tokens=9000, concurrency=1)
+    assert len(server.seen) == 10
+    assert set(rewritten(server)["genz"]) == {"Verily"}
+
+
+def test_another_attempt_at_the_job_does_not_spend_the_limit_again(server):
+    server.script = {text: ["cut"] for text in TEXTS}
+    for _ in range(3):
+        with pytest.raises(UserError, match=r"used up rewriter\.max_requests"):
+            rewritten(server, max_requests=130)
+    assert len(server.seen) == 130

@@ -1,102 +1,100 @@
-"""Reads CSV and TSV files as people save them, and turns a spreadsheet's rows into a table."""
+"""Text files with a row on each line: CSV, TSV, fastText's, or a label and then the text.
+
+The parser is Python's `csv` in strict mode. Those of pandas and Arrow accept a stray quote, and
+join the rows up to the next one into a single cell.
+"""
 
 import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, product
+from typing import TextIO
 
-import pandas as pd
-
-from genvsdisc.data.readers.limits import require_rows
-from genvsdisc.data.readers.tables import Table, column_name
+from genvsdisc.data.readers.grids import TITLE_LINES, known_names, tabulate
+from genvsdisc.data.readers.tables import Table
 from genvsdisc.errors import UserError
 
-HEADER_LINES = 20  # how far down a title may push the header
-CHUNK = 50_000  # rows held as Python strings, which take many times the room of a frame's
-
-Likeness = tuple[int, int]
-
-
-def likeness(cells: Sequence[str], expected: Sequence[str]) -> Likeness:
-    """Rates how much a row looks like a header, by its known column names and then its width."""
-    filled = [column_name(cell) for cell in cells if cell.strip()]
-    known = len(set(expected) & set(filled))
-    if known == 1:  # a single known word could be chance
-        known = 0
-    return known, len(filled)
+DELIMITERS = ",;\t|"
+SAMPLE_LINES = 200
+FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 
-def tabulate(
-    origin: str, header: Sequence[str], rows: Iterable[tuple[int, list[str]]], unit: str, above: int
-) -> Table:
-    """Builds a table from numbered rows. Remarks count empty rows and those `above` the header."""
-    header, blank, count = list(header), 0, 0
-    while header and not header[-1].strip():
-        header.pop()
+def _header(top: list[str], expected: Sequence[str]) -> tuple[int, str] | None:
+    """The line and the delimiter that give the most known names, if any do."""
 
-    def filled() -> Iterator[tuple[int, list[str]]]:
-        nonlocal blank
-        for number, cells in rows:
-            if not "".join(cells).strip():
-                blank += 1
-            elif len(cells) < len(header) or "".join(cells[len(header) :]).strip():
-                raise UserError(
-                    f"{origin}, {unit} {number}: {len(cells)} cells under a header of "
-                    f"{len(header)}. Complete or remove the {unit}, and put in double quotes any "
-                    "cell that holds the separator."
-                )
-            elif cells[: len(header)] == header:
-                raise UserError(f"{origin}, {unit} {number}: the header is repeated. Remove it.")
-            else:
-                yield number, cells[: len(header)]
+    def rank(choice: tuple[int, str]) -> tuple[int, int, int]:
+        cells = next(csv.reader([top[choice[0]]], delimiter=choice[1], skipinitialspace=True))
+        return known_names(cells, expected), -choice[0], len(cells)
 
-    source, frames = filled(), []
-    while chunk := list(islice(source, CHUNK)):
-        require_rows(origin, count := count + len(chunk))
-        numbers, cells = zip(*chunk, strict=True)
-        frames.append(pd.DataFrame(cells, index=numbers, columns=header, dtype=str))
-    skipped = {f"{unit}s above the header": above, f"empty {unit}s": blank}
-    remarks = tuple(f"Skipped {what}: {count:,}." for what, count in skipped.items() if count)
-    return Table(origin, pd.concat(frames) if frames else pd.DataFrame(), unit, remarks=remarks)
+    best = max(product(range(len(top[:TITLE_LINES])), DELIMITERS), key=rank)
+    return best if rank(best)[0] else None
 
 
-def read(origin: str, text: io.TextIOBase, expected: Sequence[str]) -> Table:
+def _delimiter(top: list[str], least_share: float) -> str | None:
+    """The one that gives most rows the same width. A tab comes first, as texts seldom hold one."""
+    shares = {}
+    for delimiter in DELIMITERS:
+        widths = Counter(len(cells) for cells in csv.reader(top, delimiter=delimiter) if cells)
+        shares[delimiter] = max((widths[w] / widths.total() for w in widths if w > 1), default=0)
+    best = "\t" if shares["\t"] >= 0.8 else max(shares, key=shares.__getitem__)
+    return best if shares[best] >= least_share else None
+
+
+def _fasttext(line: str) -> list[str]:
+    return [", ".join(FASTTEXT_LABEL.findall(line)), FASTTEXT_LABEL.sub("", line)]
+
+
+def read(origin: str, text: TextIO, expected: Sequence[str]) -> Table:
     csv.field_size_limit(2**31 - 1)
-    top = list(islice(text, HEADER_LINES))
+    top = list(islice(text, SAMPLE_LINES))
+    text.seek(0)
+    if header := _header(top, expected):
+        return _separated(origin, text, expected, *header)
+    if FASTTEXT_LABEL.search(top[0]) and not re.search(r"__label__\S*[,;]", top[0]):
+        rows = enumerate(chain([["label", "text"]], map(_fasttext, text)))
+        table = tabulate(origin, rows, ("label", "text"), "line")
+        labels = table.frame["label"].map(lambda cell: cell.split(", ") if ", " in cell else cell)
+        return replace(table, frame=table.frame.assign(label=labels))
+    is_csv = re.search(r"\.[ct]sv(\.gz)?$", origin, re.IGNORECASE)
+    if delimiter := _delimiter(top, 0.5 if is_csv else 0.8):
+        return _separated(origin, text, expected, 0, delimiter)
+    rows = enumerate(([*line.split(maxsplit=1), "", ""][:2] for line in text), start=1)
+    table = tabulate(origin, rows, expected, "line")
+    return table.remark("No separator was found, so each line is split after its first word.")
 
-    def rank(choice: tuple[int, str]) -> tuple[int, bool, int]:
-        cells = next(csv.reader([top[choice[0]]], delimiter=choice[1], skipinitialspace=True), [])
-        known, width = likeness(cells, expected)
-        return known, choice[0] == 0 and width > 1, width
 
-    skip, delimiter = max(((i, d) for i in range(len(top)) for d in ",;\t|"), key=rank)
+def _separated(
+    origin: str, text: TextIO, expected: Sequence[str], skip: int, delimiter: str
+) -> Table:
+    """The first `skip` lines are not parsed, since a title may hold a stray quote."""
+    spaced = f"{delimiter} " in next(islice(text, skip, None))
 
     def parse(*, quoted: bool) -> Table:
         text.seek(0)
         reader = csv.reader(
-            islice(text, skip, None),
+            chain([""] * skip, islice(text, skip, None)),
             delimiter=delimiter,
-            skipinitialspace=f"{delimiter} " in top[skip],
+            skipinitialspace=spaced,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
             strict=True,
         )
         try:
-            rows = ((skip + reader.line_num, cells) for cells in reader)
-            table = tabulate(origin, next(reader), rows, "line", skip)
+            table = tabulate(origin, ((reader.line_num, row) for row in reader), expected, "line")
         except csv.Error as error:
             if quoted and delimiter == "\t":  # many programs write TSV with no quoting at all
                 return parse(quoted=False)
             raise UserError(
-                f"{origin}, line {skip + reader.line_num}: {error}. Complete or remove the line, "
-                f"and put in double quotes any cell that holds {delimiter!r} or a quote."
+                f"{origin}, line {reader.line_num}: {error}. Complete or remove the line, and put "
+                f"in double quotes any cell that holds {delimiter!r} or a quote."
             ) from None
-        if quoted and delimiter == "\t" and reader.line_num > 1 + len(table.frame):
+        if quoted and delimiter == "\t" and reader.line_num > skip + 1 + len(table.frame):
             with suppress(UserError):  # two stray quotes can swallow the rows between them
                 if len((other := parse(quoted=False)).frame) > len(table.frame):
                     return other
-        remark = () if quoted else ("Quotes are taken as part of the text.",)
-        return replace(table, decimal_comma=delimiter != ",", remarks=table.remarks + remark)
+        table = replace(table, decimal_comma=delimiter != ",")
+        return table if quoted else table.remark("Quotes are taken as part of the text.")
 
     return parse(quoted=True)

@@ -6,21 +6,21 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genvsdisc.data import attributes
-from genvsdisc.data.readers import limits
+from genvsdisc.data.readers import classes, limits
+from genvsdisc.data.readers.columns import LABEL, text_and_label
 from genvsdisc.data.readers.formats import read_table
-from genvsdisc.data.readers.tables import NOT_A_NUMBER, TEXT, column_name
+from genvsdisc.data.readers.tables import TEXT, Table, column_name
 from genvsdisc.errors import UserError
 from genvsdisc.store.specs.data import FileSource
 from genvsdisc.store.specs.execution import OwnDataset
 
-LABEL = ("label", "labels", "class", "target", "category", "sentiment", "y")
 LEAST_ROWS = 100
 CHARACTERS_PER_TOKEN = 4
 
@@ -43,23 +43,25 @@ class Labelled:
     dropped: dict[str, int]  # by reason
     remarks: tuple[str, ...]
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """A hash of the texts and labels as read. It does not depend on how the file was saved."""
         return _digest(zip(self.texts, self.labels, strict=True))
 
-    @property
+    @cached_property
     def details_digest(self) -> str:
         """A hash of what no model is trained on: the ids, the groups and the dropped counts."""
         groups = [[name, list(map(str, values))] for name, values in self.groups.items()]
         return _digest([self.ids, self.dropped, *groups])
 
-    @property
+    @cached_property
     def repeats(self) -> int:
         return len(self.texts) - len(set(self.texts))
 
     def obstacle(self) -> str | None:
         """Says why no model can be trained on this file, or returns None if one can."""
+        if list(self.labels.categories) == ["-1"]:
+            return f"Every label in {self.origin} is -1. {classes.WITHHELD}"
         if len(self.labels.categories) < 2:
             return (
                 f"{self.origin} has one class only in its column {self.columns['label']}. "
@@ -73,30 +75,35 @@ class Labelled:
         return None
 
 
-def _doubts(classes: list[str]) -> Iterator[str]:
-    """Yields a warning for each class name that may be a typing mistake."""
-    for name in classes:
-        if name.lower() in NOT_A_NUMBER:
-            yield f"'{name}' is taken for a class. Empty such cells if it means unknown."
-        elif (bare := name.strip(".,;:'\"")) != name and bare in classes:
-            yield f"'{name}' and '{bare}' are taken for two classes. If they are one, write one."
+def _rejections(table: Table) -> Iterator[str]:
+    """Prodigy exports the labels that its user turned down as well."""
+    answers = table.column("answer") if "answer" in table.columns else pd.Series()
+    if count := answers.isin(["reject", "ignore"]).sum():
+        yield (
+            f"{count:,} rows have the answer 'reject' or 'ignore', and are read like the rest. "
+            "Remove them, or if the answer is the class, give --label answer."
+        )
+
+
+def _repeats(texts: list[str], labels: pd.Categorical) -> Iterator[str]:
+    distinct = len(set(texts))
+    if distinct < len(texts):
+        yield f"{len(texts) - distinct:,} rows repeat an earlier text, and will be left out."
+        if others := len(set(zip(texts, labels.codes, strict=True))) - distinct:
+            yield (
+                f"{others:,} times a text recurs with another label, and only its first is kept. "
+                "If the file has a row for each label or each annotator, give each text one label."
+            )
 
 
 @lru_cache(maxsize=4)
 def _read(own: OwnDataset, version: object) -> Labelled:
-    named = [column_name(name) for name in (own.text, own.label, *own.groups) if name]
-    table = read_table(own.path, (*named, *TEXT, *LABEL))
-    columns = {}
-    for role, given, usual in (("text", own.text, TEXT), ("label", own.label, LABEL)):
-        remedy = f"Name its column with --{role}"
-        columns[role] = column_name(given) if given else table.find(usual, remedy)
-        if not given and columns[role] not in table.columns:
-            listed = ", ".join(column[:40] for column in table.columns[:30])
-            raise UserError(f"{own.path}: which is the {role}, of {listed}? {remedy}.")
-    if columns["text"] == columns["label"]:
-        raise UserError(f"{own.path}: {columns['text']} cannot be both the text and the label.")
+    named = [column_name(n) for n in (own.text, own.label, *own.groups) if n and not n.isdecimal()]
+    table = read_table(own.path, (*named, *TEXT, *LABEL), own.encoding)
+    groups = [table.named(name) for name in own.groups]
+    columns, guesses = text_and_label(table, own.text, own.label, groups)
     texts = [text.replace("\r\n", "\n").strip() for text in table.texts(columns["text"])]
-    lengths, (labels,) = np.array(list(map(len, texts))), table.categories(columns["label"])
+    lengths, (labels,) = np.array(list(map(len, texts))), classes.read(table, columns["label"])
     if lengths.max() > limits.MAX_CHARACTERS:
         raise UserError(
             f"{own.path}, {table.unit} {table.frame.index[lengths.argmax()]}: the text is over the "
@@ -113,8 +120,11 @@ def _read(own: OwnDataset, version: object) -> Labelled:
         for reason, rows in faults.items()
         if rows.any()
     ]
-    remarks += _doubts(list(labels.categories))
-    ids = [str(number) for number in range(1, len(texts) + 1)]
+    remarks += classes.doubts(labels)
+    remarks += [] if "answer" in columns.values() else _rejections(table)
+    texts = [texts[index] for index in kept]
+    remarks += _repeats(texts, labels)
+    ids = [str(number) for number in range(1, len(lengths) + 1)]
     if "id" in table.columns and "id" not in columns.values():
         given_ids = [re.sub(r"^(\d+)[.,]0$", r"\1", cell.strip()) for cell in table.texts("id")]
         if len({given_ids[index] for index in kept} - {""}) == len(kept):
@@ -124,12 +134,12 @@ def _read(own: OwnDataset, version: object) -> Labelled:
     return Labelled(
         origin=str(own.path),
         columns=columns,
-        texts=[texts[index] for index in kept],
+        texts=texts,
         labels=labels,
         ids=[ids[index] for index in kept],
-        groups={name: attributes.read(table, name)[kept] for name in map(column_name, own.groups)},
+        groups={name: attributes.read(table, name)[kept] for name in groups},
         dropped={reason: int(rows.sum()) for reason, rows in faults.items()},
-        remarks=(*table.remarks, *remarks),
+        remarks=(*table.remarks, *guesses, *remarks),
     )
 
 
@@ -139,8 +149,8 @@ def read_labelled(own: OwnDataset) -> Labelled:
     return _read(own, state and (state.st_mtime_ns, state.st_size))
 
 
-def describe(own: OwnDataset) -> tuple[FileSource, str]:
-    """Returns the source that enters a model's key, and the digest of the file's other columns."""
+def describe(own: OwnDataset) -> tuple[FileSource, str, tuple[str, ...]]:
+    """The source that enters a model's key, the digest of the other columns, and the warnings."""
     read = read_labelled(own)
     if problem := read.obstacle():
         raise UserError(problem)
@@ -151,7 +161,7 @@ def describe(own: OwnDataset) -> tuple[FileSource, str]:
         rows=len(read.texts) - read.repeats,
         mean_tokens=1 + sum(map(len, read.texts)) // len(read.texts) // CHARACTERS_PER_TOKEN,
     )
-    return source, read.details_digest
+    return source, read.details_digest, read.remarks
 
 
 def with_digests(files: Iterable[OwnDataset], *digests: str) -> Labelled:

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ TEXT = (
 TRUTH = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 MEMBERSHIP = {"member": 1, "nonmember": 0, "non-member": 0}
 NOT_A_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none")
+NESTED = (list, tuple, set, dict, np.ndarray)
 
 
 def column_name(name: object) -> str:
@@ -29,8 +31,11 @@ def _folded(word: str) -> str:
     return unicodedata.normalize("NFKC", word).casefold()
 
 
-def _encodable(cell: object) -> object:
-    """Replaces what is not valid Unicode: JSON can hold half an emoji, and Parquet any bytes."""
+def _plain(cell: object) -> object:
+    """A list of one stands for its item. What is not valid Unicode is replaced: JSON can hold half
+    an emoji, and Parquet any bytes."""
+    if isinstance(cell, list | np.ndarray) and len(cell) < 2:
+        cell = cell[0] if len(cell) else None
     if isinstance(cell, str) and not cell.isascii():
         cell = cell.encode(errors="surrogatepass")
     return cell.decode(errors="replace") if isinstance(cell, bytes) else cell
@@ -44,11 +49,27 @@ class Table:
     frame: pd.DataFrame  # its index is the line or row number that the user would look for
     unit: str = "row"
     decimal_comma: bool = False
-    remarks: tuple[str, ...] = ()  # notes for the user on how the file was read
+    remarks: tuple[str, ...] = ()  # warnings for the user, on how the file was read
+
+    def remark(self, *sentences: str) -> "Table":
+        return replace(self, remarks=(*self.remarks, *sentences))
 
     @property
     def columns(self) -> list[str]:
         return list(self.frame.columns)
+
+    def named(self, given: str) -> str:
+        """The column that a user means: by its name, by its key in a nested record, or failing
+        those by its position, from 1."""
+        name = column_name(given)
+        nested = [column for column in self.columns if column.endswith(f".{name}")]
+        if name in self.frame:
+            return name
+        if len(nested) == 1:
+            return nested[0]
+        if name.isdecimal() and 0 < int(name) <= len(self.columns):
+            return self.columns[int(name) - 1]
+        return name
 
     def column(self, name: str) -> pd.Series:
         if name not in self.frame:
@@ -61,8 +82,10 @@ class Table:
         return self.frame[name]
 
     def find(self, names: Sequence[str], remedy: str = "Rename all but one") -> str:
-        """Picks the column called `names[0]`, or else the only column with another of `names`."""
+        """Picks the column called `names[0]`, or else the only column with another of `names`, or
+        else the only one that is nested under such a key."""
         found = [name for name in names if name in self.frame]
+        found = found or [name for name in self.columns if name.rpartition(".")[2] in names]
         if len(found) > 1 and found[0] != names[0]:
             raise UserError(
                 f"{self.origin}: the {names[0]} could be in {' or '.join(found)}. {remedy}."
@@ -80,16 +103,22 @@ class Table:
                 f"It must be {need}. Correct or remove such rows."
             )
 
-    def _strings(self, name: str) -> pd.Series:
+    def is_single(self, name: str) -> NDArray[np.bool_]:
+        """False for each cell that holds several values."""
+        column = self.column(name)
+        if column.dtype != object:
+            return np.ones(len(column), dtype=bool)
+        return np.array([not isinstance(_plain(cell), NESTED) for cell in column])
+
+    def strings(self, name: str) -> pd.Series:
         column = self.column(name)
         if column.dtype == object:
-            nested = column.map(lambda cell: isinstance(cell, list | dict | np.ndarray))
-            self.require(name, ~nested.to_numpy(dtype=bool), "one value, not a list or an object")
-            column = pd.Series(list(map(_encodable, column)), column.index, dtype=object)
+            self.require(name, self.is_single(name), "one value, not a list or an object")
+            column = pd.Series(list(map(_plain, column)), column.index, dtype=object)
         return column.astype(str).fillna("")
 
     def texts(self, name: str) -> list[str]:
-        return list(self._strings(name))
+        return list(self.strings(name))
 
     def _number_like(self, text: pd.Series) -> pd.Series:
         text = text.str.strip().str.lower().str.replace("\u2212", "-")
@@ -98,15 +127,19 @@ class Table:
     def _parse(self, name: str, words: dict[str, int]) -> NDArray[np.float64]:
         column = self.column(name)
         if not pd.api.types.is_numeric_dtype(column):
-            column = self._number_like(self._strings(name))
+            column = self._number_like(self.strings(name))
             column = column.replace({word: str(value) for word, value in words.items()})
+            with suppress(ValueError):  # Arrow's conversion is quick, but all or nothing
+                return np.array(column.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan))
             # Python's own conversion, since pandas' is off in the last digit.
             column = column.where(pd.to_numeric(column, errors="coerce").notna(), "nan")
         return np.asarray(column.to_numpy(dtype=object, na_value=np.nan), dtype=np.float64)
 
-    def numbers(self, name: str) -> NDArray[np.float64]:
+    def numbers(self, name: str, *, logarithms: bool = False) -> NDArray[np.float64]:
+        """Among `logarithms`, minus infinity is that of 0."""
         values = self._parse(name, {})
-        self.require(name, np.isfinite(values), "a finite number")
+        good = np.isfinite(values) | (logarithms & np.isneginf(values))
+        self.require(name, good, "a finite number")
         return values
 
     def integers(self, name: str, low: int, high: int, remedy: str = "") -> NDArray[np.int64]:
@@ -125,7 +158,7 @@ class Table:
         values = self._parse(name, TRUTH)
         good = (values >= 0) & (values <= 1)
         if not (complete or good.all()):
-            good |= self._number_like(self._strings(name)).isin(NOT_A_NUMBER).to_numpy()
+            good |= self._number_like(self.strings(name)).isin(NOT_A_NUMBER).to_numpy()
         self.require(name, good, "a number from 0 to 1, true or false, or yes or no")
         return values
 
@@ -135,7 +168,7 @@ class Table:
         An empty cell has no value, nor has NA among numbers. 1.0 is the same as 1, and words that
         differ only in case take their commonest spelling.
         """
-        columns = [self._strings(name).str.strip() for name in names]
+        columns = [self.strings(name).str.strip() for name in names]
         counts = Counter(pd.concat(columns).value_counts().to_dict())
         written = pd.Series(sorted(counts, key=lambda word: (-counts[word], word)), dtype=str)
         plain = self._number_like(written)

@@ -5,6 +5,7 @@ Any error that remains stops the stage. It is not recorded as a failure of the s
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -32,14 +33,29 @@ def _key(variable: str, *, needed: bool) -> str:
     return key or "no-key-needed"
 
 
+def _kind(body: Any) -> str:
+    """The error's code words, such as model_not_found."""
+    about = body.get("error", body) if isinstance(body, dict) else None
+    words = [about.get(key) for key in ("type", "code", "param")] if isinstance(about, dict) else []
+    codes = [word for word in words if isinstance(word, str) and re.fullmatch("[a-z_]{1,40}", word)]
+    return f" ({', '.join(dict.fromkeys(codes))})" if codes else ""
+
+
+def _tokens(reply: Any, field: str, limit: int, outcome: Outcome, text: str) -> int:
+    """As the server counts them. One that does not is taken at two characters a token."""
+    counted = getattr(reply.usage, field, None)
+    return int(counted or (limit if outcome == "cut_off" else len(text) // 2))
+
+
 @contextmanager
-def _explained(sdk: Any, variable: str, key: str) -> Iterator[None]:
-    """Turns the SDK's errors into messages for the user that never show the key."""
+def _explained(sdk: Any, variable: str) -> Iterator[None]:
+    """Turns the SDK's errors into messages for the user. They leave out the server's own words,
+    which may quote the key or the sentence."""
     try:
         yield
     except sdk.APIError as error:
         status = getattr(error, "status_code", None)
-        if status in (401, 403):  # the server's own words may quote the key
+        if status in (401, 403):
             problem = f"refused the key ({status}). Check {variable}"
         elif status is None:
             problem = "cannot be reached. Check the connection and rewriter.base_url"
@@ -47,7 +63,7 @@ def _explained(sdk: Any, variable: str, key: str) -> Iterator[None]:
             remedy = "Check rewriter.model, rewriter.base_url and the account"
             if status == 429 or status >= 500:
                 remedy = "Check the account's limits, wait, or lower rewriter.concurrency"
-            problem = f"answered {status}: {error.message.replace(key, '[key]')[:300]}\n{remedy}"
+            problem = f"answered {status}{_kind(error.body)}. {remedy}"
         raise UserError(
             f"The rewriting server {problem}. Then run the same command again: every reply so far "
             "is cached."
@@ -75,7 +91,7 @@ def anthropic(model: str, access: Access) -> Ask:
     client = sdk.Anthropic(**_options(access, key))
 
     def ask(request: Request, limit: int) -> Reply:
-        with _explained(sdk, "ANTHROPIC_API_KEY", key):
+        with _explained(sdk, "ANTHROPIC_API_KEY"):
             try:
                 message = client.messages.create(
                     model=model,
@@ -88,7 +104,8 @@ def anthropic(model: str, access: Access) -> Ask:
                     return Reply("refused")
                 raise
             text = "".join(block.text for block in message.content if block.type == "text")
-            return Reply(ANTHROPIC_ENDS.get(message.stop_reason, "cut_off"), text)
+            outcome = ANTHROPIC_ENDS.get(message.stop_reason, "cut_off")
+            return Reply(outcome, text, _tokens(message, "output_tokens", limit, outcome, text))
 
     return ask
 
@@ -101,23 +118,26 @@ def openai(model: str, access: Access) -> Ask:
     client = sdk.OpenAI(**_options(access, key))
 
     def ask(request: Request, limit: int) -> Reply:
-        with _explained(sdk, "OPENAI_API_KEY", key):
+        with _explained(sdk, "OPENAI_API_KEY"):
             try:
-                choice = client.chat.completions.create(
+                completion = client.chat.completions.create(
                     model=model,
                     max_completion_tokens=limit,
                     messages=[
                         {"role": "system", "content": request.system},
                         {"role": "user", "content": request.user},
                     ],
-                ).choices[0]
+                )
             except sdk.BadRequestError as error:
                 if error.code in FILTER_CODES:
                     return Reply("refused")
                 raise
-            if choice.message.refusal:
-                return Reply("refused")
-            outcome = OPENAI_ENDS.get(choice.finish_reason, "cut_off")
-            return Reply(outcome, choice.message.content or "")
+            choice = completion.choices[0]
+            text, outcome = (
+                choice.message.content or "",
+                OPENAI_ENDS.get(choice.finish_reason, "cut_off"),
+            )
+            tokens = _tokens(completion, "completion_tokens", limit, outcome, text)
+            return Reply("refused" if choice.message.refusal else outcome, text, tokens)
 
     return ask

@@ -13,7 +13,6 @@ import os
 import threading
 import uuid
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 from genvsdisc.data.rewriting.prompt import Reply, Request
@@ -48,7 +47,9 @@ class Cache:
 
     def add(self, key: str, reply: Reply) -> None:
         kind = "rewrites" if reply.outcome == "done" else "failures"
-        line = json.dumps({"format": FORMAT, "key": key, **asdict(reply)})
+        line = json.dumps(
+            {"format": FORMAT, "key": key, "outcome": reply.outcome, "text": reply.text}
+        )
         with self._writing, (self.folder / f"{kind}-{self._suffix}").open("a") as file:
             file.write(line + "\n")
             file.flush()

@@ -31,6 +31,7 @@ class Request:
 class Reply:
     outcome: Outcome
     text: str = ""
+    tokens: int = 0  # that the server charged for, reasoning included
 
 
 Ask = Callable[[Request, int], Reply]  # the number is the most tokens in the reply
@@ -49,7 +50,7 @@ def _declines(text: str) -> bool:
 def _read(reply: Reply, original: str) -> Reply:
     if reply.outcome != "done":
         return Reply(reply.outcome)
-    text = reply.text.strip()
+    text = reply.text.rpartition("</think>")[2].strip()  # some servers leave reasoning in the reply
     if mirrored := re.fullmatch(r'\{\s*"\w+"\s*:\s*"(.*)"\s*\}', text, re.DOTALL):
         text = mirrored[1].replace('\\"', '"').strip()
     if _declines(text) and not _declines(original):

@@ -1,6 +1,5 @@
 """The `rewrite` stage: every sentence of a data set in both styles."""
 
-import itertools
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ import pandas as pd
 
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.data.rewriting import apis, prompt, rules
+from genvsdisc.data.rewriting.budget import within_budget
 from genvsdisc.data.rewriting.cache import Cache
 from genvsdisc.data.rewriting.prompt import Ask, Reply
 from genvsdisc.errors import UserError
@@ -127,19 +127,13 @@ def _ask_all(
     api = spec.backend in API_BACKENDS
     concurrency = task.execution.rewriter.concurrency if api else 1
     room = API_ROOM if api else LOCAL_ROOM
-    most = task.execution.rewriter.max_requests
-    sent = itertools.count(1)
-
-    def counted(request: prompt.Request, limit: int) -> Reply:
-        if api and next(sent) > most:
-            raise UserError(
-                f"Retries of empty or cut-off replies used up rewriter.max_requests ({most:,}). "
-                "Run the command again to allow as many more."
-            )
-        return ask(request, limit)
+    if api:
+        ask = within_budget(
+            ask, task.execution.rewriter, task.scratch / f"spent-{task.execution.run}"
+        )
 
     def work(key: str, text: str, style: str) -> Reply:
-        reply = prompt.answer(counted, text, getattr(spec.prompts, style), room)
+        reply = prompt.answer(ask, text, getattr(spec.prompts, style), room)
         cache.add(key, reply)
         return reply
 

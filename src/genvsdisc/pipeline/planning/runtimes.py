@@ -83,7 +83,7 @@ class Runtimes:
         for node in islice(sample, SAMPLE):
             manifest = read_manifest(store.root / node.folder) or {}
             details = manifest.get("details", {})
-            if details.get("steps") and (manifest["device"] != "cpu") == self.machine.gpu:
+            if details.get("steps") and (manifest.get("device") != "cpu") == self.machine.gpu:
                 share = details["steps"] / cost.Workload.of(node).steps
                 estimated += share * stated.seconds(node, details["threads"])
                 actual += details["training_seconds"]

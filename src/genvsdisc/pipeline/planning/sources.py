@@ -22,10 +22,10 @@ from genvsdisc.store.specs.data import (
 from genvsdisc.store.specs.execution import OwnDataset
 
 
-def described(own: OwnDataset) -> tuple[FileSource, str]:
+def described(own: OwnDataset) -> tuple[FileSource, str, tuple[str, ...]]:
     """A user's file enters a key by the rows that are read from it. So this is the one place where
     planning loads the reader, and with it pandas."""
-    found: tuple[FileSource, str] = pkgutil.resolve_name(
+    found: tuple[FileSource, str, tuple[str, ...]] = pkgutil.resolve_name(
         "genvsdisc.data.readers.labelled:describe"
     )(own)
     return found

@@ -29,6 +29,15 @@ def not_redrawn(names: list[str]) -> str:
     )
 
 
+def replacing(files: list[str]) -> str:
+    more = f" and {len(files) - 3} more" if len(files) > 3 else ""
+    return (
+        f"This run will overwrite {', '.join(files[:3])}{more}, from a run with other settings or "
+        "code. To keep both, add out=DIR to --config. The earlier command can also bring them back "
+        "from the store."
+    )
+
+
 def old_models(count: int) -> str:
     return (
         f"The store has {count:,} model(s) for these targets that were trained with the first "

@@ -5,6 +5,7 @@ import re
 import time
 import uuid
 from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,13 +32,13 @@ from genvsdisc.pipeline.running.snakemake_internals import Invocation
 from genvsdisc.pipeline.running.targets import (
     FILES,
     GRID_TARGETS,
-    NAME_OF_FILE,
     Targets,
     folder_of,
     is_target,
 )
+from genvsdisc.store import runs
 from genvsdisc.store.folders import STAGES
-from genvsdisc.store.keys import Node
+from genvsdisc.store.keys import Node, walk
 from genvsdisc.store.specs.results import DrawSpec
 from genvsdisc.system import collect_garbage_seldom, without_garbage_collection
 
@@ -51,6 +52,7 @@ class Controller:
         self.invocation = how = Invocation.of(workflow)
         self.logs = f"logs/{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         self.progress: Progress | None = None
+        self.registration = ExitStack()
         self.counts_only = False  # a dry run of so many jobs that it only counts them
         collect_garbage_seldom()
         if how.quiet:
@@ -75,11 +77,15 @@ class Controller:
                 snakemake_internals.limit_jobs(workflow, self.cluster.max_jobs)
             self.dag = Dag(self.schedule, self.logs, how)
             self.store = self.schedule.store.spelling
-            if re.search(r"[{}]|<\w+>", self.store):
-                raise UserError(
-                    f"Snakemake would read part of results={self.store} as a wildcard. "
-                    "Rename that folder, or give a symbolic link to it."
-                )
+            self.out = self.targets.out
+            for key, path in (("results", self.store), ("out", self.out)):
+                if re.search(r"[{}]|<\w+>", path):
+                    raise UserError(
+                        f"Snakemake would read part of {key}={path} as a wildcard. "
+                        "Rename that folder, or give a symbolic link to it."
+                    )
+            if self.out:
+                snakemake_internals.rename_targets(workflow, self.targets.located)
             if how.targets is not None:
                 say(announce.scale_line(settings.scale))
                 # Snakemake also builds any target that is named after one of these flags.
@@ -94,7 +100,7 @@ class Controller:
 
     def target_inputs(self, target: str) -> list[str]:
         """Of a rule such as `all` or `models`."""
-        files = [file for name in self._plan(target) for file in FILES[name]]
+        files = [file for name in self._plan(target) for file in self.targets.published(name)]
         if target in GRID_TARGETS:
             # With no input at all, Snakemake would run the rule and not say that nothing is left.
             return self.dag.markers(self.targets.results[target]) or [self.store]
@@ -109,7 +115,9 @@ class Controller:
     def publish_inputs(self, name: str) -> list[str]:
         self._prepare_summary()
         markers = self.dag.markers([self._drawing(name)])
-        return markers if self._published(name) else [*markers, *self.dag.forcing(FILES[name])]
+        if self._published(name):
+            return markers
+        return [*markers, *self.dag.forcing(self.targets.published(name))]
 
     def drawing_folder(self, name: str) -> str:
         return f"{self.store}/{self._drawing(name).folder}"
@@ -135,6 +143,9 @@ class Controller:
             SiteExecutor.adopt(executor, partial(outcome.give_up, self.schedule))
         with refusing():
             write_job_files(self.schedule, Path(self.logs), commit_of(self.project))
+        needed = (node.folder for node in walk(self.targets.roots))
+        plan = runs.registered(self.schedule.store.root, Path(self.logs).name, needed)
+        self.registration.enter_context(plan)
         if self.schedule.jobs:
             say(f"Logs: {self.logs}/")
         self.progress = Progress(self.schedule, self._selected())
@@ -147,9 +158,12 @@ class Controller:
         if self.progress:
             self.progress.stop()
             say(f"{self.progress.counts()} Finished in {duration(self.progress.elapsed)}.")
-        outcome.show_results(self.targets)
+        self.registration.close()
+        with refusing():
+            outcome.show_results(self.targets)
 
     def fail(self) -> None:
+        self.registration.close()
         if self.progress:
             self.progress.stop()
             say(self.progress.counts())
@@ -176,14 +190,16 @@ class Controller:
 
     def _published(self, name: str) -> bool:
         job = self.schedule.job_of(self._drawing(name))
-        return job is None and is_current(Path(self.drawing_folder(name)), FILES[name])
+        return job is None and is_current(
+            Path(self.drawing_folder(name)), self.targets.published(name)
+        )
 
     def _outdated(self, drawing: Node) -> bool:
         """Snakemake's flags can force a drawing to be made again, but no other stored result."""
         how = self.invocation
         if how.force_all or "draw" in how.forced or drawing.folder in map(folder_of, how.forced):
             return True
-        names = (NAME_OF_FILE.get(os.path.relpath(name), name) for name in how.forced)
+        names = (self.targets.name_of(name) or name for name in how.forced)
         if any(self.targets.drawings.get(name) is drawing for name in names):
             return True
         return drawn_by_other_code(drawing, self.schedule.store)
@@ -209,9 +225,9 @@ class Controller:
         for name in self.targets.drawings:
             if not self._published(name):
                 raise UserError(
-                    f"{FILES[name][0]} is missing, or was made with other settings or code. Run "
-                    "the same command without --report first, or name only targets that are "
-                    "built, as in: snakemake demo --report demo.html"
+                    f"{self.targets.published(name)[0]} is missing, or was made with other "
+                    "settings or code. Run the same command without --report first, or name only "
+                    "targets that are built, as in: snakemake demo --report demo.html"
                 )
 
     def _announce(self, overrides: Mapping[str, Any]) -> None:
@@ -227,6 +243,10 @@ class Controller:
             say(announce.FORCED)
         if schedule.not_redrawn:
             say(announce.not_redrawn(sorted(schedule.not_redrawn)))
+        stale = (name for name in list(self.targets.drawings) if not self._published(name))
+        files = (self.targets.published(name)[0] for name in stale)
+        if replaced := list(filter(os.path.exists, files)):
+            say(announce.replacing(replaced))
         if how.dry_run:
             if any(len(job.nodes) > 1 for job in schedule.jobs.values()):
                 say(announce.BUNDLED)

@@ -9,7 +9,8 @@ from genvsdisc.pipeline.running.redraw import code_digest
 
 
 def write_job_files(schedule: Schedule, logs: Path, commit: str | None) -> None:
-    machine, execution = schedule.machine, schedule.settings.execution
+    machine = schedule.machine
+    execution = schedule.settings.execution.model_copy(update={"run": logs.name})
     on_gpu = execution.model_copy(update={"device": "cuda"})  # it may not fall back to the CPU
     for job in schedule.jobs.values():
         orders = tuple(

@@ -37,7 +37,7 @@ def _merged(arguments: Sequence[str]) -> list[str]:
     return [*targets, *others, "--config", *pairs] if pairs else [*targets, *others]
 
 
-def snakemake_command(arguments: Sequence[str]) -> list[str]:
+def snakemake_arguments(arguments: Sequence[str]) -> list[str]:
     project, arguments = project_dir(), _merged(arguments)
     if not Path("slurm/config.yaml").exists():  # a profile of the user's own comes first
         ours = str(project / "profiles" / "slurm")
@@ -46,11 +46,4 @@ def snakemake_command(arguments: Sequence[str]) -> list[str]:
                 arguments[index] = f"--profile={ours}"
             elif arguments[index - 1 : index + 1] == ["--profile", "slurm"]:
                 arguments[index] = ours
-    return [
-        sys.executable,
-        "-m",
-        "snakemake",
-        "--snakefile",
-        str(project / "Snakefile"),
-        *arguments,
-    ]
+    return ["--snakefile", str(project / "Snakefile"), *arguments]

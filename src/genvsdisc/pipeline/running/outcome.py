@@ -7,7 +7,7 @@ from genvsdisc.pipeline.planning.jobs import Job
 from genvsdisc.pipeline.planning.schedule import WAIT, Schedule
 from genvsdisc.pipeline.running.console import say
 from genvsdisc.pipeline.running.publish import is_current
-from genvsdisc.pipeline.running.targets import FILES, PAGES, Targets, folder_of
+from genvsdisc.pipeline.running.targets import PAGES, Targets, folder_of
 from genvsdisc.store.folders import NOT_TRIED, Store
 from genvsdisc.store.keys import Node
 
@@ -16,15 +16,17 @@ SHOWN_SUMMARIES = 4  # if a run has more artefacts than this, only the headline 
 
 
 def show_results(targets: Targets) -> None:
-    root = targets.store.root
+    root, out = targets.store.root, targets.out
     folders = {name: root / node.folder for name, node in targets.drawings.items()}
     # With --until or --omit-from, some were not built.
-    built = [name for name, folder in folders.items() if is_current(folder, FILES[name])]
+    built = [
+        name for name, folder in folders.items() if is_current(folder, targets.published(name))
+    ]
 
     def summarise(name: str) -> None:
-        summary = folders[name] / "summary.txt"
+        summary = targets.store.open(targets.drawings[name].folder) / "summary.txt"
         if summary.exists():
-            say(f"\n{summary.read_text('utf-8')}  -> {', '.join(FILES[name])}")
+            say(f"\n{summary.read_text('utf-8')}  -> {', '.join(targets.published(name))}")
 
     artefacts = [name for name in built if name in ARTEFACTS]
     many = len(artefacts) > SHOWN_SUMMARIES
@@ -32,7 +34,7 @@ def show_results(targets: Targets) -> None:
         if ARTEFACTS[name].headline or not many:
             summarise(name)
     if many:
-        say(f"\n{len(artefacts)} figures and tables are in figures/ and tables/.")
+        say(f"\n{len(artefacts)} figures and tables are in {out}figures/ and {out}tables/.")
     for name, reason in targets.left_out.items():
         say(f"Left out: {name}. {reason}")
     say(f"\nEvery model, logit and attack is kept in {root}/")

@@ -19,4 +19,5 @@ def publish(folder: Path, files: Sequence[Path]) -> None:
     Store(folder.parent).open(folder.name)  # refuses a damaged folder
     for file in files:
         with replacing(file, durable=False) as temporary:
+            temporary.touch(0o666 if folder.stat().st_mode & 0o077 else 0o600)  # private stays so
             shutil.copyfile(folder / file.name, temporary)

@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
@@ -134,6 +135,20 @@ def ignore_recorded_changes(workflow: Any) -> None:
     Python. So --summary would say of most results that they have changed. The keys decide that."""
     for check in ("input_changed", "code_changed"):
         setattr(workflow.persistence, check, lambda job, file=None: False)
+
+
+def rename_targets(workflow: Any, rename: Callable[[str], str]) -> None:
+    """Snakemake hands the targets to the workflow only after the Snakefile has been read."""
+    prepare = workflow._prepare_dag
+
+    def renaming(*arguments: Any, **options: Any) -> None:
+        for name in ("targets", "forcerun", "until", "omit_from"):
+            setattr(
+                workflow.dag_settings, name, set(map(rename, getattr(workflow.dag_settings, name)))
+            )
+        prepare(*arguments, **options)
+
+    workflow._prepare_dag = renaming
 
 
 def drop_idle_rate_limit(workflow: Any) -> None:

@@ -46,15 +46,30 @@ def is_target(name: str) -> bool:
 
 
 def _asks_for_every_choice(target: str) -> bool:
-    return target == "sensitivity" or os.path.relpath(target or ".") in SENSITIVITY_FILES
+    return target == "sensitivity" or target.endswith(SENSITIVITY_FILES)
 
 
 class Targets:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.store = graph, Store(graph.settings.results)
+        out = os.path.relpath(graph.settings.out)
+        self.out = "" if out == "." else f"{out}/"
         self.drawings: dict[str, Node] = {}  # by the name of an artefact or a page
         self.results: dict[str, list[Node]] = {}  # by a grid target, or by a folder of the store
         self.left_out: dict[str, str] = {}  # artefacts of a group, with how to get each
+
+    def published(self, name: str) -> list[str]:
+        """The paths of an artefact's or a page's files, under `out`."""
+        return [f"{self.out}{file}" for file in FILES[name]]
+
+    def name_of(self, target: str) -> str | None:
+        """The artefact or page that a file belongs to. Its path may leave out `out`."""
+        path = os.path.relpath(target or ".")
+        return NAME_OF_FILE.get(path) or NAME_OF_FILE.get(os.path.relpath(path, self.out or "."))
+
+    def located(self, target: str) -> str:
+        path = os.path.relpath(target or ".")
+        return f"{self.out}{path}" if path in NAME_OF_FILE else target
 
     @property
     def roots(self) -> list[Node]:
@@ -66,7 +81,7 @@ class Targets:
         targets, names = list(targets) or ["all"], list[str]()
         report_by_name = False
         for target in targets:
-            name = PAGE_RULES.get(target) or NAME_OF_FILE.get(os.path.relpath(target or "."))
+            name = PAGE_RULES.get(target) or self.name_of(target)
             if name and os.path.isabs(target):
                 raise UserError(f"Write that target as a relative path: {os.path.relpath(target)}")
             if target in GROUPS:

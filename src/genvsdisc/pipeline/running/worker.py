@@ -13,6 +13,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from genvsdisc import __version__
+from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.jobs import JobFile, Order
@@ -125,6 +126,14 @@ def _is_built(order: Order, store: Store) -> bool:
     return order.folder.startswith("train/") and store.has_weights(order.folder)
 
 
+def _is_own(order: Order) -> bool:
+    """True for a user's own texts and all that is made from them, but for drawings, unless one
+    quotes them."""
+    if order.folder.startswith("draw/"):
+        return bool(order.spec.get("show_text"))
+    return order.folder.partition("/")[2].startswith(f"{OWN}-")
+
+
 def _build(order: Order, job: JobFile, store: Store) -> None:
     log.info("Building %s", order.folder)
     spec = order.load_spec()
@@ -141,7 +150,7 @@ def _build(order: Order, job: JobFile, store: Store) -> None:
         runner = pkgutil.resolve_name(spec.runner)
     upstream = {role: store.open(folder) for role, folder in order.upstream.items()}
     started = time.monotonic()
-    with store.writing(order.folder) as output:
+    with store.writing(order.folder, private=job.execution.private and _is_own(order)) as output:
         task = Task(upstream, output, store.scratch(order.folder), job.execution)
         details = runner(spec, task) or {}
         seconds = time.monotonic() - started

@@ -7,10 +7,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from genvsdisc.errors import known_encoding
 from genvsdisc.store.specs.base import Count, Frozen, Positive, Real, _listed
 
 # Unlike that of `Path`, this expansion leaves alone a name such as Excel's ~$data.xlsx.
 File = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)).absolute())]  # noqa: PTH111
+Column = Annotated[str, BeforeValidator(str)]  # its name, or its position from 1
 
 
 def _plain_url(url: str) -> str:
@@ -27,15 +29,17 @@ class Access(Frozen):
     concurrency: Positive = 1
     retries: Count = 0
     max_requests: Count = 0
+    max_tokens: Count = 4_000_000
 
 
 class OwnDataset(Frozen):
     """A user's file of labelled texts. Columns that are not named are found by their own names."""
 
     path: File
-    text: str | None = None
-    label: str | None = None
-    groups: Annotated[tuple[str, ...], BeforeValidator(lambda v: _listed(v) if v else ())] = ()
+    text: Column | None = None
+    label: Column | None = None
+    encoding: Annotated[str, AfterValidator(known_encoding)] | None = None
+    groups: Annotated[tuple[Column, ...], BeforeValidator(lambda v: _listed(v) if v else ())] = ()
 
 
 class Execution(Frozen):
@@ -49,6 +53,8 @@ class Execution(Frozen):
     gradient_checkpointing: bool | Literal["auto"] = "auto"
     keep_weights: bool = True
     retrain: bool = False
+    private: bool = True
+    run: str = ""  # the same in every attempt at a job, and new with each command
     untuned: dict[str, tuple[float, int]] = Field(
         default_factory=dict
     )  # each paradigm's own rate and batch size

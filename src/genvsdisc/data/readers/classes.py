@@ -1,0 +1,68 @@
+"""A column of classes: one for each row, and what else such a column may turn out to hold."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from genvsdisc.data.readers.tables import NOT_A_NUMBER, Table
+
+ONE_LABEL = (
+    "one class, but rows have several labels. Keep one in each row, or join them with + to make "
+    "each combination a class"
+)
+WITHHELD = "-1 usually marks withheld labels, as in a benchmark's test split. Use labelled rows."
+
+
+def _parts(cell: str) -> list[str]:
+    """Of "a, b", "a|b", "['a', 'b']" or "1 2"."""
+    separator = r"[\s,;|#]+" if re.fullmatch(r"[\d\s,;|#\[\]]+", cell) else "[,;|#]"
+    parts = (part.strip(" []{}()'\"").casefold() for part in re.split(separator, cell))
+    return [part for part in parts if part]
+
+
+def _several(cells: list[str], *, decimal_comma: bool) -> list[str]:
+    """The cells that list classes, which are known as such since they also occur alone."""
+    parts = {cell: _parts(cell) for cell in cells}
+    alone = {own[0] for own in parts.values() if len(own) == 1}
+    listed = [cell for cell, own in parts.items() if len(own) > 1]
+    if decimal_comma and all(re.fullmatch(r"\d+,5", cell) for cell in listed):  # half stars
+        return []
+    # No program writes some numbers as 1 and others as 2,0, and no number has two commas.
+    numerals = r"\d+(,\d+){2,}" + (r"|\d+,\d*0" if any(map(str.isdecimal, alone)) else "")
+    return [
+        cell
+        for cell in listed
+        if re.fullmatch(r"\[.*,.*\]", cell)
+        or alone.issuperset(parts[cell])
+        or re.fullmatch(numerals, cell)
+    ]
+
+
+def read(table: Table, *names: str) -> list[pd.Categorical]:
+    """As `Table.categories`, but a row with several labels is refused."""
+    for name in names:
+        table.require(name, table.is_single(name), ONE_LABEL)
+        cells = table.strings(name).str.strip()
+        common = list(cells.value_counts().index[:10_000])
+        several = _several(common, decimal_comma=table.decimal_comma)
+        table.require(name, ~cells.isin(several).to_numpy(), ONE_LABEL)
+    return table.categories(*names)
+
+
+def doubts(labels: pd.Categorical) -> Iterator[str]:
+    """A warning for each class that may be none."""
+    names = list(labels.categories)
+    for name in names:
+        if name.lower() in NOT_A_NUMBER:
+            yield f"'{name}' is taken for a class. Empty such cells if it means unknown."
+        elif (bare := name.strip(".,;:'\"")) != name and bare in names:
+            yield f"'{name}' and '{bare}' are taken for two classes. If they are one, write one."
+    is_polarity = "-2" in names or set(names) in ({"-1", "1"}, {"-1", "0", "1"})
+    if "-1" in names and not is_polarity:
+        yield f"-1 is taken for a class, in {np.sum(labels == '-1'):,} rows. But {WITHHELD}"
+    if fractions := [name for name in names if re.fullmatch(r"-?\d+\.\d+", name)]:
+        yield f"Fractions such as {fractions[0]} are taken for classes, not for scores or lists."
+    elif lists := [name for name in names if re.search(r"\w[,;|]\w", name)]:
+        yield f"'{lists[0][:40]}' is taken for one class, and not for several labels."
