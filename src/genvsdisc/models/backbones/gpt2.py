@@ -1,10 +1,12 @@
 """GPT-2 from `transformers`, run on packed batches."""
 
+from typing import Any
+
 from torch import Tensor, nn
 from transformers import GPT2Config, GPT2Model
 
 from genvsdisc.data.rows import Vocabulary
-from genvsdisc.models.kernels.packing import Batch
+from genvsdisc.models.kernels.packing import Batch, single_query_attention
 from genvsdisc.models.kernels.products import route_products
 from genvsdisc.store.specs.training import Architecture, Recipe
 
@@ -46,3 +48,18 @@ class Decoder(nn.Module):
             rectangles=batch.rectangles,
         ).last_hidden_state
         return states.squeeze(0).index_select(0, batch.where)
+
+    def at_last_tokens(self, batch: Batch) -> Tensor:
+        """As `forward`, to score sequences whose one target is their last token. That token sees
+        its whole sequence, and the last layer needs only keys and values of the others."""
+        gpt2: Any = self.gpt2
+        states = (gpt2.wte(batch.tokens) + gpt2.wpe(batch.positions))[None]
+        *earlier, last = gpt2.h
+        for block in earlier:
+            states = block(states, rectangles=batch.rectangles)
+        projected = last.attn.c_attn(last.ln_1(states[0]))  # (T, 3 * width)
+        q, k, v = projected.unflatten(1, (3, last.attn.num_heads, -1)).unbind(1)
+        mixed = single_query_attention(q[batch.where], k, v, batch, dropout=0.0)
+        states = states[0, batch.where] + last.attn.c_proj(mixed.flatten(1))
+        result: Tensor = gpt2.ln_f(states + last.mlp(last.ln_2(states)))
+        return result

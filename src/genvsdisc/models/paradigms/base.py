@@ -7,8 +7,8 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -141,13 +141,20 @@ class Paradigm(nn.Module, ABC):
 
 def join(*parts: int | Ints) -> Ints:
     """Concatenates single token ids and arrays of ids."""
-    return np.concatenate([[part] if isinstance(part, int) else part for part in parts])
+    return np.concatenate(parts, axis=None)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _single(value: float) -> NDArray[Any]:
+    """Shared between examples: making the arrays took a tenth of a small model's scoring."""
+    return np.array([value])
 
 
 def query(tokens: Ints, position: int, target: int = 0, sigma: float = 0.0) -> Example:
     """An example with a single target, at `position`."""
-    where = np.array([position % len(tokens)])
-    return Example(tokens, where, np.array([target]), np.ones(1), sigma=sigma)
+    return Example(
+        tokens, _single(position % len(tokens)), _single(target), _single(1.0), 1.0, sigma
+    )
 
 
 def sum_by_sequence(losses: Tensor, batch: Batch) -> Tensor:

@@ -35,8 +35,9 @@ class Model(Causal):
         return states @ self.decoder.embeddings[labels.start : labels.stop].T
 
     def classify(self, rows: Sequence[Row]) -> Floats:
-        prefixes = [query(self._framed(row, 0).tokens, -1) for row in rows]
-        return self.evaluate(prefixes, lambda batch: self._label_logits(self.decoder(batch)))
+        ids, last = self.vocabulary, self.decoder.at_last_tokens
+        prefixes = [query(join(ids.start, row.tokens, ids.separator), -1) for row in rows]
+        return self.evaluate(prefixes, lambda batch: self._label_logits(last(batch)))
 
     def _both(self, batch: Batch) -> Tensor:
         """The logits of both scorings, (B, 2, K), computed from sequences that end in label 0."""
