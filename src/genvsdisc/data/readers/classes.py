@@ -8,6 +8,7 @@ import pandas as pd
 
 from genvsdisc.data.readers.tables import NOT_A_NUMBER, Table
 
+USUAL_ROWS = 10  # where most classes have this many rows, a class of one stands out
 ONE_LABEL = (
     "one class, but rows have several labels. Keep one in each row, or join them with + to make "
     "each combination a class"
@@ -53,12 +54,14 @@ def read(table: Table, *names: str) -> list[pd.Categorical]:
 
 def doubts(labels: pd.Categorical) -> Iterator[str]:
     """A warning for each class that may be none."""
-    names = list(labels.categories)
+    names, counts = list(labels.categories), labels.value_counts()
     for name in names:
         if name.lower() in NOT_A_NUMBER:
             yield f"'{name}' is taken for a class. Empty such cells if it means unknown."
         elif (bare := name.strip(".,;:'\"")) != name and bare in names:
             yield f"'{name}' and '{bare}' are taken for two classes. If they are one, write one."
+        elif counts[name] == 1 and counts.median() >= USUAL_ROWS:
+            yield f"The class '{name[:40]}' has one row only. Check that it is no slip."
     is_polarity = "-2" in names or set(names) in ({"-1", "1"}, {"-1", "0", "1"})
     if "-1" in names and not is_polarity:
         yield f"-1 is taken for a class, in {np.sum(labels == '-1'):,} rows. But {WITHHELD}"

@@ -11,6 +11,7 @@ from genvsdisc.data.readers.tables import Table, column_name
 from genvsdisc.errors import UserError
 
 TITLE_LINES = 20  # how far down a title may push the header
+LONGEST_NAME = 8  # words
 CHUNK = 50_000  # rows held as Python strings, which take many times the room of a frame's
 
 Numbered = tuple[int, list[str]]  # a row's cells, after the number that the user would look for
@@ -23,9 +24,12 @@ def known_names(cells: Sequence[str], expected: Sequence[str]) -> int:
 
 
 def _is_data(first: list[str], below: pd.DataFrame) -> bool:
-    """A row is no header if one of its cells recurs in that column, as a label does."""
+    """A row is no header if one of its cells recurs in that column, as a label does, or is
+    too long for a name. A survey's question may be a name of any length."""
     if all(cell.strip().isdecimal() for cell in first if cell):  # pandas' names: 0, 1, ...
         return False
+    if any(len(cell.split()) > LONGEST_NAME and "?" not in cell for cell in first):
+        return True
     same = below == first
     return bool(same.loc[~same.all(axis=1), list(map(bool, first))].any(axis=None))
 

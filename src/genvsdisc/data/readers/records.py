@@ -60,7 +60,8 @@ def read_lines(origin: str, text: TextIO, expected: Sequence[str]) -> Table:
             try:
                 records[number] = json.loads(line)
             except json.JSONDecodeError as error:
-                raise ValueError(f"line {number}: {error.msg}") from None
+                hint = " (a list of rows belongs in a .json file)" if line.strip() == "[" else ""
+                raise ValueError(f"line {number}: {error.msg}{hint}") from None
     return _table(origin, records, expected, "line")
 
 
