@@ -4,6 +4,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - accelerate==1.16.0
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
       - anthropic==2.25.0
@@ -46,7 +47,9 @@ dependencies:
       - opentelemetry-api==1.46.2
       - packaging==25.0
       - pandas==3.1.2
+      - peft==0.22.0
       - pillow==13.0.0
+      - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pydantic-core==2.50.5

@@ -46,7 +46,7 @@ def scan(origin: object, blocks: Iterable[bytes], *, is_json: bool) -> None:
     quoted, commas, opened = False, np.zeros(4), np.zeros(4)
     for block in blocks:
         require_bytes(origin, size := size + len(block))
-        if is_json:
+        if is_json and b"\\" in block:
             block = block.replace(b"\\\\", b"").replace(b'\\"', b"")
         has_break = b"\n" in block or b"\r" in block or (is_json and b'"' in block)
         unbroken = 0 if has_break else unbroken + len(block)
@@ -57,15 +57,15 @@ def scan(origin: object, blocks: Iterable[bytes], *, is_json: bool) -> None:
             )
         marks = np.frombuffer(block.translate(None, NOT_STRUCTURE) + b" ", np.uint8)
         inside = np.logical_xor.accumulate(marks == ord('"')) ^ quoted
-        marks, quoted = marks[~inside], inside[-1]
+        marks, quoted = marks.compress(~inside & (marks != ord('"'))), inside[-1]
         ends = marks == ord("\n")
         if is_json:
             opens = (marks == ord("[")) | (marks == ord("{"))
             closes = (marks == ord("]")) | (marks == ord("}"))
             depths = depth + np.cumsum(opens.view(np.int8) - closes.view(np.int8))
             depth += opens.sum() - closes.sum()
-            commas += np.bincount(depths[marks == ord(",")].clip(0, 4), minlength=5)[:4]
-            opened += np.bincount(depths[opens].clip(0, 4), minlength=5)[:4]
+            commas += np.bincount(depths.compress(marks == ord(",")).clip(0, 4), minlength=5)[:4]
+            opened += np.bincount(depths.compress(opens).clip(0, 4), minlength=5)[:4]
             require_rows(origin, (commas / opened.clip(1)).max())
             ends &= depths == 0
         require_rows(origin, (lines := lines + ends.sum()) - 1)  # less the header
