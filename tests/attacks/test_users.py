@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from genvsdisc import api
 from genvsdisc.attacks.outputs import Outputs
-from genvsdisc.attacks.repeats import examples_of
+from genvsdisc.attacks.repeats import with_repeats
 from genvsdisc.attacks.users import assess_table
 from genvsdisc.data.readers.tables import from_frame
 from genvsdisc.metrics import roc
@@ -80,7 +80,7 @@ def test_hard_labels_are_ties_and_keep_their_leak(classes):
 def test_rows_that_meet_by_chance_in_a_large_file_are_no_repeats():
     member, label, logits = model(50_000, 2)
     logits = log_softmax(logits, axis=1).astype(np.float32).astype(float)
-    assert examples_of(Outputs(member, label, logits, label)) is None
+    assert with_repeats(Outputs(member, label, logits, label)).examples is None
 
 
 @pytest.mark.parametrize(("prefix", "whole"), [("prob_", 1), ("logit_", 1), ("Probability ", 100)])
@@ -152,3 +152,43 @@ def test_groups_refuse_other_codes_and_warn_of_a_renaming():
     abstaining = np.where(np.arange(90) < 9, 7, label)
     assert "counts as wrong" in api.groups(label, abstaining, site)["warnings"][0]
     assert api.groups(label, label, site)["warnings"] == []
+
+
+def rounded(logits, form):
+    if form == "bf16":
+        return torch.tensor(logits).bfloat16().double().numpy()
+    if form == "logits":
+        return logits.round(2)
+    with np.errstate(divide="ignore"):
+        return np.log(softmax(logits, axis=1).round(form)).clip(-750)
+
+
+@pytest.mark.parametrize("form", ["bf16", "logits", 2, 4])
+@pytest.mark.parametrize("rows", [200, 5000])
+def test_rounding_alone_makes_no_copies(form, rows):
+    for seed in range(5):
+        member, label, logits = model(rows, 2, seed=seed)
+        assert with_repeats(Outputs(member, label, rounded(logits, form), label)).examples is None
+
+
+@pytest.mark.parametrize(("classes", "jitter"), [(2, 1e-3), (20, 1e-5), (3, 0)])
+def test_copies_are_found_whatever_their_jitter_and_their_sides(classes, jitter):
+    _, label, logits = model(300, classes, skill=0, leak=0)
+    rng, rows = np.random.default_rng(1), np.append(np.arange(300), np.arange(60))
+    noisy = logits[rows] + rng.normal(0, jitter, (360, classes))
+    found = with_repeats(Outputs(rng.random(360) < 0.5, label[rows], noisy, label[rows])).examples
+    assert (found[:60] == found[300:]).all()
+    assert found.max() > 285
+
+
+def test_copies_among_coarse_probabilities_are_found():
+    member, label, logits = model(200, 2, skill=0, leak=0)
+    rows = np.repeat(np.arange(200), 4)
+    found = api.attack(member[rows], label[rows], softmax(logits, axis=1).round(2)[rows])
+    assert (found["attacks"]["gbm_probs"]["auroc"] < 0.6, found["repeats"] > 590) == (True, True)
+
+
+def test_other_codes_are_found_when_one_class_is_most():
+    label = np.random.default_rng(0).choice(3, 400, p=[0.9, 0.07, 0.03])
+    prediction = np.where(np.arange(400) % 8, label, (label + 1) % 3)
+    assert accuracy_if_recoded(label, (prediction + 1) % 3) == pytest.approx(0.875)

@@ -124,7 +124,7 @@ def test_gc_lists_first_and_deletes_only_what_nothing_reaches(ask, project):
     with store.lock(busy.folder), store.writing(busy.folder):
         assert ask("gc", scale="quick")["unreachable"] == [extra.folder]
         assert store.has(extra.folder)
-        assert ask("gc", "--delete", seeds=7)["unreachable"] == []
+        assert ask("gc", "--delete", seeds=7, precision="bf16")["unreachable"] == []
         ask("gc", "--delete")
         assert store.scratch(busy.folder).exists()
     assert project.stored() == before

@@ -51,6 +51,13 @@ FORMS = {
     "pandas_names.csv": pd.DataFrame(ROWS).to_csv(),
     "under_a_title.csv": "Complaints\n\n"
     + as_csv([("Mood", "What they wrote"), *(r[::-1] for r in ROWS)]),
+    "header_is_a_class.csv": as_csv([("text", "angry"), *ROWS]),
+    "dbpedia.train": "".join(f"__label__{y} , {x}\n" for x, y in ROWS),
+    "spaced.tsv": "".join(f"{y} {x}\n" for x, y in ROWS),
+    "by_row.json": pd.DataFrame(ROWS, columns=["a", "b"]).to_json(orient="index"),
+    "delta.parquet": pd.DataFrame({"text": TEXTS, "label": LABELS}).to_parquet(
+        use_dictionary=False, column_encoding="DELTA_BYTE_ARRAY"
+    ),
     "train.label": "".join(f"{y} {x}\n" for x, y in ROWS),
     "fasttext.train": "".join(f"__label__{y} {x}\n" for x, y in ROWS),
     "fasttext_last.txt": "".join(f"{x} __label__{y}\n" for x, y in ROWS),
@@ -109,6 +116,8 @@ def test_cells_that_spill_past_the_header_are_refused_unless_they_end_a_text(tmp
         ("a.tsv", "text\tlabel\na\t0\nb\t1\nc\t2,0\n"),
         ("a.csv", "text,label\na,joy\nb,fear\nc,Joy|fear\n"),
         ("a.csv", "text,label\na,['joy']\nb,\"['joy', 'fear']\"\n"),
+        ("a.tsv", "text\tlabel\na\t0,1\nb\t1,2\nc\t2,0\n"),
+        ("a.csv", "text,label\na,['joy' 'fear']\n"),
         ("a.csv", "text,label\na,1\nb,2\nc,1 2\n"),
         ("a.txt", "__label__a one text\n__label__a __label__b another\n"),
         ("a.jsonl", lines([{"text": "a", "label": ["x"]}, {"text": "b", "label": ["x", "y"]}])),
@@ -125,6 +134,7 @@ def test_several_labels_in_a_row_are_refused(tmp_path, name, content):
     [
         ("1,0|0,0", ["0", "1"]),
         ("4|5|4,5", ["4", "4.5", "5"]),
+        ("[0, 9]|[9, 20]", ["[0, 9]", "[9, 20]"]),
         ("Home, Garden|Home", ["Home", "Home, Garden"]),
     ],
 )
@@ -239,6 +249,7 @@ def _repeated(start, part, count):
         ("a.parquet", _dictionary_of_one_long_text, "limit of 2 GiB"),
         ("a.csv.gz", _repeated(b"text,label\n", b"word, " * 10**6, 100), "a line over the limit"),
         ("a.csv.gz", _repeated(b"text,label\n", b'"a\nb",1\n' * 10**5, 101), "10,000,000 rows"),
+        ("a.csv.gz", _repeated(b'text,label\n5" disk,1\n', b"a b,1\n" * 10**5, 120), "10,000,000"),
         ("a.json.gz", _repeated(b"[", b'{"text":"a","y":1},' * 10**5, 101), "10,000,000 rows"),
     ],
 )
@@ -257,3 +268,8 @@ def test_a_new_key_in_every_row_makes_no_square_table(tmp_path):
     records = lines({"text": f"t{n}", "label": n % 2, f"k{n}": 1} for n in range(50_000))
     found = read(tmp_path, "a.jsonl", records)
     assert (len(found.texts), found.remarks[0][:19]) == (50_000, "Ignored 50,000 keys")
+
+
+def test_two_stray_quotes_join_no_rows_of_a_file_with_no_header(tmp_path):
+    content = FORMS["no_extension"] + 'calm\t"a quote opens\ncalm\tand one closes"\n'
+    assert read(tmp_path, "a.txt", content).texts[-2:] == ['"a quote opens', 'and one closes"']

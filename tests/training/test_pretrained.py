@@ -42,10 +42,11 @@ def test_training_starts_from_the_fetched_weights_with_no_hub(paradigm, hub, tmp
         np.testing.assert_allclose(ours[f"encoder.{name}"], head[name], atol=1e-6)
 
 
-def test_a_size_that_misstates_its_model_or_has_none_is_refused(hub, tmp_path):
-    chosen = settings(results=tmp_path, models={"tuned": SIZE | {"heads": 4}})
-    with pytest.raises(UserError, match="Make them agree"):
-        build(Graph(chosen).model(cell(size="tuned")), chosen)
+def test_a_model_brings_its_own_shape_and_serves_only_its_kind_of_paradigm(hub, tmp_path):
+    chosen = settings(results=tmp_path, models={"tuned": {"pretrained": "x/gpt2"}})
+    assert (build(Graph(chosen).logits(cell(size="tuned")), chosen) / "ar.parquet").exists()
+    with pytest.raises(UserError, match="gpt2 model cannot be fine-tuned as a masked model"):
+        build(Graph(chosen).model(cell(paradigm="mlm", size="tuned")), chosen)
     with pytest.raises(UserError, match="no pretrained model for diff"):
         Graph(chosen).model(cell(paradigm="diff", size="tuned"))
 

@@ -80,7 +80,7 @@ def run_attacks(
     # Only the scores of a learned attack depend on who is said to be a member.
     learned = [ATTACKS[name] for name in scores_by_attack if ATTACKS[name].learned]
     control = scores_by_attack | attack_scores(shuffled, learned)
-    folds = assign_folds(member, view.settings.folds, examples)
+    folds = assign_folds(member, view.settings.folds, view.outputs.alike)
 
     def auroc_among(scores: Floats, rows: Bools) -> float | None:
         if 0 < member[rows].sum() < rows.sum():

@@ -15,17 +15,17 @@ from genvsdisc.metrics.roc import Bools, Floats
 from genvsdisc.system import job_threads
 
 
-def assign_folds(member: Bools, count: int, examples: Ints | None = None) -> Ints:
+def assign_folds(member: Bools, count: int, alike: Ints | None = None) -> Ints:
     """Each row's fold, from a fixed seed. Members are spread evenly, and so are non-members. Rows
-    that are copies of one of the `examples` share a fold."""
+    with one number in `alike` share a fold."""
     rng = np.random.default_rng(0)
     count = min(count, int(member.sum()), int((~member).sum()))
-    examples = np.arange(len(member)) if examples is None else examples
-    share = np.bincount(examples, member) / np.bincount(examples)
+    alike = np.arange(len(member)) if alike is None else alike
+    share = np.bincount(alike, member) / np.bincount(alike)
     folds, both = np.empty(len(share), dtype=np.int64), (share > 0) & (share < 1)
     for side in (share == 1, share == 0, both):
         folds[side] = (rng.permutation(side.sum()) + (0 if side is both else both.sum())) % count
-    return folds[examples]
+    return folds[alike]
 
 
 def cross_fit(

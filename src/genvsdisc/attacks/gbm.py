@@ -58,5 +58,5 @@ def cross_fitted_gbm(features: Floats, view: View) -> Floats:
         scores: Floats = model.decision_function(features[held_out])
         return scores
 
-    folds = assign_folds(member, settings.folds, view.outputs.examples)
+    folds = assign_folds(member, settings.folds, view.outputs.alike)
     return cross_fit(fit_and_score, member, folds, settings.max_rows)

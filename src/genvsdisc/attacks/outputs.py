@@ -22,7 +22,9 @@ class Outputs:
     prediction: Ints  # (N,)
     n_tokens: Ints | None = None  # (N,) if the logits are log-likelihoods summed over tokens
     blocks: Ints | None = None  # (N,) for a stored model, so that its results can be paired
-    examples: Ints | None = None  # (N,) if some rows are copies of one example: see `repeats`
+    # (N,) numbers that rows share if they are alike, or are copies: see `repeats`.
+    alike: Ints | None = None
+    examples: Ints | None = None
 
     def take(self, rows: Ints | Bools) -> "Outputs":
         return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})

@@ -1,7 +1,6 @@
 """The attacks on a user's own table of scores, with a warning for whatever could mislead."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from genvsdisc.attacks.assess import PAPER_SETTINGS, assess
 from genvsdisc.attacks.files import outputs_of
 from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.registry import in_suite
-from genvsdisc.attacks.repeats import examples_of
+from genvsdisc.attacks.repeats import with_repeats
 from genvsdisc.data.readers.tables import Table
 from genvsdisc.metrics.codes import accuracy_if_recoded
 
@@ -20,7 +19,7 @@ def assess_table(
 ) -> dict[str, Any]:
     """Runs the attacks that need no reference model, with the membership paper's settings."""
     outputs, only_probabilities = outputs_of(table)
-    outputs = replace(outputs, examples=examples_of(outputs))
+    outputs = with_repeats(outputs)
     attacks = [attack for attack in in_suite("grid", "channels") if attack.in_attack_command]
     warnings = [*table.remarks, *_on_repeats(outputs)]
     if only_probabilities:

@@ -1,5 +1,7 @@
 """The models, attacks and groups that an audit is made from."""
 
+from pathlib import Path
+
 from genvsdisc.attacks.registry import in_suite, versions
 from genvsdisc.audit.specs import AuditSpec, DetailsSpec, ExposedSpec
 from genvsdisc.config.settings import Axes
@@ -43,7 +45,8 @@ def audit_node(graph: Graph) -> Node:
     chosen = cells(axes)
     # Ids and groups are in a folder of their own, so that a new --group trains nothing.
     own = settings.own_datasets[names[0]]
-    source, digest, warnings = described(own)
+    about = described(own)
+    source, digest, warnings = about.source, about.details_digest, about.warnings
     known = Node.of(DetailsSpec(digests=(source.digest, digest)), f"{OWN}-details")
     logits = list(map(graph.logits, chosen))
     groups = (Node.of(GroupsSpec(), n.name, logits=n, attributes=known) for n in logits)
@@ -64,7 +67,7 @@ def audit_node(graph: Graph) -> Node:
         + ("pretrained" if size.pretrained else "trained from scratch"),
         scale=settings.scale,
         show_text=settings.show_text,
-        source=own.path.name,
+        source=Path(own.name).name,
         digest=source.digest,
         warnings=warnings,
     )

@@ -83,7 +83,8 @@ class Tokenizers(Frozen):
 
 
 class Pretrained(Frozen):
-    """The hub id or folder of each family's model, which also supplies the tokenizer."""
+    """The hub id or folder of each family's model, which also supplies the tokenizer. `bert` may
+    be any encoder, and `gpt2` any causal language model."""
 
     bert: str
     gpt2: str
@@ -91,6 +92,19 @@ class Pretrained(Frozen):
 
 class Size(Architecture):
     pretrained: Pretrained | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_pretrained_model(cls, values: Any) -> Any:
+        """One id may stand for both families. A pretrained model brings its own shape, so the
+        stated one serves only for estimates, and may be left out."""
+        given = values.get("pretrained") if isinstance(values, dict) else None
+        if not given or not isinstance(given, str | dict):
+            return values
+        if isinstance(given, str):
+            given = {"bert": given}
+        both = dict.fromkeys(("bert", "gpt2"), next(iter(given.values()))) | given
+        return {"layers": 12, "width": 768, "heads": 1} | values | {"pretrained": both}
 
     def for_paradigm(self, name: str) -> Architecture:
         causal = self.causal and PARADIGMS[name].also_causal
@@ -114,6 +128,11 @@ class Shortcut(Frozen):
     correlations: Annotated[tuple[Correlation, ...], Listed]
     training: dict[str, Recipe]
     toys: Toys
+
+
+class Audit(Frozen):
+    # The pretrained encoder that an audit fine-tunes beside its other models. auto is MiniLM.
+    encoder: str | None = "auto"
 
 
 class Cluster(Frozen):
@@ -188,6 +207,7 @@ class Settings(Frozen):
     prune: bool
     confirm: bool
     show_text: bool
+    audit: Audit = Audit()
     gflops: PositiveReal | None
     models_per_gpu: Annotated[Positive, Field(le=16)] = 1
     cluster: Cluster

@@ -55,6 +55,18 @@ CATALOGUE = {
     ),
 }
 
+POLARITY = ("negative", "positive")
+CLASS_NAMES = {  # in the order of the labels' codes, for `label_start: name`
+    **dict.fromkeys(("sst2", "rotten_tomatoes", "imdb"), POLARITY),
+    "sst5": ("very negative", "negative", "neutral", "positive", "very positive"),
+    "emotion": ("sadness", "joy", "love", "anger", "fear", "surprise"),
+    "hate_speech": ("hate speech", "offensive", "neither"),
+    "ag_news": ("World", "Sports", "Business", "Technology"),
+    "twitter_financial": ("bearish", "bullish", "neutral"),
+    "multiclass_sentiment": ("negative", "neutral", "positive"),
+    "civil_comments": ("civil", "toxic"),
+}
+
 SPLITS = ("train", "validation", "test")
 OWN = "own"  # the name of any user's file in keys, so that renaming the file retrains nothing
 CIVIL = "civil_comments"

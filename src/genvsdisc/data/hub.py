@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from genvsdisc.data.model_ids import folder_id
+from genvsdisc.data.model_ids import SHARD_INDEX, WEIGHTS, folder_id, shards_of
 from genvsdisc.errors import UserError
 from genvsdisc.store.folders import Task
 from genvsdisc.store.specs.data import FetchSpec, HubSource
@@ -55,7 +55,22 @@ def dataset_commit(dataset: str, source: HubSource) -> str | None:
 
 def fetch_weights(spec: FetchSpec, task: Task) -> dict[str, Any]:
     """The `fetch` stage. It takes only safetensors weights, so nothing is ever unpickled."""
-    for name in ("config.json", "model.safetensors"):
-        path = download(spec.hub_id, name, task.execution.folders)
-        shutil.copyfile(path, task.output / name)
-    return {"hub_commit": commit_of(path)}
+    paths = weight_files(spec.hub_id, task.execution.folders)
+    for path in paths:
+        shutil.copyfile(path, task.output / path.name)
+    return {"hub_commit": commit_of(paths[0])}
+
+
+def weight_files(hub_id: str, folders: Mapping[str, Path] = {}) -> list[Path]:
+    """config.json, and the weights in one file or in several."""
+    config = download(hub_id, "config.json", folders)
+    try:
+        if (weights := download(hub_id, WEIGHTS, folders)).exists():
+            return [config, weights]
+    except UserError as error:
+        try:
+            download(hub_id, SHARD_INDEX, folders)
+        except UserError:
+            raise error from None
+    index = download(hub_id, SHARD_INDEX, folders)
+    return [config, index, *(download(hub_id, name, folders) for name in shards_of(index))]

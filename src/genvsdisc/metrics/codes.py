@@ -4,12 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from genvsdisc.metrics.utility import utility
+
 LEAST_Z = 3  # in McNemar's test
 
 
 def accuracy_if_recoded(label: NDArray[np.int64], prediction: NDArray[np.int64]) -> float | None:
     """The accuracy under the best one-to-one renaming of the predicted classes, if that is clearly
-    better than both the predictions as they are and the commonest class.
+    better than the predictions as they are, and than guessing.
 
     Each half of the rows is renamed as suits the other half, so that luck gains nothing.
     """
@@ -20,9 +22,8 @@ def accuracy_if_recoded(label: NDArray[np.int64], prediction: NDArray[np.int64])
         confusion = np.eye(classes) / 2  # on a tie, a class keeps its name
         np.add.at(confusion, (prediction[~rows], label[~rows]), 1)
         recoded[rows] = linear_sum_assignment(confusion, maximize=True)[1][prediction[rows]]
-    right = recoded == label
-    for rival in (prediction == label, np.bincount(label).argmax() == label):
-        gained, lost = (right & ~rival).sum(), (rival & ~right).sum()
-        if gained - lost <= LEAST_Z * np.sqrt(gained + lost):
-            return None
-    return float(right.mean())
+    right, before = recoded == label, prediction == label
+    gained, lost = (right & ~before).sum(), (before & ~right).sum()
+    if gained - lost > LEAST_Z * np.sqrt(gained + lost) and utility(label, recoded).learned:
+        return float(right.mean())
+    return None

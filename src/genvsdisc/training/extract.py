@@ -19,6 +19,7 @@ from genvsdisc.data.rows import Row
 from genvsdisc.errors import UserError
 from genvsdisc.models.paradigms import build
 from genvsdisc.models.paradigms.base import Paradigm, Scores
+from genvsdisc.models.pretrained import shape_of
 from genvsdisc.store.files import replacing
 from genvsdisc.store.folders import WEIGHTS, Task, stored_digest, stored_spec
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
@@ -74,17 +75,19 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
         )
     device = devices.set_up(task.execution.device)
     devices.allow_tf32(False)
-    model = build(trained.paradigm, trained.architecture, trained.recipe, corpus.vocabulary)
+    shape = shape_of(trained.paradigm, trained.architecture, folder)
+    model = build(trained.paradigm, shape, trained.recipe, corpus.vocabulary)
     model.to(device).eval()
-    model.batch_tokens = task.execution.batch_tokens
+    model.limit_tokens(task.execution.batch_tokens)
 
     # Members and non-members share batches, so not even rounding can tell them apart.
     # A reference model scores its target model's members, not its own.
     members = np.load(folder / "members.npy", allow_pickle=False)
-    targets = member_ids(corpus.roles, trained.n_train, trained.seed)
+    targets = member_ids(corpus.roles, trained.n_train, trained.seed)[: spec.most_members]
     ids = np.union1d(targets, np.flatnonzero(corpus.roles == "nonmember"))
     rows = corpus.rows(np.random.default_rng(0).permutation(ids))
-    everyone = rows + corpus.role("population") + corpus.role("shifted")
+    others = [] if spec.most_members else corpus.role("population") + corpus.role("shifted")
+    everyone = rows + others
     stored = load_file(folder / WEIGHTS)
     weights_digest = stored_digest(folder, WEIGHTS)  # a model that is trained again may differ
     epochs = (None, *trained.snapshots)  # None stands for the final, kept weights

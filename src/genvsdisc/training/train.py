@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 import time
 from typing import Any
 
@@ -15,7 +16,7 @@ from genvsdisc.data.roles import member_ids, reference_ids
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.models.paradigms import build
 from genvsdisc.models.paradigms.base import Paradigm
-from genvsdisc.models.pretrained import load_pretrained
+from genvsdisc.models.pretrained import load_pretrained, shape_of
 from genvsdisc.store.folders import WEIGHTS, Task
 from genvsdisc.store.specs.training import TrainSpec
 from genvsdisc.system import deferred_signals
@@ -42,11 +43,14 @@ def _seed(spec: TrainSpec) -> int:
 
 def _new_model(spec: TrainSpec, task: Task, vocabulary: Vocabulary) -> Paradigm:
     torch.manual_seed(_seed(spec))
-    model = build(spec.paradigm, spec.architecture, spec.recipe, vocabulary)
+    if "weights" in task.upstream:  # extraction needs it too, and may not have that folder
+        shutil.copyfile(task.upstream["weights"] / "config.json", task.output / "config.json")
+    shape = shape_of(spec.paradigm, spec.architecture, task.output)
+    model = build(spec.paradigm, shape, spec.recipe, vocabulary)
     if "weights" in task.upstream:
         tokenizer = Tokenizer.from_file(str(task.upstream["tokens"] / "tokenizer.json"))
-        load_pretrained(model, task.upstream["weights"], tokenizer)
-    model.batch_tokens = task.execution.batch_tokens
+        load_pretrained(model, task.upstream["weights"], tokenizer, spec.class_names)
+    model.limit_tokens(task.execution.batch_tokens)
     wanted = task.execution.gradient_checkpointing
     if wanted is True or (wanted == "auto" and model.parameter_count > CHECKPOINTED_PARAMETERS):
         model.checkpoint_gradients()
@@ -93,6 +97,9 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
 
     with deferred_signals() as signals:
         members, validation = corpus.rows(ids), corpus.role("validation")
+        if (most := spec.recipe.validation_rows) and most < len(validation):
+            sample = np.random.default_rng(0).choice(len(validation), most, replace=False)
+            validation = [validation[index] for index in sample]
         bf16 = spec.precision == "bf16"
         fit(
             state,

@@ -9,6 +9,7 @@ import pandas as pd
 from genvsdisc.data.readers.tables import NOT_A_NUMBER, Table
 
 USUAL_ROWS = 10  # where most classes have this many rows, a class of one stands out
+THOUSANDS = r"\d{1,3}(,\d{3})+"
 ONE_LABEL = (
     "one class, but rows have several labels. Keep one in each row, or join them with + to make "
     "each combination a class"
@@ -17,28 +18,25 @@ WITHHELD = "-1 usually marks withheld labels, as in a benchmark's test split. Us
 
 
 def _parts(cell: str) -> list[str]:
-    """Of "a, b", "a|b", "['a', 'b']" or "1 2"."""
-    separator = r"[\s,;|#]+" if re.fullmatch(r"[\d\s,;|#\[\]]+", cell) else "[,;|#]"
+    """Of "a, b", "a|b", "['a', 'b']", "['a' 'b']" or "1 2"."""
+    separator = r"[\s,;|#]+" if re.fullmatch(r"[\d\s,;|#\[\]]+", cell) else r"[,;|#]|'\s+'"
     parts = (part.strip(" []{}()'\"").casefold() for part in re.split(separator, cell))
     return [part for part in parts if part]
 
 
 def _several(cells: list[str], *, decimal_comma: bool) -> list[str]:
-    """The cells that list classes, which are known as such since they also occur alone."""
-    parts = {cell: _parts(cell) for cell in cells}
+    """The cells that list classes. Mostly that shows since the classes also occur alone."""
+    parts = {cell: _parts(cell) for cell in cells if not re.fullmatch(THOUSANDS, cell)}
     alone = {own[0] for own in parts.values() if len(own) == 1}
     listed = [cell for cell, own in parts.items() if len(own) > 1]
     if decimal_comma and all(re.fullmatch(r"\d+,5", cell) for cell in listed):  # half stars
         return []
-    # No program writes some numbers as 1 and others as 2,0, and no number has two commas.
-    numerals = r"\d+(,\d+){2,}" + (r"|\d+,\d*0" if any(map(str.isdecimal, alone)) else "")
-    return [
-        cell
-        for cell in listed
-        if re.fullmatch(r"\[.*,.*\]", cell)
-        or alone.issuperset(parts[cell])
-        or re.fullmatch(numerals, cell)
-    ]
+    firsts, lasts = ({parts[cell][end] for cell in listed} for end in (0, -1))
+    if not alone and lasts <= firsts and lasts - {"0", "5"}:  # 0,1 and 1,2 and 2,0
+        return listed
+    # No number has two commas, and no program writes one number as 1 and another as 2,0.
+    plain_list = r"\[['\"].*\]|\d+(,\d+){2,}" + (r"|\d+,0|\[.*\]" if alone else "")
+    return [c for c in listed if alone.issuperset(parts[c]) or re.fullmatch(plain_list, c)]
 
 
 def read(table: Table, *names: str) -> list[pd.Categorical]:
@@ -63,9 +61,12 @@ def doubts(labels: pd.Categorical) -> Iterator[str]:
         elif counts[name] == 1 and counts.median() >= USUAL_ROWS:
             yield f"The class '{name[:40]}' has one row only. Check that it is no slip."
     is_polarity = "-2" in names or set(names) in ({"-1", "1"}, {"-1", "0", "1"})
-    if "-1" in names and not is_polarity:
+    comes_last = (labels[len(labels) - counts.get("-1", 0) :] == "-1").all() and len(names) > 2
+    if "-1" in names and (comes_last or not is_polarity):
         yield f"-1 is taken for a class, in {np.sum(labels == '-1'):,} rows. But {WITHHELD}"
     if fractions := [name for name in names if re.fullmatch(r"-?\d+\.\d+", name)]:
         yield f"Fractions such as {fractions[0]} are taken for classes, not for scores or lists."
-    elif lists := [name for name in names if re.search(r"\w[,;|]\w", name)]:
-        yield f"'{lists[0][:40]}' is taken for one class, and not for several labels."
+    for name in names:
+        if re.search(r"\w[,;|] ?[^\W\d]", name) or (" " in name and set(name.split()) <= {*names}):
+            yield f"'{name[:40]}' is taken for one class, and not for several labels."
+            break

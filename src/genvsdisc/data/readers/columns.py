@@ -9,7 +9,11 @@ from genvsdisc.data.readers.tables import TEXT, Table
 from genvsdisc.errors import UserError
 
 LABEL = ("label", "labels", "class", "target", "category", "sentiment", "y")
-EXPORTED_LABEL = ("annotations.result.value.choices", "accept")  # by Label Studio and Prodigy
+# As Label Studio and Prodigy export it.
+EXPORTED_LABEL = (
+    *(f"annotations.result.value.{kind}" for kind in ("choices", "taxonomy")),
+    "accept",
+)
 NO_LABEL = ("id", "split", "fold", "set", "answer")  # few values, but never guessed to be the class
 
 

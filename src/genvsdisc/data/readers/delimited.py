@@ -44,7 +44,7 @@ def _delimiter(top: list[str], least_share: float) -> str | None:
 
 
 def _fasttext(line: str) -> list[str]:
-    return [", ".join(FASTTEXT_LABEL.findall(line)), FASTTEXT_LABEL.sub("", line)]
+    return [", ".join(FASTTEXT_LABEL.findall(line)), FASTTEXT_LABEL.sub("", line).lstrip(" ,")]
 
 
 def read(origin: str, text: TextIO, expected: Sequence[str]) -> Table:
@@ -58,8 +58,11 @@ def read(origin: str, text: TextIO, expected: Sequence[str]) -> Table:
         table = tabulate(origin, rows, ("label", "text"), "line")
         labels = table.frame["label"].map(lambda cell: cell.split(", ") if ", " in cell else cell)
         return replace(table, frame=table.frame.assign(label=labels))
-    is_csv = re.search(r"\.[ct]sv(\.gz)?$", origin, re.IGNORECASE)
-    if delimiter := _delimiter(top, 0.5 if is_csv else 0.8):
+    least_share = 0.5 if re.search(r"\.[ct]sv(\.gz)?$", origin, re.IGNORECASE) else 0.8
+    starts = [re.findall(r'^[^\s,;|"]+ |', line)[0] for line in top if line.strip()]
+    if all(starts) and len(set(starts)) <= len(starts) / 4:  # a few first words: they may be labels
+        least_share = 2 if "".join(starts).replace(" ", "").isdecimal() else 0.98
+    if delimiter := _delimiter(top, least_share):
         return _separated(origin, text, expected, 0, delimiter)
     rows = enumerate(([*line.split(maxsplit=1), "", ""][:2] for line in text), start=1)
     table = tabulate(origin, rows, expected, "line")
@@ -90,7 +93,8 @@ def _separated(
                 f"{origin}, line {reader.line_num}: {error}. Complete or remove the line, and put "
                 f"in double quotes any cell that holds {delimiter!r} or a quote."
             ) from None
-        if quoted and delimiter == "\t" and reader.line_num > skip + 1 + len(table.frame):
+        breaks = (cells.str.contains("\n").any() for _, cells in table.frame.items())
+        if quoted and delimiter == "\t" and any(breaks):
             with suppress(UserError):  # two stray quotes can swallow the rows between them
                 if len((other := parse(quoted=False)).frame) > len(table.frame):
                     return other

@@ -106,11 +106,13 @@ def _parquet(origin: str, content: bytes, expected: Sequence[str]) -> Table:
     try:
         about = parquet.read_metadata(pa.BufferReader(content))
         limits.require_rows(origin, about.num_rows)
-        groups = map(about.row_group, range(about.num_row_groups))
+        groups = list(map(about.row_group, range(about.num_row_groups)))
         limits.require_bytes(origin, sum(group.total_byte_size for group in groups))
         # As dictionaries, strings are held once however often they recur, and can be measured.
-        strings = [column.path for column in about.schema if column.physical_type == "BYTE_ARRAY"]
-        file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=strings)
+        chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
+        strings = {c.path_in_schema for c in chunks if c.physical_type == "BYTE_ARRAY"}
+        strings -= {c.path_in_schema for c in chunks if "DELTA" in "".join(c.encodings)}
+        file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=list(strings))
         table = file.read(use_threads=False).flatten()
         limits.require_bytes(
             origin, sum(unpacked_bytes(a) for c in table.columns for a in c.chunks)
@@ -155,7 +157,7 @@ def _xlsx(origin: str, content: bytes, expected: Sequence[str]) -> Table:
         if rivals:
             raise UserError(
                 f"{origin}: the rows could be in the sheet '{best.title}' or '{rivals[0].title}'. "
-                "Save the one that you mean as a file of its own."
+                "Name the columns of the one that you mean, or save it as a file of its own."
             )
         width = max(map(len, tops[best]))
         padded = [cells + [""] * (width - len(cells)) for cells in rows(best)]

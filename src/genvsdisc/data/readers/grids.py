@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
+import numpy as np
 import pandas as pd
 
 from genvsdisc.data.readers.limits import require_rows
@@ -23,15 +24,16 @@ def known_names(cells: Sequence[str], expected: Sequence[str]) -> int:
     return count if count > 1 else 0
 
 
-def _is_data(first: list[str], below: pd.DataFrame) -> bool:
+def _is_data(first: list[str], below: pd.DataFrame, expected: Sequence[str]) -> bool:
     """A row is no header if one of its cells recurs in that column, as a label does, or is
     too long for a name. A survey's question may be a name of any length."""
     if all(cell.strip().isdecimal() for cell in first if cell):  # pandas' names: 0, 1, ...
         return False
-    if any(len(cell.split()) > LONGEST_NAME and "?" not in cell for cell in first):
-        return True
     same = below == first
-    return bool(same.loc[~same.all(axis=1), list(map(bool, first))].any(axis=None))
+    recurs = same[~same.all(axis=1)].any() & np.array(first, dtype=object).astype(bool)
+    if any(column_name(cell) in expected for cell in compress(first, ~recurs)):
+        return False
+    return bool(recurs.any()) or any(len(c.split()) > LONGEST_NAME and "?" not in c for c in first)
 
 
 def tabulate(origin: str, rows: Iterable[Numbered], expected: Sequence[str], unit: str) -> Table:
@@ -65,7 +67,7 @@ def tabulate(origin: str, rows: Iterable[Numbered], expected: Sequence[str], uni
         require_rows(origin, sum(map(len, frames)) - 1)
     frame = pd.concat(frames)
     remarks = [f"Skipped {what}: {count:,}." for what, count in counts.items() if count]
-    if not ranks[start][0] and _is_data(first, frame[1:]):
+    if not ranks[start][0] and _is_data(first, frame[1:], expected):
         names = [str(position + 1) for position in range(width)]
         remarks.append(f"The first {unit} looks like the others, so it is not taken for a header.")
         return Table(origin, frame.set_axis(names, axis=1), unit, remarks=tuple(remarks))

@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.data import attributes
+from genvsdisc.data.own_hub import read_hub
 from genvsdisc.data.readers import classes, limits
 from genvsdisc.data.readers.columns import LABEL, text_and_label
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.data.readers.tables import TEXT, Table, column_name
 from genvsdisc.errors import UserError
-from genvsdisc.store.specs.data import FileSource
+from genvsdisc.store.specs.data import Described, FileSource
 from genvsdisc.store.specs.execution import OwnDataset
 
 LEAST_ROWS = 100
@@ -99,22 +100,24 @@ def _repeats(texts: list[str], labels: pd.Categorical) -> Iterator[str]:
 @lru_cache(maxsize=4)
 def _read(own: OwnDataset, version: object) -> Labelled:
     named = [column_name(n) for n in (own.text, own.label, *own.groups) if n and not n.isdecimal()]
-    table = read_table(own.path, (*named, *TEXT, *LABEL), own.encoding)
+    table = (
+        read_table(own.path, (*named, *TEXT, *LABEL), own.encoding) if own.path else read_hub(own)
+    )
     groups = [table.named(name) for name in own.groups]
     columns, guesses = text_and_label(table, own.text, own.label, groups)
     texts = [text.replace("\r\n", "\n").strip() for text in table.texts(columns["text"])]
     lengths, (labels,) = np.array(list(map(len, texts))), classes.read(table, columns["label"])
     if lengths.max() > limits.MAX_CHARACTERS:
         raise UserError(
-            f"{own.path}, {table.unit} {table.frame.index[lengths.argmax()]}: the text is over the "
+            f"{own.name}, {table.unit} {table.frame.index[lengths.argmax()]}: the text is over the "
             f"limit of {limits.MAX_CHARACTERS:,} characters. Shorten it, or look for a stray quote."
         )
     faults = {"no text": lengths == 0, "no label": (labels.codes < 0) & (lengths > 0)}
     kept = np.flatnonzero(~np.logical_or(*faults.values()))
     if not len(kept):
-        raise UserError(f"{own.path} has no row with both a text and a label. Check the columns.")
+        raise UserError(f"{own.name} has no row with both a text and a label. Check the columns.")
     labels = labels[kept].remove_unused_categories()
-    limits.require_classes(own.path, len(labels.categories))
+    limits.require_classes(own.name, len(labels.categories))
     remarks = [
         f"Dropped, with {reason}: {rows.sum():,}, from {table.unit} {table.frame.index[rows][0]}."
         for reason, rows in faults.items()
@@ -132,7 +135,7 @@ def _read(own: OwnDataset, version: object) -> Labelled:
         else:
             remarks.append("Some ids are empty or repeated, so rows go by their numbers.")
     return Labelled(
-        origin=str(own.path),
+        origin=own.name,
         columns=columns,
         texts=texts,
         labels=labels,
@@ -145,12 +148,11 @@ def _read(own: OwnDataset, version: object) -> Labelled:
 
 def read_labelled(own: OwnDataset) -> Labelled:
     """Reads the file. Planning asks several times, so results are cached until the file changes."""
-    state = own.path.stat() if own.path.exists() else None
+    state = own.path.stat() if own.path and own.path.exists() else None
     return _read(own, state and (state.st_mtime_ns, state.st_size))
 
 
-def describe(own: OwnDataset) -> tuple[FileSource, str, tuple[str, ...]]:
-    """The source that enters a model's key, the digest of the other columns, and the warnings."""
+def describe(own: OwnDataset) -> Described:
     read = read_labelled(own)
     if problem := read.obstacle():
         raise UserError(problem)
@@ -161,7 +163,12 @@ def describe(own: OwnDataset) -> tuple[FileSource, str, tuple[str, ...]]:
         rows=len(read.texts) - read.repeats,
         mean_tokens=1 + sum(map(len, read.texts)) // len(read.texts) // CHARACTERS_PER_TOKEN,
     )
-    return source, read.details_digest, read.remarks
+    return Described(
+        source=source,
+        details_digest=read.details_digest,
+        classes=tuple(read.labels.categories),
+        warnings=read.remarks,
+    )
 
 
 def with_digests(files: Iterable[OwnDataset], *digests: str) -> Labelled:

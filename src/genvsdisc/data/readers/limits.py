@@ -43,7 +43,7 @@ def scan(origin: object, blocks: Iterable[bytes], *, is_json: bool) -> None:
     number of items in the lists and objects at each depth.
     """
     size = unbroken = lines = depth = 0
-    quoted, commas, opened = False, np.zeros(4), np.zeros(4)
+    is_tsv, quoted, commas, opened = False, False, np.zeros(4), np.zeros(4)
     for block in blocks:
         require_bytes(origin, size := size + len(block))
         if is_json and b"\\" in block:
@@ -55,6 +55,10 @@ def scan(origin: object, blocks: Iterable[bytes], *, is_json: bool) -> None:
                 f"{origin} has a line over the limit of {MAX_LINE_BYTES // 1024**2} MiB. Put each "
                 f"row on a line of its own, with a text of at most {MAX_CHARACTERS:,} characters."
             )
+        if not is_json:  # a stray quote must not hide the rest: most TSV has no quoting at all
+            is_tsv |= size == len(block) and b"\t" in block.partition(b"\n")[0]
+            block = block.replace(b'"', b"") if is_tsv else block
+            quoted = quoted and (b'"' in block or len(block) < BLOCK_BYTES)
         marks = np.frombuffer(block.translate(None, NOT_STRUCTURE) + b" ", np.uint8)
         inside = np.logical_xor.accumulate(marks == ord('"')) ^ quoted
         marks, quoted = marks.compress(~inside & (marks != ord('"'))), inside[-1]

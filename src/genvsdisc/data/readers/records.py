@@ -78,11 +78,16 @@ def read(origin: str, text: TextIO, expected: Sequence[str]) -> Table:
         lists = {key: item for key, item in value.items() if isinstance(item, list) and item}
         nested = {key: item for key, item in lists.items() if isinstance(item[0], list | dict)}
         objects = [item for item in value.values() if isinstance(item, dict)]
+        named = known_names(list(value), expected)
         if {"columns", "data"} <= value.keys():  # pandas' "split"
             return from_frame(origin, pd.DataFrame(value["data"], None, value["columns"], object))
-        if nested and not known_names(list(value), expected):  # {"train": [rows], "test": [rows]}
+        if nested and not named:  # {"train": [rows], "test": [rows]}
             parts = nested
-        elif objects and known_names(list(objects[0]), expected):  # {id: row}
+        elif (
+            objects
+            and not named
+            and (len(objects) > len(objects[0]) or known_names(list(objects[0]), expected))
+        ):  # {id: row}
             parts = {"": objects}
         elif (lists and len(lists) == len(value)) or len(objects) > 1:  # by column
             columns = pd.DataFrame({k: v for k, v in value.items() if v}, dtype=object)

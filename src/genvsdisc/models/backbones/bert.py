@@ -8,6 +8,7 @@ from transformers import BertConfig, BertModel
 from transformers.models.bert.modeling_bert import BertAttention, BertPredictionHeadTransform
 
 from genvsdisc.data.rows import Vocabulary
+from genvsdisc.models.kernels.head import weighted_loss
 from genvsdisc.models.kernels.packing import Batch, single_query_attention
 from genvsdisc.models.kernels.products import route_products
 from genvsdisc.store.specs.training import Architecture, Recipe
@@ -100,6 +101,12 @@ class MaskedEncoder(Encoder):
         states: Tensor = self.transform(self.encode(batch, segments, offset))
         return states
 
-    def logits(self, states: Tensor, ids: range) -> Tensor:
+    def loss(self, batch: Batch) -> Tensor:
+        """The weighted sum of the targets' losses."""
+        return weighted_loss(self(batch), self.embeddings, self.bias, batch.targets, batch.weights)
+
+    def label_logits(self, batch: Batch, ids: range) -> Tensor:
         """The logits of the tokens in `ids` only, (M, len(ids))."""
-        return states @ self.embeddings[ids.start : ids.stop].T + self.bias[ids.start : ids.stop]
+        rows = slice(ids.start, ids.stop)
+        logits: Tensor = self(batch) @ self.embeddings[rows].T + self.bias[rows]
+        return logits

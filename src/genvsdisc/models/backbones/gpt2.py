@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from transformers import GPT2Config, GPT2Model
 
 from genvsdisc.data.rows import Vocabulary
+from genvsdisc.models.kernels.head import token_losses, weighted_loss
 from genvsdisc.models.kernels.packing import Batch, single_query_attention
 from genvsdisc.models.kernels.products import route_products
 from genvsdisc.store.specs.training import Architecture, Recipe
@@ -49,9 +50,23 @@ class Decoder(nn.Module):
         ).last_hidden_state
         return states.squeeze(0).index_select(0, batch.where)
 
-    def at_last_tokens(self, batch: Batch) -> Tensor:
-        """As `forward`, to score sequences whose one target is their last token. That token sees
-        its whole sequence, and the last layer needs only keys and values of the others."""
+    def loss(self, batch: Batch) -> Tensor:
+        """The weighted sum of the targets' losses."""
+        return weighted_loss(self(batch), self.embeddings, None, batch.targets, batch.weights)
+
+    def losses(self, batch: Batch) -> Tensor:
+        """Each target's loss, (M,)."""
+        return token_losses(self(batch), self.embeddings, None, batch.targets)
+
+    def losses_and_label_logits(self, batch: Batch, ids: range) -> tuple[Tensor, Tensor]:
+        """Where every token has a target: those, and the logits of `ids` after each sequence."""
+        states = self(batch)
+        last = states[batch.lengths.cumsum(0) - 1] @ self.embeddings[ids.start : ids.stop].T
+        return token_losses(states, self.embeddings, None, batch.targets), last
+
+    def label_logits(self, batch: Batch, ids: range) -> Tensor:
+        """The logits of `ids`, (B, K), for sequences whose one target is their last token. That
+        token sees its whole sequence, and the last layer needs only the others' keys and values."""
         gpt2: Any = self.gpt2
         states = (gpt2.wte(batch.tokens) + gpt2.wpe(batch.positions))[None]
         *earlier, last = gpt2.h
@@ -61,5 +76,6 @@ class Decoder(nn.Module):
         q, k, v = projected.unflatten(1, (3, last.attn.num_heads, -1)).unbind(1)
         mixed = single_query_attention(q[batch.where], k, v, batch, dropout=0.0)
         states = states[0, batch.where] + last.attn.c_proj(mixed.flatten(1))
-        result: Tensor = gpt2.ln_f(states + last.mlp(last.ln_2(states)))
-        return result
+        states = gpt2.ln_f(states + last.mlp(last.ln_2(states)))
+        logits: Tensor = states @ self.embeddings[ids.start : ids.stop].T
+        return logits

@@ -11,7 +11,6 @@ import numpy as np
 from torch import Tensor
 
 from genvsdisc.data.rows import Row
-from genvsdisc.models.kernels.head import token_losses
 from genvsdisc.models.kernels.packing import Batch, Example
 from genvsdisc.models.paradigms.base import Floats, Scores, join, sum_by_sequence
 from genvsdisc.models.paradigms.causal import Causal, next_tokens
@@ -31,7 +30,7 @@ class Model(Causal):
         return self._framed(row, row.label)
 
     def _log_joint(self, batch: Batch) -> Tensor:
-        losses = token_losses(self.decoder(batch), self.decoder.embeddings, None, batch.targets)
+        losses = self.decoder.losses(batch)
         if self.recipe.prior == "uniform":
             losses = losses * (batch.positions > 0).float()
         return -sum_by_sequence(losses, batch)

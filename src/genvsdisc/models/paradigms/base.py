@@ -19,6 +19,7 @@ from transformers import PreTrainedModel
 
 from genvsdisc.data.rows import Ints, Row, Vocabulary
 from genvsdisc.errors import UserError
+from genvsdisc.models.backbones.general import MOST_TOKENS, LanguageModel
 from genvsdisc.models.kernels.packing import Batch, Example, pack, split
 from genvsdisc.store.specs.training import ExtractSpec, Recipe
 
@@ -82,6 +83,11 @@ class Paradigm(nn.Module, ABC):
     @property
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
+
+    def limit_tokens(self, most: int) -> None:
+        """Sets `batch_tokens`, as far as the backbone allows."""
+        holds_logits = any(isinstance(part, LanguageModel) for part in self.children())
+        self.batch_tokens = min(most, MOST_TOKENS) if holds_logits else most
 
     def checkpoint_gradients(self) -> bool:
         """Turns on gradient checkpointing. Returns False if it was already on.

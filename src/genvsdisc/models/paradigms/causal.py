@@ -1,11 +1,11 @@
-"""What `ar` and `par` share: GPT-2 trained to predict each next token."""
+"""What `ar` and `par` share: a causal language model, trained to predict each next token."""
 
 import numpy as np
 from torch import Tensor
 
 from genvsdisc.data.rows import Ints, Vocabulary
+from genvsdisc.models.backbones.general import LanguageModel, Published
 from genvsdisc.models.backbones.gpt2 import Decoder
-from genvsdisc.models.kernels.head import weighted_loss
 from genvsdisc.models.kernels.packing import Batch, Example
 from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.store.specs.training import Architecture, Recipe
@@ -22,8 +22,11 @@ def next_tokens(sequence: Ints, last_weight: float = 1.0) -> Example:
 class Causal(Paradigm):
     def __init__(self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary) -> None:
         super().__init__(recipe, vocabulary)
-        self.decoder = Decoder(shape, recipe, vocabulary)
+        self.decoder: Decoder | LanguageModel
+        if isinstance(shape, Published):
+            self.decoder = LanguageModel(shape, recipe, vocabulary, "causal")
+        else:
+            self.decoder = Decoder(shape, recipe, vocabulary)
 
     def loss(self, batch: Batch) -> Tensor:
-        states = self.decoder(batch)
-        return weighted_loss(states, self.decoder.embeddings, None, batch.targets, batch.weights)
+        return self.decoder.loss(batch)

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from genvsdisc.data.rows import Row, Vocabulary
 from genvsdisc.models.backbones.bert import Encoder
+from genvsdisc.models.backbones.general import Classifier, Published
 from genvsdisc.models.backbones.gpt2 import Decoder
 from genvsdisc.models.kernels.packing import Batch, Example
 from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query
@@ -21,7 +22,10 @@ from genvsdisc.store.specs.training import Architecture, Recipe
 class Model(Paradigm):
     def __init__(self, shape: Architecture, recipe: Recipe, vocabulary: Vocabulary) -> None:
         super().__init__(recipe, vocabulary)
-        self.causal = shape.causal
+        self.causal, self.general = shape.causal, None
+        if isinstance(shape, Published):  # it brings its own head
+            self.general = Classifier(shape, recipe, vocabulary, "classifier")
+            return
         if shape.causal:
             self.decoder = Decoder(shape, recipe, vocabulary)
         else:
@@ -36,6 +40,8 @@ class Model(Paradigm):
         return query(tokens, -1 if self.causal else 0, row.label)
 
     def logits(self, batch: Batch) -> Tensor:
+        if self.general is not None:
+            return self.general.forward(batch)
         if self.causal:
             states = self.decoder(batch)  # (B, width)
         else:

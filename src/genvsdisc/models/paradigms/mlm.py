@@ -12,7 +12,7 @@ from torch import Tensor
 
 from genvsdisc.data.rows import Ints, Row, Vocabulary
 from genvsdisc.models.backbones.bert import MaskedEncoder
-from genvsdisc.models.kernels.head import weighted_loss
+from genvsdisc.models.backbones.general import LanguageModel, Published
 from genvsdisc.models.kernels.packing import Batch, Example
 from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query
 from genvsdisc.store.specs.training import Architecture, Recipe
@@ -23,7 +23,11 @@ class Model(Paradigm):
         super().__init__(recipe, vocabulary)
         assert recipe.mask_rate is not None
         self.mask_rate = recipe.mask_rate
-        self.encoder = MaskedEncoder(shape, recipe, vocabulary)
+        self.encoder: MaskedEncoder | LanguageModel
+        if isinstance(shape, Published):
+            self.encoder = LanguageModel(shape, recipe, vocabulary, "masked")
+        else:
+            self.encoder = MaskedEncoder(shape, recipe, vocabulary)
 
     def _framed(self, row: Row) -> Ints:
         ids = self.vocabulary
@@ -42,11 +46,10 @@ class Model(Paradigm):
         return Example(tokens, join(chosen, len(tokens) - 1), targets, weights, len(targets))
 
     def loss(self, batch: Batch) -> Tensor:
-        head = self.encoder
-        return weighted_loss(head(batch), head.embeddings, head.bias, batch.targets, batch.weights)
+        return self.encoder.loss(batch)
 
     def classify(self, rows: Sequence[Row]) -> Floats:
         return self.evaluate(
             [query(self._framed(row), -1) for row in rows],
-            lambda batch: self.encoder.logits(self.encoder(batch), self.vocabulary.labels),
+            lambda batch: self.encoder.label_logits(batch, self.vocabulary.labels),
         )

@@ -14,7 +14,6 @@ import torch
 from torch import Tensor
 
 from genvsdisc.data.rows import Row
-from genvsdisc.models.kernels.head import token_losses
 from genvsdisc.models.kernels.packing import Batch, Example
 from genvsdisc.models.paradigms.base import Floats, Scores, join, query, sum_by_sequence
 from genvsdisc.models.paradigms.causal import Causal, next_tokens
@@ -30,20 +29,15 @@ class Model(Causal):
     def example(self, row: Row, rng: np.random.Generator) -> Example:
         return self._framed(row, row.label)
 
-    def _label_logits(self, states: Tensor) -> Tensor:
-        labels = self.vocabulary.labels
-        return states @ self.decoder.embeddings[labels.start : labels.stop].T
-
     def classify(self, rows: Sequence[Row]) -> Floats:
-        ids, last = self.vocabulary, self.decoder.at_last_tokens
+        ids = self.vocabulary
         prefixes = [query(join(ids.start, row.tokens, ids.separator), -1) for row in rows]
-        return self.evaluate(prefixes, lambda batch: self._label_logits(last(batch)))
+        return self.evaluate(prefixes, lambda batch: self.decoder.label_logits(batch, ids.labels))
 
     def _both(self, batch: Batch) -> Tensor:
         """The logits of both scorings, (B, 2, K), computed from sequences that end in label 0."""
-        states = self.decoder(batch)
-        losses = token_losses(states, self.decoder.embeddings, None, batch.targets)
-        logits = self._label_logits(states[batch.lengths.cumsum(0) - 1]).double()
+        losses, logits = self.decoder.losses_and_label_logits(batch, self.vocabulary.labels)
+        logits = logits.double()
         # log p(x, y) = log p(x, 0) + z[y] - z[0]
         joint = -sum_by_sequence(losses, batch)[:, None] + logits - logits[:, :1]
         return torch.stack([logits, joint], dim=1)

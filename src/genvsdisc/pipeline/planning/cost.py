@@ -115,17 +115,19 @@ class Workload:
     def train_flops(self) -> float:
         recipe, info = self.spec.recipe, PARADIGMS[self.spec.paradigm]
         epochs = self.steps / math.ceil(self.members / recipe.batch_size)
-        passes = self.validation * (self.classes if info.pass_per_class else 1)
+        passes = min(self.validation, recipe.validation_rows or self.validation)
+        passes *= self.classes if info.pass_per_class else 1
         spaced = epochs / recipe.plateau_interval(self.members, passes) + (recipe.patience or 0)
         usual = epochs / recipe.epochs_between_validations(self.members)
         checks = 0 if recipe.keep == "last" else min(usual, spaced)
         return (3 * epochs * self.members + checks * passes) * self.forward_flops(info.head_share)
 
-    def extract_flops(self, draws: int | None) -> float:
+    def extract_flops(self, draws: int | None, most_members: int | None = None) -> float:
         info = PARADIGMS[self.spec.paradigm]
         passes = (self.classes if info.pass_per_class else 1) * (draws or 1)
         passes *= 1 + len(self.spec.snapshots)
-        return passes * (self.members + self.held_out) * self.forward_flops(info.head_share)
+        members = min(self.members, most_members or self.members)
+        return passes * (members + self.held_out) * self.forward_flops(info.head_share)
 
 
 def vocabulary_size(settings: Settings, paradigm: str, size: str) -> int:
@@ -164,7 +166,9 @@ def seconds(node: Node, rate: Rate) -> float:
         return spec.rough_seconds()
     load = Workload.of(model)
     if isinstance(node.spec, ExtractSpec):
-        return 0.3 + load.extract_flops(node.spec.noise_draws) / (rate.flops * rate.scoring_share)
+        return 0.3 + load.extract_flops(node.spec.noise_draws, node.spec.most_members) / (
+            rate.flops * rate.scoring_share
+        )
     if isinstance(node.spec, AttackSpec):
         attack = node.spec.settings
         rows = min(attack.max_rows, load.members + load.held_out)

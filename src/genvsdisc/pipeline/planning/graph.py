@@ -12,11 +12,11 @@ from typing import Any
 
 from genvsdisc.attacks.registry import run_with, versions
 from genvsdisc.config.settings import AXES, Axes, Settings
-from genvsdisc.data.catalogue import CATALOGUE, OWN
+from genvsdisc.data.catalogue import CATALOGUE, CLASS_NAMES, OWN
 from genvsdisc.data.model_ids import model_id
 from genvsdisc.errors import Unavailable, UserError
 from genvsdisc.models.registry import PARADIGMS
-from genvsdisc.pipeline.planning.sources import source_of
+from genvsdisc.pipeline.planning.sources import described, source_of
 from genvsdisc.store.files import sha256, slug
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import Spec, TrainingSize
@@ -146,6 +146,12 @@ class Graph:
         data = self.data(dataset, correlation)
         return Node.of(spec, f"{data.name}-{name}", data=data)
 
+    def class_names(self, dataset: str) -> tuple[str, ...]:
+        """Empty if the classes are only numbers."""
+        own = self.settings.own_datasets.get(dataset)
+        names = described(own).classes if own else CLASS_NAMES.get(dataset, ())
+        return names if any(map(str.isalpha, "".join(names))) else ()
+
     def is_tuned(self, paradigm: str, recipe: str) -> bool:
         """A recipe that names a learning rate or a batch size is trained with just that."""
         settings = self.settings
@@ -168,7 +174,13 @@ class Graph:
     def _trained(self, cell: Cell, recipe: Recipe, suffix: str, **upstream: Node) -> Node:
         info, size = PARADIGMS[cell.paradigm], self.settings.models[cell.size]
         architecture = size.for_paradigm(cell.paradigm)
+        # Only a pretrained generative model has label tokens that could start from a name.
+        named = recipe.label_start == "name" and size.pretrained and info.head_share
+        names = self.class_names(cell.dataset) if named else ()
+        if not names and recipe.label_start == "name":
+            recipe = recipe.model_copy(update={"label_start": "mean"})
         spec = TrainSpec(
+            class_names=names,
             paradigm=cell.paradigm,
             paradigm_version=info.version,
             architecture=architecture,

@@ -12,7 +12,7 @@ from genvsdisc.data.catalogue import (
 from genvsdisc.errors import UserError
 from genvsdisc.store.files import sha256
 from genvsdisc.store.specs.data import (
-    FileSource,
+    Described,
     GeneratedSource,
     HubSource,
     InstalledSource,
@@ -22,18 +22,16 @@ from genvsdisc.store.specs.data import (
 from genvsdisc.store.specs.execution import OwnDataset
 
 
-def described(own: OwnDataset) -> tuple[FileSource, str, tuple[str, ...]]:
+def described(own: OwnDataset) -> Described:
     """A user's file enters a key by the rows that are read from it. So this is the one place where
     planning loads the reader, and with it pandas."""
-    found: tuple[FileSource, str, tuple[str, ...]] = pkgutil.resolve_name(
-        "genvsdisc.data.readers.labelled:describe"
-    )(own)
+    found: Described = pkgutil.resolve_name("genvsdisc.data.readers.labelled:describe")(own)
     return found
 
 
 def source_of(dataset: str, settings: Settings) -> Source:
     if dataset in settings.own_datasets:
-        return described(settings.own_datasets[dataset])[0]
+        return described(settings.own_datasets[dataset]).source
     installed = settings.source == "installed" and dataset in INSTALLED
     local = settings.data_dir
     if local is not None and not local.is_dir():

@@ -16,11 +16,12 @@ from genvsdisc.store.keys import Node, fields, walk
 WITH_FILES = ("prepare", "rewrite", "tokenize", "fetch")
 
 
-def reach_of(configurations: Iterable[Settings], store: Store) -> Reach:
+def reach_of(configurations: Iterable[Settings], store: Store, reach: Reach) -> Reach:
+    """Adds to `reach`."""
     configured = list(configurations)
     configured += [chosen.for_survey() for chosen in configured if chosen.scale == "quick"]
     unique = {chosen.model_dump_json(exclude={"defaults"}): chosen for chosen in configured}
-    reach, stored = Reach(), store.listed()
+    stored = store.listed()
     for chosen in unique.values():
         for node in walk(_roots(chosen, stored, reach.unplanned)):
             reach.folders.add(node.folder)

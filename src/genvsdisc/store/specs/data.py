@@ -43,6 +43,15 @@ class FileSource(Frozen):
     mean_tokens: Positive
 
 
+class Described(Frozen):
+    """What planning needs to know of a user's own data."""
+
+    source: FileSource
+    details_digest: str  # of the ids and the groups
+    classes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
 Source = HubSource | LocalSource | InstalledSource | GeneratedSource | FileSource
 
 

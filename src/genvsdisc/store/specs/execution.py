@@ -3,9 +3,9 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from genvsdisc.errors import known_encoding
 from genvsdisc.store.specs.base import Count, Frozen, Positive, Real, _listed
@@ -33,13 +33,28 @@ class Access(Frozen):
 
 
 class OwnDataset(Frozen):
-    """A user's file of labelled texts. Columns that are not named are found by their own names."""
+    """A user's labelled texts, in a file or on the hub. Columns that are not named are found."""
 
-    path: File
+    path: File | None = None
+    hub: str | None = None
+    config: str | None = None
+    revision: Annotated[str, BeforeValidator(str)] | None = None
     text: Column | None = None
     label: Column | None = None
     encoding: Annotated[str, AfterValidator(known_encoding)] | None = None
     groups: Annotated[tuple[Column, ...], BeforeValidator(lambda v: _listed(v) if v else ())] = ()
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.path is None) == (self.hub is None):
+            raise ValueError("give either `path`, for a file, or `hub`, for a data set's id.")
+        if self.path and (self.config or self.revision):
+            raise ValueError("`config` and `revision` are for a `hub` data set.")
+        return self
+
+    @property
+    def name(self) -> str:
+        return str(self.path or self.hub)
 
 
 class Execution(Frozen):

@@ -77,6 +77,8 @@ class Recipe(Frozen):
     validations: Positive | None = None
     muon_rate: PositiveReal | None = None
     denoiser: Literal["bert", "dit"] = "bert"
+    label_start: Literal["mean", "name"] = "mean"
+    validation_rows: Positive | None = None
 
     @model_validator(mode="after")
     def _has_budget(self) -> Self:
@@ -123,6 +125,7 @@ class TrainSpec(Spec):
     precision: Literal["fp32", "bf16"]
     reference: int | None = None  # for a reference model of a calibrated attack: its number
     snapshots: tuple[int, ...] = ()  # epochs whose weights are kept and scored too
+    class_names: tuple[str, ...] = ()  # if the label tokens start from them
 
 
 class TuneSpec(Spec):
@@ -135,6 +138,7 @@ class ExtractSpec(Spec):
     stage, version, runner = "extract", 1, "genvsdisc.training.extract:run"
 
     noise_draws: Positive | None  # for diffusion alone
+    most_members: Positive | None = None  # if only a random sample of them is scored
 
 
 REFERENCE = "reference"  # starts the role and the name of a reference model
