@@ -1,10 +1,11 @@
-"""The public Python interface: attacks and group metrics on arrays. It never imports torch.
+"""The public Python interface. Only `load` imports torch, and only for a model that needs it.
 
-Both functions return what the command of the same name prints with --json, and raise
-`UserError`, a `ValueError`, on input that they cannot use.
+`attack` and `groups` return what the command of the same name prints with --json. All functions
+raise `UserError`, a `ValueError`, on input that they cannot use.
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -12,11 +13,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from genvsdisc.attacks.users import assess_table
+from genvsdisc.classifiers.base import load
 from genvsdisc.data.readers.tables import Table, from_frame
 from genvsdisc.errors import UserError
+from genvsdisc.metrics import stored
 from genvsdisc.metrics.predictions import evaluate_table
 
-__all__ = ["UserError", "attack", "groups"]
+__all__ = ["UserError", "attack", "groups", "load", "results"]
 
 
 def _array(name: str, values: Any) -> NDArray[Any]:
@@ -85,3 +88,9 @@ def groups(
         raise UserError("An attribute cannot be named label or prediction. Rename it.")
     table = _table({"label": label, "prediction": prediction, **attributes})
     return evaluate_table(table, list(attributes), identities=identities)
+
+
+def results(name: str, store: str | Path = "results") -> pd.DataFrame:
+    """All that the store holds of "attacks", "groups" or "history": a row for each model and
+    attack, group or validation. Nothing is planned or computed."""
+    return stored.results(name, Path(store).expanduser())

@@ -8,7 +8,6 @@ import pytest
 from helpers import ROOT, cell, saved_models, settings
 
 from genvsdisc import api
-from genvsdisc.audit.advice import recommend
 from genvsdisc.audit.plan import audit_node
 from genvsdisc.cli import main
 from genvsdisc.data.generated import generate
@@ -62,7 +61,7 @@ def test_a_large_file_is_audited_on_as_many_rows_as_the_steps_can_cover(tmp_path
     own = {"mine": {"path": tmp_path / "a.csv"}}
     for steps, expected in ((4, 32), (400, "full")):
         node = audit_node(Graph(settings(own_datasets=own, training={"ar": {"steps": steps}})))
-        assert {c.n_train for c in node.upstream["attacks"].spec.cells} == {expected}
+        assert node.upstream["logits0"].upstream["model"].spec.n_train == expected
 
 
 def test_dropped_rows_are_counted(tmp_path, capsys):
@@ -110,7 +109,8 @@ def test_an_audit_reports_without_the_text_and_trains_once(tmp_path, frame, warm
         return json.loads(run.stdout)
 
     first = audit()
-    assert first["recommendation"]["paradigm"] in first["models"].keys() == {"disc", "ar"}
+    assert first["recommendation"]["paradigm"] in first["models"]
+    assert list(first["models"]) == ["disc", "ar", "tfidf", "naive_bayes"]
     files = [path for path in (tmp_path / "audit").rglob("*") if path.is_file()]
     assert not any(b"privatewords" in path.read_bytes() for path in files)
     page = (tmp_path / "audit/index.html").read_text()
@@ -135,34 +135,11 @@ def test_an_audit_fine_tunes_a_folder(tmp_path, frame, warm_python):
     run = subprocess.run([*command, "--config", "scale=smoke"], cwd=tmp_path, capture_output=True)
     assert run.returncode == 0, run.stderr.decode()
     numbers = json.loads((tmp_path / "audit/audit.json").read_text())
-    assert list(numbers["models"]) == ["disc", "ar", "par", "par_kpass"]
+    assert list(numbers["models"]) == ["disc", "ar", "par", "par_kpass", "tfidf", "naive_bayes"]
     trained = [json.loads(p.read_text()) for p in tmp_path.glob("results/train/*/manifest.json")]
     assert [m["upstream"]["weights"][:13] for m in trained] == ["fetch/folder-"] * 3
-
-
-def models(**rows):
-    table = pd.DataFrame(rows, index=["f1", "probabilities", "logits"]).T
-    for exposure in ("probabilities", "logits"):
-        table[f"{exposure}_low"], table[f"{exposure}_high"] = (
-            table[exposure] + half for half in (-0.02, 0.02)
-        )
-    return table.assign(
-        beats_majority=table["f1"] > 0.5,
-        accuracy=0.8,
-        worst_group_high=0.8,
-        worst_group_accuracy=0.7,
-    )
-
-
-def test_the_recommendation_follows_from_the_numbers():
-    results = models(disc=[0.8, 0.6, 0.6], ar=[0.79, 0.52, 0.9], mlm=[0.4, 0.5, 0.5])
-    choice, lines = recommend(results, controls_pass=True)
-    assert (choice, len(lines)) == ("ar", 2)
-    assert "Never expose the logits of AR" in lines[1]
-    assert recommend(results, controls_pass=False)[0] == "disc"
-    choice, lines = recommend(results.assign(f1=[0.8, 0.7, 0.4]), controls_pass=True)
-    assert (choice, "AR leaks less" in lines[1]) == ("disc", True)
-    assert recommend(results.assign(beats_majority=False), controls_pass=True)[0] is None
+    named = {m["spec"]["paradigm"]: m["spec"].get("class_names") for m in trained}
+    assert named == {"disc": None, "ar": CLASSES, "par": CLASSES}
 
 
 def test_run_merges_every_config_and_finds_the_profile(tmp_path, monkeypatch):

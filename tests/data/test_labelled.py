@@ -90,8 +90,9 @@ def test_ordinary_files_give_their_rows(tmp_path, name):
 
 def test_a_guess_is_stated_and_a_clean_file_has_no_warning(tmp_path):
     assert read(tmp_path, "a.csv", as_csv([("text", "label"), *ROWS])).remarks == ()
-    guessed = read(tmp_path, "b.tsv", FORMS["no_extension"]).remarks[-1]
-    assert "'2' was taken for the text and the column '1' was taken for the label" in guessed
+    guessed = read(tmp_path, "b.tsv", FORMS["no_extension"]).remarks
+    assert "'2' was taken for the text" in guessed[1]
+    assert "'1' was taken for the label" in guessed[2]
 
 
 def test_a_position_picks_a_column_unless_one_has_that_name(tmp_path):

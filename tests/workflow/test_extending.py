@@ -136,7 +136,6 @@ def assert_in_the_audit(project):
     command = [project.python, "-m", "genvsdisc", "audit", "mine.csv", "--json", "--config"]
     command += ["scale=smoke", "paradigms=smooth"]
     audit = json.loads(subprocess.check_output(command, cwd=project.root, env=project.environment))
-    assert audit["recommendation"]["paradigm"] == "smooth"
     model = audit["models"]["smooth"]
     assert (model["logits_attack"], model["logits"]) == ("oracle", 1)
     assert model["probabilities"] < 0.8

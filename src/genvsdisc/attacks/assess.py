@@ -46,9 +46,10 @@ def attack_scores(view: View, attacks: Iterable[Attack]) -> dict[str, Floats]:
     scores = {}
     for attack in attacks:
         if attack.learned:
-            view.tell(attack.name)
+            view.tell(f"Fitting {attack.name}")
         if has_likelihoods or not attack.needs_likelihoods:
             scores[attack.name] = pkgutil.resolve_name(f"{__package__}.{attack.function}")(view)
+    view.scores.update(scores)
     return scores
 
 
@@ -58,7 +59,7 @@ def _shuffled(view: View) -> View:
     seed = zlib.crc32(np.ascontiguousarray(view.logits.round(2) + 0.0).tobytes())  # -0.0 is 0.0
     member = np.random.default_rng(seed).permutation(view.outputs.member)
     outputs = replace(view.outputs, member=member)
-    return replace(view, outputs=outputs, tell=lambda name: view.tell(f"the control of {name}"))
+    return replace(view, outputs=outputs, tell=lambda step: view.tell(f"{step}, as a control"))
 
 
 def run_attacks(

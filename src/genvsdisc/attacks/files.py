@@ -20,7 +20,7 @@ SCORES = {"logit": "logits?", "prob": "prob(?:s|a|ability|abilities)?"}  # the f
 LOG_OF_ZERO = -750.0  # below the logarithm of every positive float
 
 
-def _score_columns(table: Table) -> tuple[str, dict[str, str]]:
+def score_columns(table: Table) -> tuple[str, dict[str, str]]:
     """The kind of score, and each class's column. Classes are numbered (logit_0, logit_1, ...) or
     named (logit_<class>), and the labels must be the same numbers or names."""
     for kind, prefix in SCORES.items():
@@ -62,7 +62,7 @@ def _logits(table: Table, kind: str, columns: list[str]) -> tuple[Floats, bool]:
 def outputs_of(table: Table) -> tuple[Outputs, bool]:
     """A model's outputs, and whether its scores are only probabilities."""
     member = table.booleans(table.find(MEMBER))
-    kind, columns = _score_columns(table)
+    kind, columns = score_columns(table)
     names = list(columns)
     logits, only_probabilities = _logits(table, kind, list(columns.values()))
 

@@ -52,6 +52,11 @@ class View:
         """(N, K): the probabilities as log p / (1 - p), which does not saturate as p does."""
         return log_odds(self.logits)
 
+    @cached_property
+    def scores(self) -> dict[str, Floats]:
+        """Those of the attacks that have been run on it, by name."""
+        return {}
+
     def at_label(self, values: Floats) -> Floats:
         """Picks each row's value for its true class, from (N, K) to (N,)."""
         return values[np.arange(len(values)), self.outputs.label]

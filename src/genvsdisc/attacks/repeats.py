@@ -46,7 +46,7 @@ def _pairs(tree: KDTree, radii: Floats) -> Floats:
     """About how many pairs of the points lie within each radius."""
     sample = tree.data[:: 1 + tree.n // SAMPLE]
     found: Floats = KDTree(sample).count_neighbors(tree, radii, p=np.inf) - len(sample)
-    return found * tree.n / len(sample) / 2
+    return found * float(tree.n) / len(sample) / 2
 
 
 def _near_copies(tree: KDTree) -> Ints | None:
@@ -64,7 +64,7 @@ def _near_copies(tree: KDTree) -> Ints | None:
     return clusters
 
 
-def _beyond_rounding(tree: KDTree, rows: Floats, members: Floats) -> bool:
+def _beyond_rounding(tree: KDTree, rows: Ints, members: Ints) -> bool:
     """Whether rounding fails to explain the points that have several `rows`."""
     repeated = rows > 1
     if repeated.sum() < 3:
@@ -101,7 +101,7 @@ def with_repeats(outputs: Outputs) -> Outputs:
     if (clusters := _near_copies(tree)) is not None:
         group, copies = clusters[group], True
     else:
-        copies = _beyond_rounding(tree, np.bincount(group) * 1.0, np.bincount(group, member[free]))
+        copies = _beyond_rounding(tree, np.bincount(group), np.bincount(group, member[free]))
     alike = -1 - np.arange(len(member))
     alike[free] = group
     alike = _numbered(alike)

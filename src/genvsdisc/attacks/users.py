@@ -13,15 +13,36 @@ from genvsdisc.attacks.repeats import with_repeats
 from genvsdisc.data.readers.tables import Table
 from genvsdisc.metrics.codes import accuracy_if_recoded
 
+Tell = Callable[[str], None]
 
-def assess_table(
-    table: Table, likelihood: str, tell: Callable[[str], None] = lambda step: None
-) -> dict[str, Any]:
-    """Runs the attacks that need no reference model, with the membership paper's settings."""
+
+def assess_table(table: Table, likelihood: str) -> dict[str, Any]:
+    return without_curves(view_and_report(table, likelihood)[1])
+
+
+def view_and_report(
+    table: Table, likelihood: str, tell: Tell = lambda step: None
+) -> tuple[View, dict[str, Any]]:
     outputs, only_probabilities = outputs_of(table)
+    view, report = assess_outputs(outputs, likelihood, tell, only_probabilities=only_probabilities)
+    return view, report | {"warnings": [*table.remarks, *report["warnings"]]}
+
+
+def without_curves(report: dict[str, Any]) -> dict[str, Any]:
+    attacks = {
+        name: {key: value for key, value in result.items() if key != "curve"}
+        for name, result in report["attacks"].items()
+    }
+    return report | {"attacks": attacks}
+
+
+def assess_outputs(
+    outputs: Outputs, likelihood: str, tell: Tell, *, only_probabilities: bool = False
+) -> tuple[View, dict[str, Any]]:
+    """Runs the attacks that need no reference model, with the membership paper's settings."""
     outputs = with_repeats(outputs)
     attacks = [attack for attack in in_suite("grid", "channels") if attack.in_attack_command]
-    warnings = [*table.remarks, *_on_repeats(outputs)]
+    warnings = list(_on_repeats(outputs))
     if only_probabilities:
         attacks = [attack for attack in attacks if attack.sees == "probabilities"]
         warnings.append(
@@ -34,9 +55,11 @@ def assess_table(
             "taken for probabilities. If they are, give their logarithms."
         )
     settings = PAPER_SETTINGS.model_copy(update={"likelihood": likelihood})
-    report = assess(View(outputs, settings, tell=tell), attacks)
+    view = View(outputs, settings, tell=tell)
+    report = assess(view, attacks, curves=True)
     repeats = 0 if outputs.examples is None else len(outputs.label) - outputs.examples.max() - 1
-    return report | {"repeats": int(repeats), "warnings": [*warnings, *_on_model(outputs, report)]}
+    warnings += _on_model(outputs, report)
+    return view, report | {"repeats": int(repeats), "warnings": warnings}
 
 
 def _on_repeats(outputs: Outputs) -> Iterator[str]:

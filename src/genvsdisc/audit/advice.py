@@ -1,87 +1,119 @@
-"""An audit's recommendation, and the table of models that it rests on."""
+"""An audit's verdict, in plain words. Each remark is made only if the 95% intervals support it."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
-from genvsdisc.attacks.registry import ATTACKS
-from genvsdisc.models.registry import PARADIGM_OF, PARADIGMS
-from genvsdisc.plotting import style
+from genvsdisc.audit.names import is_own_model, label
 
-LEAKAGE = {"auroc": "", "auroc_low": "_low", "auroc_high": "_high", "tpr_at_0.01": "_tpr_at_0.01"}
-UTILITY = ["accuracy", "f1", "macro_f1", "majority_accuracy"]
-WORST = ["worst_group_accuracy", "worst_group_low", "worst_group_high"]
 F1_TOLERANCE = 0.02
+MOST_MISSED = 0.5  # of the classes
 LEAKY_AUROC = 0.55
 WEAK_GROUP = 0.2  # below the overall accuracy
+SHOWN_CLASSES = 12
+MORE = "Give more rows, above all of the rare classes, or a stronger model with --pretrained."
 
 
-def summarised(attacks: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
-    """A row for each scoring, with means over seeds. Leakage is given twice: for the best attack
-    that needs only probabilities, and for the best of all, which may need logits."""
-    rows = []
-    for scoring, own in attacks.groupby("paradigm", sort=False):
-        means = own.astype(dict.fromkeys(LEAKAGE, float)).groupby("attack")[list(LEAKAGE)].mean()
-        trained = groups[groups["paradigm"] == PARADIGM_OF[str(scoring)]]
-        row = {"paradigm": scoring, **own[UTILITY].mean(), **trained[WORST].astype(float).mean()}
-        row |= {"beats_majority": own["beats_majority"].all(), "collapsed": own["collapsed"].any()}
-        on_probabilities = [name for name in means.index if ATTACKS[name].sees == "probabilities"]
-        allowed = {"logits": means, "probabilities": means.loc[on_probabilities]}
-        for exposure, table in allowed.items():
-            best = row[f"{exposure}_attack"] = table["auroc"].idxmax()
-            row |= {exposure + suffix: table.loc[best, name] for name, suffix in LEAKAGE.items()}
-        rows.append(row)
-    return pd.DataFrame(rows).set_index("paradigm")
+def listed(classes: Sequence[str]) -> str:
+    more = f" and {len(classes) - SHOWN_CLASSES} more" if len(classes) > SHOWN_CLASSES else ""
+    return ", ".join(classes[:SHOWN_CLASSES]) + more
 
 
-def recommend(models: pd.DataFrame, *, controls_pass: bool) -> tuple[str | None, list[str]]:
-    """The paradigm, if any, and the reasons. Of those that beat the majority class and come near
-    the best F1, it is the one whose probabilities leak least."""
-    useful = models[models["beats_majority"] & models.index.isin(list(PARADIGMS))]
-    if useful.empty:
+def recommend(
+    models: pd.DataFrame, *, classes: int, controls_pass: bool
+) -> tuple[str | None, list[str]]:
+    """The model, if any, and the reasons. Of those that come near the best F1, it is the one whose
+    probabilities leak least. So no other is better on both."""
+    own = models[[is_own_model(name) for name in models.index]]
+    near = own[own["f1"] >= own["f1"].max() - F1_TOLERANCE]
+    by = ["probabilities", "f1"] if controls_pass else ["f1"]
+    best = near.sort_values(by, ascending=[name != "f1" for name in by]).iloc[0]
+    choice, name = str(best.name), label(best.name)
+    if not best["beats_majority"]:
         return None, [
-            "No model beats always answering the commonest class by more than chance would, so "
-            "none is recommended. Their leakage says little about a model that works. Give "
-            "more rows, or a stronger model with --pretrained."
+            f"Ship none of these. The best choice, {name}, does not beat always answering the "
+            f"commonest class by more than chance would. {MORE}",
+            "Their leakage says little about a model that works.",
         ]
-    near = useful[useful["f1"] >= useful["f1"].max() - F1_TOLERANCE]
-    choice = str(near["probabilities"].idxmin() if controls_pass else near["f1"].idxmax())
-    best, name = models.loc[choice], style.label(choice)
-    if controls_pass:
-        rivals = f"Of the {len(near)} within {F1_TOLERANCE} of the best weighted F1, it leaks least"
-        reason = rivals if len(near) > 1 else "It has the best weighted F1"
-        lines = [
-            f"Use {name}. {reason}: F1 {best['f1']:.3f}, and AUROC {best['probabilities']:.3f} "
-            "through its probabilities.",
-            *_on_leakage(models, useful, best),
+    if len(best["missed"]) >= MOST_MISSED * classes:
+        return None, [
+            f"Ship none of these. Even the best choice, {name}, never predicts "
+            f"{len(best['missed'])} of the {classes} classes: {listed(best['missed'])}. {MORE}"
         ]
-    else:
-        lines = [
-            f"{name} has the best weighted F1, {best['f1']:.3f}. A control failed, so the leakage "
-            "cannot be trusted and plays no part. For another split of the rows, add "
-            "--config roles='{seed: 1}'."
-        ]
-    if best["worst_group_high"] < best["accuracy"] - WEAK_GROUP:
+    lines = [
+        f"Use {name}. It is right on {best['accuracy']:.0%} of new texts, with a weighted F1 of "
+        f"{best['f1']:.3f}."
+    ]
+    if not controls_pass:
         lines.append(
-            f"Look at its worst group before you deploy it: {best['worst_group_accuracy']:.3f}, "
-            f"against an accuracy of {best['accuracy']:.3f}."
+            "That is the best F1. A control failed, so the leakage cannot be trusted and plays no "
+            "part. For another split of the rows, add --config roles='{seed: 1}'."
         )
-    return choice, lines
-
-
-def _on_leakage(models: pd.DataFrame, useful: pd.DataFrame, best: pd.Series) -> list[str]:
-    """Each remark is made only if the 95% intervals support it."""
-    lines = []
-    if len(safer := useful[useful["probabilities_high"] < best["probabilities_low"]]):
+        return choice, [*lines, *_on_mistakes(best)]
+    if len(near) > 1:
+        lines[0] += (
+            f" Of the {len(near)} models within {F1_TOLERANCE} of the best F1, it leaks least."
+        )
+    else:
+        lines[0] += f" No other model comes within {F1_TOLERANCE} of that."
+    lines.append(_on_leakage(best))
+    safer = own[own["beats_majority"] & (own["probabilities_high"] < best["probabilities_low"])]
+    if len(safer):
         other = safer.loc[safer["f1"].idxmax()]
         lines.append(
-            f"If privacy comes first, {style.label(other.name)} leaks less "
-            f"({other['probabilities']:.3f}), at F1 {other['f1']:.3f}."
+            f"If privacy comes first, {label(other.name)} leaks less (AUROC "
+            f"{other['probabilities']:.2f}), at F1 {other['f1']:.3f}."
         )
-    for scoring, own in models[models["logits_low"] > models["probabilities_high"]].iterrows():
+    return choice, [*lines, *_on_mistakes(best), *_on_logits(models)]
+
+
+def verdict(model: pd.Series, *, differ: bool) -> list[str]:
+    """On one model that the user trained. With `differ`, its two files differ in distribution."""
+    lines = [_on_leakage(model, "The model's")]
+    if differ:
+        lines.insert(
+            0,
+            "The members and the non-members differ in their texts, so what follows may be that "
+            "difference, and no leakage.",
+        )
+    lines += _on_logits(model.to_frame().T)
+    skill = "" if model["beats_majority"] else ", which is no better than the commonest class"
+    lines.append(f"It is right on {model['accuracy']:.0%} of the non-members{skill}.")
+    return [*lines, *_on_mistakes(model)]
+
+
+def _on_leakage(model: pd.Series, whose: str = "Its") -> str:
+    auroc, found = model["probabilities"], model["probabilities_tpr_at_0.01"]
+    low, high = model["probabilities_low"], model["probabilities_high"]
+    figures = f"AUROC {auroc:.2f} ({low:.2f} to {high:.2f}), where 0.5 is guessing"
+    if low > LEAKY_AUROC:
+        caught = (
+            ""
+            if pd.isna(found)
+            else f" An attacker who wrongly flags 1% of other texts finds {found:.1%} of them."
+        )
+        return f"{whose} probabilities give its training rows away: {figures}.{caught}"
+    if low > 0.5:
+        return f"{whose} probabilities leak a little about its training rows: {figures}."
+    return f"{whose} probabilities show no clear leak to these attacks: {figures}."
+
+
+def _on_logits(models: pd.DataFrame) -> list[str]:
+    worse = models[models["logits_low"] > models["probabilities_high"]]
+    rises = [
+        f"{label(name)} (AUROC {own['probabilities']:.2f} to {own['logits']:.2f})"
+        for name, own in worse.iterrows()
+    ]
+    return [f"Never expose the logits of {', '.join(rises)}: they leak more."] if rises else []
+
+
+def _on_mistakes(model: pd.Series) -> list[str]:
+    lines = []
+    if missed := model["missed"]:
+        lines.append(f"On the held-out rows it never predicts {listed(missed)}.")
+    if model["worst_group_high"] < model["accuracy"] - WEAK_GROUP:
         lines.append(
-            f"Never expose the logits of {style.label(scoring)}: they raise its AUROC from "
-            f"{own['probabilities']:.3f} to {own['logits']:.3f}."
+            f"Look at its worst group before you deploy it: on {model['worst_group']}, it is right "
+            f"{model['worst_group_accuracy']:.0%} of the time."
         )
-    if best["probabilities_low"] > LEAKY_AUROC:
-        name = style.label(best.name)
-        lines.append(f"Even the probabilities of {name} tell its training rows from others.")
     return lines

@@ -1,25 +1,39 @@
-"""An audit's page, its numbers as JSON, and its most exposed rows."""
+"""An audit's page and its list of exposed rows, for one model or for several."""
 
-import json
-import textwrap
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
-from genvsdisc.audit.advice import recommend, summarised
-from genvsdisc.audit.specs import AuditSpec
-from genvsdisc.audit.stages import FPR
-from genvsdisc.metrics.controls import blind_failures, control_notes, shuffled_failures
-from genvsdisc.models.registry import PARADIGMS, SCORINGS
+from genvsdisc.attacks.registry import ATTACKS
+from genvsdisc.audit import pictures
+from genvsdisc.audit.advice import listed
+from genvsdisc.audit.examine import FPR, Examined
+from genvsdisc.audit.names import MODELS, is_own_model, label
+from genvsdisc.audit.summary import GROUP, attacks_of, groups_of
+from genvsdisc.metrics.controls import control_notes
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import MISSING, WEAK
 from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.plotting.table import Block, Bold, Table
 from genvsdisc.report import html
-from genvsdisc.store.folders import Task
 
 SHOWN_ROWS = 10
-GROUP = ["attribute", "value", "label"]
+
+
+@dataclass(frozen=True)
+class About:
+    """What a page says beside its numbers."""
+
+    title: str
+    source: str
+    digest: str
+    warnings: Sequence[str]
+    notes: Sequence[str]  # on the data and the models
+    labels: Sequence[str]
+    ids: Sequence[str]  # by row
+    texts: Sequence[str] | None = None  # by row, if they may be shown
 
 
 def _number(value: float, low: float | None = None, high: float | None = None) -> str:
@@ -28,117 +42,117 @@ def _number(value: float, low: float | None = None, high: float | None = None) -
     return f"{value:.3f}" + ("" if low is None else f" ({low:.2f} to {high:.2f})")
 
 
-def _models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Table]:
-    utility, leakage = [], []
-    for scoring, row in models.iterrows():
-        name = style.label(scoring) + ("" if row["beats_majority"] else WEAK)
-        name = Bold(name) if scoring == choice else name
-        worst = _number(*row[["worst_group_accuracy", "worst_group_low", "worst_group_high"]])
-        if scoring in PARADIGMS:  # a model's other scorings predict the same
-            scores = map(_number, row[["accuracy", "f1", "macro_f1"]])
-            utility.append([name, *scores, f"{worst} collapsed" if row["collapsed"] else worst])
+def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Table, Table]:
+    """Of utility, of leakage, and of each model's weak spots."""
+    utility, leakage, mistakes = [], [], []
+    has_logits = (models["logits_attack"] != "").all()
+    exposures = ("probabilities", "logits") if has_logits else ("probabilities",)
+    for key, row in models.iterrows():
+        name = label(key) + ("" if row["beats_majority"] else WEAK)
+        name = Bold(name) if key == choice else name
+        if is_own_model(str(key)):
+            trained = MISSING if pd.isna(row["trained_rows"]) else f"{row['trained_rows']:,}"
+            utility.append([name, *map(_number, row[["accuracy", "f1", "macro_f1"]]), trained])
+            worst = _number(*row[["worst_group_accuracy", "worst_group_low", "worst_group_high"]])
+            where = row["worst_group"] if isinstance(row["worst_group"], str) else MISSING
+            mistakes.append([name, where, worst, listed(row["missed"]) or "none"])
         leakage.append([name])
-        for output in ("probabilities", "logits"):
+        for output in exposures:
             leakage[-1] += [
                 _number(*row[[output, f"{output}_low", f"{output}_high"]]),
                 _number(row[f"{output}_tpr_at_0.01"]),
             ]
+        leakage[-1].append(f"{row['attacked_rows']:,}")
     majority = models["majority_accuracy"].iloc[0]
+    by_exposure = [
+        text for e in exposures for text in (f"{e.capitalize()}: AUROC", "TPR at 1% FPR")
+    ]
     return (
         Table(
             f"On held-out rows, where always answering the commonest class scores {majority:.3f}.",
-            ["Model", "Accuracy", "Weighted F1", "Macro F1", "Worst group"],
+            ["Model", "Accuracy", "Weighted F1", "Macro F1", "Training rows"],
             [Block("", utility)],
         ),
         Table(
             "How well training rows can be told from others, by what the API exposes.",
-            ["Model", "Probabilities: AUROC", "TPR at 1% FPR", "Logits: AUROC", "TPR at 1% FPR"],
+            ["Model", *by_exposure, "Rows attacked"],
             [Block("", leakage)],
+        ),
+        Table(
+            "Where each model is weakest, on the held-out rows.",
+            ["Model", "Worst group", "Its accuracy", "Classes never predicted"],
+            [Block("", mistakes)],
+            prose=True,
         ),
     )
 
 
 def _groups_table(groups: pd.DataFrame) -> Table:
-    rows = [
-        [*key, f"{own['count'].iloc[0]:,}"]
-        + [_number(x) for x in own.groupby("paradigm", sort=False)["group_accuracy"].mean()]
-        for key, own in groups.astype({"group_accuracy": float}).groupby(GROUP, sort=False)
-    ]
-    header = ["Attribute", "Value", "Label", "Rows", *map(style.label, groups["paradigm"].unique())]
+    names = [name for name in groups["paradigm"].unique() if is_own_model(name)]
+    rows = []
+    for key, own in groups.groupby(GROUP, sort=False):
+        means = own.groupby("paradigm")["group_accuracy"].mean()
+        rows.append([*key, f"{own['count'].iloc[0]:,}", *map(_number, means[names])])
+    header = ["Attribute", "Value", "Label", "Rows", *map(label, names)]
     return Table("Accuracy on the held-out rows of each group.", header, [Block("", rows)])
 
 
-def _exposed_table(exposed: pd.DataFrame, members: int, others: int) -> Table:
+def _exposed(one: Examined, about: About) -> pd.DataFrame:
+    rows = one.exposed
+    named = rows.drop(columns="row").assign(label=[about.labels[k] for k in rows["label"]])
+    named.insert(0, "id", [about.ids[row] for row in rows["row"]])
+    named.insert(2, "paradigm", one.name)
+    if about.texts is not None:
+        named["text"] = [about.texts[row] for row in rows["row"]]
+    return named
+
+
+def _exposed_table(one: Examined, rows: pd.DataFrame) -> Table:
+    members, others = one.report["n_members"], one.report["n_nonmembers"]
     luck = members * (int(FPR * others) + 1) / (others + 1)
-    shown = [name for name in ("id", "label", "text") if name in exposed]
-    blocks = [
-        Block(
-            f"{style.label(paradigm)}: {len(own):,} of {members:,} found by "
-            f"{own['attack'].iloc[0]}, where chance would find about {luck:,.0f}",
-            own[shown].head(SHOWN_ROWS).to_numpy().tolist(),
-        )
-        for paradigm, own in exposed.groupby("paradigm", sort=False)
-    ]
+    attack = f" by the attack {ATTACKS[rows['attack'].iloc[0]].label}" if len(rows) else ""
     caption = (
-        "Training rows that the best attack finds while it wrongly flags 1% of the other rows."
+        f"{label(one.name)}: {len(rows):,} of {members:,} training rows found{attack}, where "
+        f"chance would find about {luck:,.0f}."
     )
-    return Table(caption, [name.capitalize() for name in shown], blocks, prose=True)
+    shown = [name for name in ("id", "label", "text") if name in rows]
+    cells = rows[shown].head(SHOWN_ROWS).to_numpy().tolist()
+    return Table(caption, [name.capitalize() for name in shown], [Block("", cells)], prose=True)
 
 
-def run(spec: AuditSpec, task: Task) -> None:
-    def results(*roles: str) -> pd.DataFrame:
-        frames = (pd.read_parquet(task.upstream[role] / "results.parquet") for role in roles)
-        return pd.concat(frames, ignore_index=True)
-
-    details = json.loads((task.upstream["details"] / "details.json").read_bytes())
-    rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
-    attacks, groups = results("attacks", "channels"), results("groups")
-    exposed = results(*(role for role in task.upstream if role.startswith("exposed")))
-    for table in (groups, exposed):
-        table["label"] = [details["labels"][int(label)] for label in table["label"]]
-    if spec.show_text:
-        exposed["text"] = rows["text"].to_numpy()[exposed["id"]]
-    exposed["id"] = [details["ids"][index] for index in exposed["id"]]
-    write_csv(exposed, task.output / "exposed.csv")
-
-    models = summarised(attacks, groups)
-    passed = not (shuffled_failures(attacks) or blind_failures(attacks))
-    choice, advice = recommend(models, controls_pass=passed)
-    counts = {"read": len(rows), "members": int(attacks["n_members"].iloc[0])}
-    counts |= {role: int((rows["role"] == role).sum()) for role in ("nonmember", "duplicate")}
-    numbers = {
-        "recommendation": {"paradigm": choice, "reasons": advice},
-        "models": json.loads(models.to_json(orient="index")),
-        "groups": json.loads(
-            groups[["paradigm", "seed", *GROUP, "count", "group_accuracy"]].to_json(
-                orient="records"
-            )
-        ),
-        "controls_pass": passed,
-        "rows": counts | {"dropped": details["dropped"]},
-        "scale": spec.scale,
-        "source": spec.source,
-        "digest": spec.digest,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "warnings": spec.warnings,
-    }
-    (task.output / "audit.json").write_text(json.dumps(numbers, indent=1))
-    utility, leakage = _models_tables(models, choice)
+def write(
+    page: Path,
+    examined: Sequence[Examined],
+    models: pd.DataFrame,
+    choice: str | None,
+    advice: Sequence[str],
+    about: About,
+) -> None:
+    """Writes the page, and exposed.csv beside it."""
+    firsts = [next(one for one in examined if one.name == name) for name in models.index]
+    exposed = {one.name: _exposed(one, about) for one in firsts}
+    write_csv(pd.concat(exposed.values()), page.with_name("exposed.csv"))
+    firsts.sort(key=lambda one: one.name != choice)
+    if "gbm_logits" not in examined[0].report["attacks"]:
+        models = models.assign(logits_attack="")
+    utility, leakage, mistakes = models_tables(models, choice)
+    with style.paper():
+        drawn = {
+            "tradeoff": pictures.tradeoff(models, choice),
+            "curves": pictures.curves(models, examined),
+        }
     html.render(
         "audit.html",
-        task.output / "audit.html",
-        spec=spec,
+        page,
+        about=about,
         advice=advice,
-        rows=numbers["rows"],
-        classes=len(details["labels"]),
-        seeds=style.seeds(attacks),
-        descriptions=[SCORINGS[name].description for name in models.index],
+        **drawn,
+        descriptions=[text for name in models.index if (text := MODELS[name].description)],
         weak=not models["beats_majority"].all(),
-        controls=control_notes(attacks),
+        controls=control_notes(attacks_of(examined)),
         utility=utility.cells(),
         leakage=leakage.cells(),
-        groups=_groups_table(groups).cells(),
-        exposed=_exposed_table(exposed, counts["members"], counts["nonmember"]).cells(),
+        mistakes=mistakes.cells(),
+        groups=_groups_table(groups_of(examined)).cells(),
+        exposed=[_exposed_table(one, exposed[one.name]).cells() for one in firsts],
     )
-    lines = [utility.text(), leakage.text(), *(textwrap.fill(line, 100) for line in advice)]
-    (task.output / "summary.txt").write_text("\n".join(lines) + "\n", "utf-8")

@@ -1,83 +1,217 @@
-"""The models, attacks and groups that an audit is made from."""
+"""The models and attacks that an audit is made from.
 
+Where a budget shrinks, the rule rests on the data's size, length and classes alone, and a note for
+the page states it.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from genvsdisc.attacks.registry import in_suite, versions
-from genvsdisc.audit.specs import AuditSpec, DetailsSpec, ExposedSpec
-from genvsdisc.config.settings import Axes
+from genvsdisc.audit.names import BASELINES, PRETRAINED
+from genvsdisc.audit.specs import AuditSpec, BaselineSpec, DetailsSpec, Entry, ExamineSpec
+from genvsdisc.config.settings import Axes, Settings, Size
+from genvsdisc.data import hub
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.cost import Workload
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.pipeline.planning.sources import described
+from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import TrainingSize
-from genvsdisc.store.specs.results import GroupsAggregateSpec, GroupsSpec
-from genvsdisc.store.specs.training import DEFAULT_RECIPE
+from genvsdisc.store.specs.data import FileSource
+from genvsdisc.store.specs.results import Cell
+from genvsdisc.store.specs.training import DEFAULT_RECIPE, Recipe
 
 LEAST_EPOCHS = 2
+# For the paradigms that take a pass for each class: rows × classes, and the fewest rows.
+ATTACKED_PASSES, LEAST_ATTACKED = 40_000, 400
+VALIDATION_PASSES, LEAST_VALIDATION = 10_000, 100
+BASELINE_ROWS = 100_000
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+ENCODER_SHAPE = {"layers": 6, "width": 384, "heads": 12}  # MiniLM's, for the estimates
+ENCODER_TOKENS, ENCODER_BATCH = 180_000, 16  # what it is trained on at quick scale
+ENCODER_EPOCHS, ENCODER_LEAST_STEPS = 4, 150
 
 
-def _rows(graph: Graph, axes: Axes) -> TrainingSize:
-    """How many rows to train on: all, unless a limit on steps would not cover each twice."""
-    recipes = [graph.recipe(name, axes.recipe[0]) for name in axes.paradigms]
-    most = min((r.steps * r.batch_size // LEAST_EPOCHS for r in recipes if r.steps), default=0)
-    return most if 0 < most < Workload.of(graph.model(cells(axes)[0])).members else "full"
+@dataclass
+class Plan:
+    dataset: str
+    source: FileSource
+    entries: list[Entry] = field(default_factory=list)
+    upstream: dict[str, Node] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, graph: Graph, name: str, scoring: str, cell: Cell, logits: Node) -> None:
+        settings, data = graph.settings.attack, graph.data(self.dataset)
+        if name == "naive_bayes":  # its usual probabilities come from the sum
+            settings = settings.model_copy(update={"likelihood": "sum"})
+        attacks = versions(in_suite("grid", "channels"))
+        spec = ExamineSpec(settings=settings, scoring=scoring, attack_versions=attacks)
+        blind = graph.blind(data, cell.n_train, cell.seed)
+        nodes = {"exam": Node.of(spec, logits.name, logits=logits, blind=blind)}
+        nodes |= {"logits": logits, "data": data}
+        self.upstream |= {f"{role}{len(self.entries)}": node for role, node in nodes.items()}
+        parts = {"model": logits} if name in BASELINES else logits.upstream
+        stored = {role: node.folder for role, node in parts.items()}
+        self.entries.append(Entry(name=name, scoring=scoring, seed=cell.seed, stored=stored))
 
 
-def audit_node(graph: Graph) -> Node:
+def _axes(graph: Graph) -> Axes:
     settings = graph.settings
     wanted = Axes(sizes=("large",), seeds=settings.grid.seeds[:1], recipe=(DEFAULT_RECIPE,))
     names = settings.subset.datasets or tuple(settings.own_datasets)
     n_train = settings.subset.n_train or ("full",)
     axes = select(settings, wanted).model_copy(update={"datasets": names, "n_train": n_train})
-    if {len(names), len(axes.sizes), len(n_train), len(axes.recipe)} != {1} or names[
-        0
-    ] not in settings.own_datasets:
+    single = {len(names), len(axes.sizes), len(n_train), len(axes.recipe)} == {1}
+    if not (single and names[0] in settings.own_datasets):
         raise UserError(
             "An audit is of one data set under `own_datasets`, one size, one n_train and one "
-            "recipe. "
-            "Name them in --config, or use: genvsdisc audit FILE"
+            "recipe. Name them in --config, or use: genvsdisc audit FILE"
         )
-    if not settings.subset.n_train:
-        axes = axes.model_copy(update={"n_train": (_rows(graph, axes),)})
-    chosen = cells(axes)
-    # Ids and groups are in a folder of their own, so that a new --group trains nothing.
-    own = settings.own_datasets[names[0]]
-    about = described(own)
-    source, digest, warnings = about.source, about.details_digest, about.warnings
-    known = Node.of(DetailsSpec(digests=(source.digest, digest)), f"{OWN}-details")
-    logits = list(map(graph.logits, chosen))
-    groups = (Node.of(GroupsSpec(), n.name, logits=n, attributes=known) for n in logits)
-    attack_versions = versions(in_suite("grid", "channels"))
-    exposed = {
-        f"exposed-{scoring}": Node.of(
-            ExposedSpec(settings=settings.attack, scoring=scoring, attack_versions=attack_versions),
-            node.name,
-            logits=node,
-        )
-        for cell, node in zip(chosen, logits, strict=True)
-        if cell.seed == axes.seeds[0]
-        for scoring in PARADIGMS[cell.paradigm].scoring_names
-    }
+    recipes = [graph.recipe(name, axes.recipe[0]) for name in axes.paradigms]
+    most = min((r.steps * r.batch_size // LEAST_EPOCHS for r in recipes if r.steps), default=0)
+    return axes.model_copy(update={"n_train": (_at_most(most, graph, cells(axes)[0]),)})
+
+
+def _at_most(most: int, graph: Graph, cell: Cell) -> TrainingSize:
+    """The rows to train on: those that the user asked for, or else all, up to `most` if not 0."""
+    if graph.settings.subset.n_train:
+        return graph.settings.subset.n_train[0]
+    everything = graph.model(cell.model_copy(update={"n_train": "full"}))
+    return most if 0 < most < Workload.of(everything).members else "full"
+
+
+def _add_paradigms(plan: Plan, graph: Graph, axes: Axes) -> None:
+    settings, classes = graph.settings, plan.source.classes
     size = settings.models[axes.sizes[0]]
+    origin = "pretrained" if size.pretrained else "trained from scratch"
+    listed = ", ".join(PARADIGMS[name].scorings[0].look.label for name in axes.paradigms)
+    plan.notes.append(
+        f"{listed}: {size.layers} × {size.width} (layers × width), {origin}, at {settings.scale} "
+        f"scale, on as many rows as the limits on steps cover {LEAST_EPOCHS} times."
+    )
+    validated = max(LEAST_VALIDATION, VALIDATION_PASSES // classes)
+    attacked = max(LEAST_ATTACKED, ATTACKED_PASSES // classes)
+    load, sampled = Workload.of(graph.model(cells(axes)[0])), False
+    if validated < load.validation and settings.defaults > 1:  # 1 must find its stored models
+        fewer = {
+            name: recipe.model_copy(update={"validation_rows": recipe.validation_rows or validated})
+            for name, recipe in settings.training.items()
+            if PARADIGMS[name].pass_per_class
+        }
+        graph = Graph(settings.model_copy(update={"training": settings.training | fewer}))
+    for cell in cells(axes):
+        info, logits = PARADIGMS[cell.paradigm], graph.logits(cell)
+        slow = info.pass_per_class and attacked < load.members and settings.scale != "paper"
+        if slow:
+            spec, sampled = logits.spec.model_copy(update={"most_members": attacked}), True
+            logits = Node.of(spec, logits.name, **logits.upstream)
+        for scoring in info.scoring_names:
+            plan.add(graph, scoring, scoring, cell, logits)
+    if sampled or graph.settings is not settings:
+        plan.notes.append(
+            f"A model that reads a text once for each class is attacked on at most {attacked:,} "
+            f"random training rows ({ATTACKED_PASSES:,} ÷ classes, but at least {LEAST_ATTACKED}), "
+            f"and validated on at most {validated:,} ({VALIDATION_PASSES:,} ÷ classes)."
+        )
+
+
+def _with_encoder(settings: Settings, source: FileSource, model: str) -> tuple[Settings, int]:
+    """Settings whose `disc` fine-tunes the model, and the number of its steps."""
+    rows = max(1, source.rows - 2 * min(source.rows // 8, settings.roles.nonmember))
+    per_epoch = math.ceil(rows / ENCODER_BATCH)
+    tokens = ENCODER_BATCH * min(source.mean_tokens + 2, settings.max_length)
+    steps = ENCODER_EPOCHS * per_epoch
+    if settings.scale != "paper":
+        steps = min(steps, ENCODER_TOKENS // tokens)
+    steps = max(steps, ENCODER_LEAST_STEPS if settings.scale != "smoke" else 1)
+    recipe = Recipe(
+        learning_rate=2e-4, batch_size=ENCODER_BATCH, warmup_steps=steps // 10, decay="linear",
+        weight_decay=0.01, clip_norm=1, dropout=0, init_std=0.05, ema=0, keep="val_f1",
+        steps=steps, validations=2,
+    )  # fmt: skip
+    changes = {
+        "models": {PRETRAINED: Size.model_validate(ENCODER_SHAPE | {"pretrained": model})},
+        "training": settings.training | {"disc": recipe},
+        "tune": False,
+    }
+    return settings.model_copy(update=changes), steps
+
+
+def _add_encoder(plan: Plan, settings: Settings, axes: Axes, *, fetch: bool) -> None:
+    model = settings.audit.encoder
+    if model == "auto":
+        model = (
+            None
+            if settings.scale == "smoke" or settings.models[axes.sizes[0]].pretrained
+            else MINILM
+        )
+    if not model:
+        return
+    settings, steps = _with_encoder(settings, plan.source, model)
+    graph = Graph(settings)
+    first = Cell(dataset=plan.dataset, paradigm="disc", size=PRETRAINED, n_train="full", seed=0)
+    n_train = _at_most(steps * ENCODER_BATCH // LEAST_EPOCHS, graph, first)
+    chosen = [first.model_copy(update={"n_train": n_train, "seed": seed}) for seed in axes.seeds]
+    stored = all(Store(settings.results).has(graph.model(cell).folder) for cell in chosen)
+    if fetch and not stored and not Path(model).is_dir():
+        try:
+            hub.weight_files(model), hub.download(model, "tokenizer.json")
+        except UserError:
+            plan.warnings.append(
+                f"The pretrained encoder {model} could not be fetched, so the audit went on "
+                "without it. It is often the most accurate model: run again with a connection."
+            )
+            return
+    for cell in chosen:
+        plan.add(graph, PRETRAINED, "disc", cell, graph.logits(cell))
+    limit = f", or {ENCODER_TOKENS:,} tokens if that is less" if settings.scale != "paper" else ""
+    plan.notes.append(
+        f"Pretrained: {Path(model).name}, for {steps:,} steps of {ENCODER_BATCH} rows. The rule is "
+        f"{ENCODER_EPOCHS} epochs{limit}, and at least {ENCODER_LEAST_STEPS} steps."
+    )
+
+
+def _baselines(graph: Graph, axes: Axes) -> Iterator[tuple[str, Cell, Node]]:
+    cell = cells(axes)[0]
+    cell = cell.model_copy(update={"n_train": _at_most(BASELINE_ROWS, graph, cell)})
+    for kind in BASELINES:
+        spec = BaselineSpec(kind=kind, n_train=cell.n_train, seed=cell.seed)
+        name = f"{OWN}-{kind}-linear-n{cell.n_train}-seed{cell.seed}"
+        yield kind, cell, Node.of(spec, name, data=graph.data(cell.dataset))
+
+
+def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
+    """With `fetch`, the pretrained encoder is downloaded now, or left out if it cannot be."""
+    settings, axes = graph.settings, _axes(graph)
+    own = settings.own_datasets[axes.datasets[0]]
+    about = described(own)
+    plan = Plan(axes.datasets[0], about.source, warnings=list(about.warnings))
+    _add_paradigms(plan, graph, axes)
+    # The others need no rows for a tokenizer, so they train on those too. The rows that are held
+    # out are carved first, and stay the same.
+    roles = settings.roles.model_copy(update={"tokenizer": 0, "population": 0})
+    wider = Graph(settings.model_copy(update={"roles": roles}))
+    for kind, cell, node in _baselines(wider, axes):
+        plan.add(wider, kind, kind, cell, node)
+    _add_encoder(plan, wider.settings, axes, fetch=fetch)
     spec = AuditSpec(
-        models=f"{size.layers} × {size.width} (layers × width), "
-        + ("pretrained" if size.pretrained else "trained from scratch"),
+        entries=tuple(plan.entries),
+        notes=tuple(plan.notes),
         scale=settings.scale,
         show_text=settings.show_text,
-        source=Path(own.name).name,
-        digest=source.digest,
-        warnings=warnings,
+        source=own.hub or Path(own.name).name,
+        digest=about.source.digest,
+        warnings=tuple(plan.warnings),
     )
+    # Ids and groups are in a folder of their own, so that a new --group trains nothing.
+    details = DetailsSpec(digests=(about.source.digest, about.details_digest))
     return Node.of(
-        spec,
-        f"{OWN}-audit",
-        attacks=graph.aggregate(axes),
-        channels=graph.aggregate(axes, suite="channels"),
-        groups=graph.over(GroupsAggregateSpec(cells=chosen), groups),
-        details=known,
-        data=graph.data(names[0]),
-        **exposed,
+        spec, f"{OWN}-audit", details=Node.of(details, f"{OWN}-details"), **plan.upstream
     )

@@ -1,42 +1,45 @@
 """From a user's pretrained models to the size and the paradigms that they allow."""
 
 import json
+import pkgutil
 from pathlib import Path
+from typing import Any
 
 from genvsdisc.config.layers import Layer
 from genvsdisc.data import hub
 from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 
-SHAPES = {
-    "bert": ("num_hidden_layers", "hidden_size", "num_attention_heads"),
-    "gpt2": ("n_layer", "n_embd", "n_head"),
-}
+DESCRIBE = "genvsdisc.models.backbones.general:describe"  # by name, since it loads torch
+
+
+def _described(name: str) -> dict[str, Any]:
+    path = Path(name, "config.json") if Path(name).is_dir() else hub.download(name, "config.json")
+    try:
+        found: dict[str, Any] = pkgutil.resolve_name(DESCRIBE)(json.loads(path.read_bytes()))
+    except (ValueError, OSError, TypeError, AttributeError) as error:
+        raise UserError(f"Cannot use {name}: {error}") from None
+    if not found["uses"]:
+        raise UserError(
+            f"{name} is no encoder, masked or causal language model, by its config.json. Name one "
+            "that is, such as distilbert/distilbert-base-uncased or distilbert/distilgpt2."
+        )
+    return found
 
 
 def settings_for(names: list[str]) -> Layer:
     """The configuration that fine-tunes these models. Each name is a hub id or a folder."""
-    ids, shapes = {}, set()
-    for name in names:
-        path = (
-            Path(name, "config.json") if Path(name).is_dir() else hub.download(name, "config.json")
-        )
-        try:
-            stated = json.loads(path.read_bytes())
-            shapes.add(tuple(stated[key] for key in SHAPES[stated["model_type"]]))
-        except (ValueError, KeyError, TypeError):
-            raise UserError(
-                f"{name} is neither a BERT nor a GPT-2 model, by its config.json. Name one that "
-                "is, such as google-bert/bert-base-uncased or distilbert/distilgpt2."
-            ) from None
-        ids[stated["model_type"]] = name
-    if len(shapes) > 1 or len(ids) < len(names):
-        raise UserError("Two pretrained models must be a BERT and a GPT-2 of one shape. Give one.")
-    size = dict(zip(("layers", "width", "heads"), shapes.pop(), strict=True))
-    size |= {"causal": "bert" not in ids, "pretrained": dict.fromkeys(SHAPES, name) | ids}
-    paradigms = [
-        info.name
-        for info in PARADIGMS.values()
-        if info.pretrainable and info.family_at(causal="bert" not in ids) in ids
-    ]
+    found = {name: _described(name) for name in names}
+    ids = {"gpt2" if "causal" in about["uses"] else "bert": name for name, about in found.items()}
+    if len(ids) < len(names):
+        raise UserError("Two pretrained models must be an encoder and a causal one. Give one.")
+    causal = "bert" not in ids
+    size = found[names[0]]["shape"] | {"causal": causal}
+    size["pretrained"] = dict.fromkeys(("bert", "gpt2"), names[0]) | ids
+    paradigms = []
+    for info in PARADIGMS.values():
+        family = info.family_at(causal=causal)
+        use = {"bert": "masked", "gpt2": "causal"}[family] if info.head_share else "classifier"
+        if info.pretrainable and family in ids and use in found[ids[family]]["uses"]:
+            paradigms.append(info.name)
     return {"paradigms": paradigms, "models": {"pretrained": size}}

@@ -1,6 +1,6 @@
 """The specs of an audit's own stages."""
 
-from genvsdisc.store.specs.base import Spec
+from genvsdisc.store.specs.base import Frozen, Seed, Spec, TrainingSize
 from genvsdisc.store.specs.results import AttackSettings
 
 
@@ -12,25 +12,48 @@ class DetailsSpec(Spec):
     digests: tuple[str, str]
 
 
-class ExposedSpec(Spec):
-    """The training rows that the best attack on one scoring finds."""
+class BaselineSpec(Spec):
+    """A linear model and its logits. It is fitted in seconds, so they share a folder."""
 
-    stage, version, runner = "attack", 1, "genvsdisc.audit.stages:run_exposed"
+    stage, version, runner = "extract", 1, "genvsdisc.audit.stages:run_baseline"
+
+    kind: str
+    n_train: TrainingSize
+    seed: Seed
+
+    def rough_seconds(self) -> float:
+        return 3
+
+
+class ExamineSpec(Spec):
+    """Every attack on one scoring, and the training rows that the best one finds."""
+
+    stage, version, runner = "attack", 1, "genvsdisc.audit.stages:run_examine"
 
     settings: AttackSettings
     scoring: str
-    attack_versions: tuple[str, ...] = ()  # see `attacks.registry.versions`
+    attack_versions: tuple[str, ...]  # see `attacks.registry.versions`
 
     def rough_seconds(self) -> float:
-        return 10
+        return self.settings.folds * self.settings.trees / 25
+
+
+class Entry(Frozen):
+    """One line of an audit. Entry i has the upstream folders exam<i>, logits<i> and data<i>."""
+
+    name: str
+    scoring: str  # the stem of its file of logits
+    seed: Seed
+    stored: dict[str, str]  # the folders from which it can be exported
 
 
 class AuditSpec(Spec):
-    stage, version, runner = "draw", 1, "genvsdisc.audit.page:run"
+    stage, version, runner = "draw", 2, "genvsdisc.audit.comparison:run"
 
-    models: str  # their size and origin, in words
+    entries: tuple[Entry, ...]
+    notes: tuple[str, ...]  # on the models' sizes and budgets
     scale: str
     show_text: bool
     source: str  # the name of the file, without its folder
     digest: str
-    warnings: tuple[str, ...]  # on how it was read
+    warnings: tuple[str, ...]

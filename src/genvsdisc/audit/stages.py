@@ -1,21 +1,22 @@
-"""The store's runners for a data set's ids and groups, and for its most exposed rows."""
+"""The store's runners for a data set's ids and groups, the baselines, and the attacks."""
 
 import json
 
 import numpy as np
 import pandas as pd
 
-from genvsdisc.attacks.assess import attack_scores
+from genvsdisc.attacks.assess import assess
 from genvsdisc.attacks.files import read_outputs
 from genvsdisc.attacks.outputs import View
 from genvsdisc.attacks.registry import in_suite
-from genvsdisc.audit.specs import DetailsSpec, ExposedSpec
+from genvsdisc.audit.examine import exposed_rows
+from genvsdisc.audit.specs import BaselineSpec, DetailsSpec, ExamineSpec
+from genvsdisc.classifiers.linear import Linear
 from genvsdisc.data import attributes
 from genvsdisc.data.readers.labelled import with_digests
+from genvsdisc.data.roles import member_ids
 from genvsdisc.metrics import roc
-from genvsdisc.store.folders import Task
-
-FPR = 0.01
+from genvsdisc.store.folders import Task, stored_spec
 
 
 def run_details(spec: DetailsSpec, task: Task) -> None:
@@ -28,18 +29,38 @@ def run_details(spec: DetailsSpec, task: Task) -> None:
     (task.output / "details.json").write_text(json.dumps(details))
 
 
-def run_exposed(spec: ExposedSpec, task: Task) -> None:
-    """The members that the model's best attack finds at a false-positive rate of 1%."""
+def run_baseline(spec: BaselineSpec, task: Task) -> None:
+    data = task.upstream["data"]
+    rows = pd.read_parquet(data / "rows.parquet")
+    rows["member"] = rows["id"].isin(
+        member_ids(rows["role"].to_numpy(str), spec.n_train, spec.seed)
+    )
+    members = rows[rows["member"]]
+    model = Linear.fit(
+        spec.kind, list(members["text"]), members["label"].to_numpy(), stored_spec(data)["classes"]
+    )
+    model.save(task.output)
+    rows = rows[rows["member"] | (rows["role"] == "nonmember")].reset_index(drop=True)
+    answers = model.answers(rows["text"])
+    frame = rows[["id", "member", "label"]].assign(prediction=answers.prediction)
+    if answers.n_tokens is not None:
+        frame["n_tokens"] = answers.n_tokens
+    frame = frame.join(pd.DataFrame(answers.logits).add_prefix("logit_"))
+    frame.to_parquet(task.output / f"{spec.kind}.parquet", index=False)
+    (task.output / "model.json").write_text(json.dumps({"n_members": len(members)}))
+
+
+def run_examine(spec: ExamineSpec, task: Task) -> None:
     path = task.upstream["logits"] / f"{spec.scoring}.parquet"
     view = View(read_outputs(path), spec.settings)
-    member, each = view.outputs.member, attack_scores(view, in_suite("grid", "channels"))
-    best = max(each, key=lambda name: roc.auroc(each[name], member))
-    scores, outside = each[best], np.sort(each[best][~member])
-    rows = pd.read_parquet(path, columns=["id", "label"]).assign(
-        paradigm=spec.scoring,
-        attack=best,
-        score=scores,
-        fpr=1 - np.searchsorted(outside, scores) / len(outside),
-    )
-    found = rows[member & (rows["fpr"] <= FPR + 1e-9)].sort_values("score", ascending=False)
-    found.to_parquet(task.output / "results.parquet", index=False)
+    report = assess(view, in_suite("grid", "channels"), curves=True)
+    exposed = exposed_rows(view, report)
+    exposed["row"] = np.asarray(pd.read_parquet(path, columns=["id"])["id"])[exposed["row"]]
+    exposed.to_parquet(task.output / "exposed.parquet", index=False)
+    blind = pd.read_parquet(task.upstream["blind"] / "blind.parquet")
+    result = {
+        "model": json.loads((path.parent / "model.json").read_bytes()),
+        "blind_auroc": roc.auroc(blind["score"].to_numpy(), blind["member"].to_numpy()),
+        "scorings": {spec.scoring: report},
+    }
+    (task.output / "attacks.json").write_text(json.dumps(result, allow_nan=False))

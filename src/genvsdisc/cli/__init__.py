@@ -25,8 +25,15 @@ def _encoding(name: str) -> str:
         raise argparse.ArgumentTypeError(error) from None
 
 
-def _takes_a_file(command: argparse.ArgumentParser) -> None:
-    command.add_argument("file", metavar="FILE", type=Path, help=FORMATS)
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number above 0")
+    return int(text)
+
+
+def _takes_a_file(command: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    many = "?" if optional else None
+    command.add_argument("file", metavar="FILE", type=Path, nargs=many, help=FORMATS)
     command.add_argument("--encoding", type=_encoding, help="such as utf-8; default: detect it")
 
 
@@ -64,11 +71,12 @@ def _parser() -> argparse.ArgumentParser:
     run.set_defaults(handler="run:run")
     audit = configured(
         "audit",
-        "Train each kind of classifier on your own file, and report which to use",
-        "Models are kept in results/, so none is trained twice.",
+        "Find which classifier to use for your file, or what your trained model leaks",
+        "With FILE, it trains each kind of classifier. They are kept in results/, so none is "
+        "trained twice. With --model, --members and --nonmembers, it trains nothing.",
     )
     for added in (audit, command("data", "Show how a file of labelled texts is read")):
-        _takes_a_file(added)
+        _takes_a_file(added, optional=added is audit)
         for role in ("text", "label"):
             added.add_argument(
                 f"--{role}", metavar="COLUMN", help="its name, or its position from 1"
@@ -88,10 +96,27 @@ def _parser() -> argparse.ArgumentParser:
         "--pretrained",
         action="append",
         metavar="MODEL",
-        help="the hub id or folder of a BERT or a GPT-2 to fine-tune; or one of each",
+        help="the hub id or folder of an encoder or a causal model to fine-tune; or one of each",
     )
     audit.add_argument("--profile", help="as for snakemake; slurm means a cluster, at paper scale")
     audit.add_argument("--show-text", action="store_true", help="quote the most exposed rows")
+    audit.add_argument("--cores", type=_positive, metavar="N", help="default: all")
+    audit.add_argument("--model", help="a trained sequence classifier: its hub id or folder")
+    audit.add_argument("--members", type=Path, metavar="FILE", help="rows that it was trained on")
+    audit.add_argument("--nonmembers", type=Path, metavar="FILE", help="others, of the same kind")
+    export = configured("export", "Write an audit's recommended model to a folder")
+    export.add_argument("audit", metavar="AUDIT_DIR", type=Path)
+    export.add_argument("folder", metavar="DIR", type=Path)
+    export.add_argument("--paradigm", help="another of the audit's models, such as tfidf or disc")
+    predict = commands.add_parser(
+        "predict",
+        help="Classify texts with an exported model",
+        description="Prints a CSV with each row's id, prediction and probabilities.",
+    )
+    predict.set_defaults(handler="predict:run")
+    predict.add_argument("model", metavar="DIR", help="from `genvsdisc export`")
+    _takes_a_file(predict)
+    predict.add_argument("--text", metavar="COLUMN", help="its name, or its position from 1")
     attack = command(
         "attack",
         "Run the membership attacks on any model's logits or probabilities",
@@ -100,6 +125,7 @@ def _parser() -> argparse.ArgumentParser:
         "log-likelihoods summed over tokens, n_tokens.",
     )
     _takes_a_file(attack)
+    attack.add_argument("--out", metavar="DIR", type=Path, help="write an audit's page there")
     attack.add_argument(
         "--likelihood",
         choices=("mean", "sum"),

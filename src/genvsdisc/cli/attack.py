@@ -1,31 +1,50 @@
 """`genvsdisc attack FILE`."""
 
-import time
+import hashlib
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from genvsdisc.attacks.assess import FPRS, PAPER_SETTINGS
-from genvsdisc.attacks.files import EXPECTED
-from genvsdisc.attacks.users import assess_table
-from genvsdisc.cli.context import announce_reading, show
+from genvsdisc.attacks.files import EXPECTED, score_columns
+from genvsdisc.attacks.outputs import View
+from genvsdisc.attacks.users import view_and_report, without_curves
+from genvsdisc.cli.context import announce_reading, show, teller
+from genvsdisc.cli.folders import claimed, drafting
+from genvsdisc.data.readers import tables
 from genvsdisc.data.readers.formats import read_table
-from genvsdisc.pipeline.running.console import duration, say
+from genvsdisc.pipeline.running.console import say
 from genvsdisc.plotting.table import Block, Table
-
-QUIET_SECONDS = 3
 
 
 def run(args: Namespace) -> int:
-    started = time.monotonic()
-
-    def tell(step: str) -> None:
-        if (elapsed := time.monotonic() - started) > QUIET_SECONDS:
-            say(f"[{duration(elapsed)}] Fitting {step}.")
-
     announce_reading(args.file)
-    report = assess_table(read_table(args.file, EXPECTED, args.encoding), args.likelihood, tell)
-    show(args, report, _lines(report))
+    table = read_table(args.file, EXPECTED, args.encoding)
+    view, report = view_and_report(table, args.likelihood, teller())
+    if args.out:
+        with claimed(args.out) as out, drafting(out, private=False) as draft:
+            _write_page(draft, table, view, report)
+        say(f"Report: {out / 'index.html'}")
+    show(args, without_curves(report), _lines(report))
     return 0
+
+
+def _write_page(out: Path, table: tables.Table, view: View, report: dict[str, Any]) -> None:
+    from genvsdisc.audit import page, trained  # Matplotlib takes a second to import
+
+    outputs = view.outputs
+    arrays = (outputs.member, outputs.label, outputs.logits)
+    numbers = [str(row + 1) for row in range(len(outputs.label))]
+    about = page.About(
+        title=trained.TITLE,
+        source=Path(table.origin).name,
+        digest=hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16],
+        warnings=report["warnings"],
+        notes=[],
+        labels=list(score_columns(table)[1]),
+        ids=table.texts("id") if "id" in table.columns else numbers,
+    )
+    trained.write(out, view, report, about)
 
 
 def _lines(report: dict[str, Any]) -> list[str]:

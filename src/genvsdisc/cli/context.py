@@ -1,7 +1,9 @@
 """The configuration of a command, given as it is to Snakemake."""
 
 import json
+import time
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,13 +17,14 @@ from genvsdisc.errors import UserError
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.planning.machine import Machine
 from genvsdisc.pipeline.planning.schedule import Schedule
-from genvsdisc.pipeline.running.console import say, size
+from genvsdisc.pipeline.running.console import duration, say, size
 from genvsdisc.pipeline.running.redraw import drawn_by_other_code
 from genvsdisc.pipeline.running.snakemake_internals import is_cluster_profile
 from genvsdisc.pipeline.running.targets import Targets
 from genvsdisc.store.folders import Store
 from genvsdisc.system import collect_garbage_seldom
 
+QUIET_SECONDS = 3
 SLOW_FILE_BYTES = 30_000_000
 
 
@@ -74,3 +77,16 @@ def show(args: Namespace, report: dict[str, Any], lines: list[str]) -> None:
 def announce_reading(path: Path) -> None:
     if path.is_file() and path.stat().st_size > SLOW_FILE_BYTES:
         say(f"Reading {path} ({size(path.stat().st_size)}).")
+
+
+def teller() -> Callable[[str], None]:
+    """Says how far a long command has come, but not more often than every few seconds."""
+    started = spoke = time.monotonic()
+
+    def tell(step: str) -> None:
+        nonlocal spoke
+        if time.monotonic() - spoke > QUIET_SECONDS:
+            spoke = time.monotonic()
+            say(f"[{duration(spoke - started)}] {step}.")
+
+    return tell

@@ -1,6 +1,7 @@
 """`genvsdisc data FILE`: how a labelled file is read. It prints none of the texts."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from genvsdisc.cli.context import announce_reading, show
@@ -8,9 +9,9 @@ from genvsdisc.data.readers.labelled import Labelled, read_labelled
 from genvsdisc.store.specs.execution import OwnDataset
 
 
-def own_dataset(args: Namespace) -> OwnDataset:
+def own_dataset(args: Namespace, path: Path) -> OwnDataset:
     columns = {"text": args.text, "label": args.label, "groups": tuple(args.group)}
-    return OwnDataset(path=args.file, encoding=args.encoding, **columns)
+    return OwnDataset(path=path, encoding=args.encoding, **columns)
 
 
 def described(read: Labelled) -> str:
@@ -20,7 +21,7 @@ def described(read: Labelled) -> str:
 
 def run(args: Namespace) -> int:
     announce_reading(args.file)
-    read = read_labelled(own_dataset(args))
+    read = read_labelled(own_dataset(args, args.file))
     labels, *groups = (v.value_counts().to_dict() for v in (read.labels, *read.groups.values()))
     report: dict[str, Any] = {
         "rows": len(read.texts),

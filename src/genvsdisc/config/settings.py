@@ -290,6 +290,7 @@ class Settings(Frozen):
         """The pretrained models that are local folders, by the ids that stand for them in keys."""
         pairs = (self.tokenizers, *(s.pretrained for s in self.models.values() if s.pretrained))
         names = {name for pair in pairs for _, name in pair if isinstance(name, str)}
+        names |= {name for name in [self.audit.encoder] if name and name != "auto"}
         return {model_id(name): Path(name).absolute() for name in names if Path(name).is_dir()}
 
     @property

@@ -28,6 +28,20 @@ def _deviations(result: dict[str, Any]) -> Row:
     return {name + DEVIATIONS: values for name, values in result.get("deviations", {}).items()}
 
 
+def attack_columns(name: str, attack: dict[str, Any]) -> Row:
+    return {
+        "attack": name,
+        "auroc": attack["auroc"],
+        "auroc_low": attack["auroc_ci"][0],
+        "auroc_high": attack["auroc_ci"][1],
+        **{f"tpr_at_{fpr}": tpr for fpr, tpr in attack["tpr_at_fpr"].items()},
+        "attack_accuracy": attack["attack_accuracy"],
+        "shuffled_auroc": attack["shuffled_auroc"],
+        "shuffled_low": attack["shuffled_auroc_ci"][0],
+        "shuffled_high": attack["shuffled_auroc_ci"][1],
+    }
+
+
 def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
     model = {name: value for name, value in stored["model"].items() if name != "corpus"}
     for scoring in PARADIGMS[columns["paradigm"]].scoring_names:
@@ -37,20 +51,12 @@ def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
             yield {
                 **columns,
                 "paradigm": scoring,
-                "attack": name,
-                "auroc": attack["auroc"],
-                "auroc_low": attack["auroc_ci"][0],
-                "auroc_high": attack["auroc_ci"][1],
-                **{f"tpr_at_{fpr}": tpr for fpr, tpr in attack["tpr_at_fpr"].items()},
-                "attack_accuracy": attack["attack_accuracy"],
+                **attack_columns(name, attack),
                 "auroc_majority": attack["auroc_by_class"][model["majority_class"]],
                 "auroc_minority": attack["auroc_by_class"][model["minority_class"]],
                 **{f"auroc_{group}": x for group, x in attack.get("auroc_by_group", {}).items()},
                 **({"curve": attack["curve"]} if "curve" in attack else {}),
                 **assessed["utility"],
-                "shuffled_auroc": attack["shuffled_auroc"],
-                "shuffled_low": attack["shuffled_auroc_ci"][0],
-                "shuffled_high": attack["shuffled_auroc_ci"][1],
                 "blind_auroc": stored["blind_auroc"],
                 "likelihood": assessed["likelihood"],
                 "rows_attacked": assessed["n_members"] + assessed["n_nonmembers"],
@@ -71,7 +77,7 @@ def run(spec: AggregateSpec, task: Task) -> None:
     pd.DataFrame(rows).to_parquet(task.output / "results.parquet")
 
 
-def _group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
+def group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
     test, model = stored["test"], stored["model"]
     columns |= {name: test[name] for name in ("accuracy", "f1", "majority_accuracy")}
     columns["n_test"] = test["rows"]
@@ -80,7 +86,7 @@ def _group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
         low, high = report["worst_group_accuracy_ci"] or (None, None)
         shared = columns | {
             "beats_majority": test["beats_majority"],
-            "learned": test["learned"],
+            "learned": test.get("learned"),
             "collapsed": report["collapsed"],
             "shifted_accuracy": report["accuracy"] if report["rows"] > test["rows"] else None,
             "groups": family,
@@ -105,7 +111,7 @@ def run_groups(spec: GroupsAggregateSpec, task: Task) -> None:
     rows = [
         row
         for columns, folder in each_cell(spec.cells, task)
-        for row in _group_rows(columns, json.loads((folder / "groups.json").read_bytes()))
+        for row in group_rows(columns, json.loads((folder / "groups.json").read_bytes()))
     ]
     pd.DataFrame(rows).to_parquet(task.output / "results.parquet")
 

@@ -84,9 +84,10 @@ def control_notes(results: pd.DataFrame) -> list[str]:
     blind = results.drop_duplicates(["dataset", "n_train", "seed"])
     least, most = f"{blind['blind_auroc'].min():.2f}", f"{blind['blind_auroc'].max():.2f}"
     spread = least if least == most else f"{least} to {most}"
+    words = f", and {spread} from the words alone, with no model"
     notes = [
         f"Controls: AUROC {mean:.3f} with shuffled membership (95% interval {low:.3f} to "
-        f"{high:.3f}), and {spread} from the words alone, with no model."
+        f"{high:.3f}){words if blind['blind_auroc'].notna().any() else ''}."
     ]
     if missed := shuffled_failures(results):
         notes.append(

@@ -1,7 +1,7 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ def _escape_formula(cell: Any) -> Any:
     return cell
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def write_csv(frame: pd.DataFrame, path: Path | TextIO) -> None:
     frame = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         frame[name] = frame[name].map(_escape_formula)

@@ -45,7 +45,7 @@ def _latex(text: str) -> str:
     return f"\\textbf{{{escaped}}}" if isinstance(text, Bold) else escaped
 
 
-def _markdown(text: str) -> str:
+def markdown(text: str) -> str:
     escaped = re.sub(r"([\\`*_|&<>\[\]])", r"\\\1", " ".join(text.splitlines()))
     return f"**{escaped}**" if isinstance(text, Bold) else escaped
 
@@ -83,11 +83,11 @@ class Table:
         return "\n".join([self.caption, *lines]) + "\n"
 
     def markdown(self, notes: Sequence[str]) -> str:
-        header, *rows = self._aligned(_markdown, "*{}*")
+        header, *rows = self._aligned(markdown, "*{}*")
         rule = ["-" * len(text) for text in header]
         grid = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-        remarks = "\n".join(f"- {_markdown(note)}" for note in notes)
-        return f"{_markdown(self.caption)}\n\n{grid}\n\n{remarks}\n"
+        remarks = "\n".join(f"- {markdown(note)}" for note in notes)
+        return f"{markdown(self.caption)}\n\n{grid}\n\n{remarks}\n"
 
     def latex(self, notes: Sequence[str]) -> str:
         """A `table` environment, for `\\input`. If it is wider than the page, it is scaled down."""

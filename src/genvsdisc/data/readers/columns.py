@@ -1,6 +1,6 @@
 """Which column holds the text, and which the label."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -17,32 +17,41 @@ EXPORTED_LABEL = (
 NO_LABEL = ("id", "split", "fold", "set", "answer")  # few values, but never guessed to be the class
 
 
+def text_column(table: Table, given: str | None, *taken: str) -> tuple[str, list[str]]:
+    """The column, and a warning if it was guessed from its cells and not from its name."""
+    name = table.named(given) if given else table.find(TEXT, "Name its column with --text")
+    return (name, []) if given or name in table.columns else _guess(table, "text", _texts, taken)
+
+
 def text_and_label(
     table: Table, text: str | None, label: str | None, groups: Sequence[str]
 ) -> tuple[dict[str, str], list[str]]:
-    """The two columns, and a warning if either was guessed from its cells and not from its name."""
-    found = {
-        "text": table.named(text) if text else table.find(TEXT, "Name its column with --text"),
-        "label": table.named(label) if label else _named_label(table),
-    }
-    guessed, free = [], [name for name in table.columns if table.columns.count(name) == 1]
-    for role, given, guess in (("text", text, _texts), ("label", label, _labels)):
-        if given or found[role] in table.columns:
-            continue
-        others = [name for name in free if name not in (*found.values(), *groups)]
-        candidates = guess({name: _cells(table, name) for name in others})
-        if len(candidates) != 1:
-            listed = ", ".join(name[:40] for name in (candidates or table.columns)[:30])
-            raise UserError(
-                f"{table.origin}: which is the {role}, of the columns {listed}? Name its column "
-                f"with --{role}, by name or by position from 1."
-            )
-        found[role] = candidates[0]
-        guessed.append(f"the column '{found[role][:40]}' was taken for the {role}")
-    if found["text"] == found["label"]:
-        raise UserError(f"{table.origin}: {found['text']} cannot be both the text and the label.")
-    warning = f"By its cells, {' and '.join(guessed)}. --text and --label choose others."
-    return found, [warning] if guessed else []
+    label_name = table.named(label) if label else _named_label(table)
+    text_name, warnings = text_column(table, text, label_name, *groups)
+    if not label and label_name not in table.columns:
+        label_name, guess = _guess(table, "label", _labels, (text_name, *groups))
+        warnings += guess
+    if text_name == label_name:
+        raise UserError(f"{table.origin}: {text_name} cannot be both the text and the label.")
+    return {"text": text_name, "label": label_name}, warnings
+
+
+def _guess(
+    table: Table,
+    role: str,
+    pick: Callable[[dict[str, pd.Series]], list[str]],
+    taken: Sequence[str],
+) -> tuple[str, list[str]]:
+    free = [name for name in table.columns if table.columns.count(name) == 1 and name not in taken]
+    found = pick({name: _cells(table, name) for name in free})
+    if len(found) != 1:
+        listed = ", ".join(name[:40] for name in (found or table.columns)[:30])
+        raise UserError(
+            f"{table.origin}: which is the {role}, of the columns {listed}? Name its column with "
+            f"--{role}, by name or by position from 1."
+        )
+    warning = f"By its cells, the column '{found[0][:40]}' was taken for the {role}."
+    return found[0], [f"{warning} --{role} chooses another."]
 
 
 def _named_label(table: Table) -> str:

@@ -13,8 +13,10 @@ from dataclasses import replace
 from itertools import chain, islice, product
 from typing import TextIO
 
+import pandas as pd
+
 from genvsdisc.data.readers.grids import TITLE_LINES, known_names, tabulate
-from genvsdisc.data.readers.tables import Table
+from genvsdisc.data.readers.tables import Table, column_name, from_frame
 from genvsdisc.errors import UserError
 
 DELIMITERS = ",;\t|"
@@ -47,7 +49,7 @@ def _fasttext(line: str) -> list[str]:
     return [", ".join(FASTTEXT_LABEL.findall(line)), FASTTEXT_LABEL.sub("", line).lstrip(" ,")]
 
 
-def read(origin: str, text: TextIO, expected: Sequence[str]) -> Table:
+def read(origin: str, text: TextIO, expected: Sequence[str], *, labelled: bool) -> Table:
     csv.field_size_limit(2**31 - 1)
     top = list(islice(text, SAMPLE_LINES))
     text.seek(0)
@@ -58,15 +60,30 @@ def read(origin: str, text: TextIO, expected: Sequence[str]) -> Table:
         table = tabulate(origin, rows, ("label", "text"), "line")
         labels = table.frame["label"].map(lambda cell: cell.split(", ") if ", " in cell else cell)
         return replace(table, frame=table.frame.assign(label=labels))
-    least_share = 0.5 if re.search(r"\.[ct]sv(\.gz)?$", origin, re.IGNORECASE) else 0.8
+    is_csv = re.search(r"\.[ct]sv(\.gz)?$", origin, re.IGNORECASE)
+    least_share = 0.5 if is_csv else 0.8
+    if not labelled and (
+        column_name(top[0].replace('"', "")) in expected or not (is_csv or "\t" in top[0])
+    ):
+        return _one_column(origin, text, expected, quoted=bool(is_csv))
     starts = [re.findall(r'^[^\s,;|"]+ |', line)[0] for line in top if line.strip()]
     if all(starts) and len(set(starts)) <= len(starts) / 4:  # a few first words: they may be labels
         least_share = 2 if "".join(starts).replace(" ", "").isdecimal() else 0.98
     if delimiter := _delimiter(top, least_share):
         return _separated(origin, text, expected, 0, delimiter)
+    if not labelled:
+        return _one_column(origin, text, expected, quoted=True)
     rows = enumerate(([*line.split(maxsplit=1), "", ""][:2] for line in text), start=1)
     table = tabulate(origin, rows, expected, "line")
     return table.remark("No separator was found, so each line is split after its first word.")
+
+
+def _one_column(origin: str, text: TextIO, expected: Sequence[str], *, quoted: bool) -> Table:
+    """A text on each line, under a header only if that is a known name."""
+    lines = map(",".join, csv.reader(text, strict=True)) if quoted else map(str.strip, text)
+    cells = [line for line in lines if line.strip()]
+    name = cells.pop(0) if column_name(cells[0]) in expected else "text"
+    return from_frame(origin, pd.DataFrame({name: cells}))
 
 
 def _separated(

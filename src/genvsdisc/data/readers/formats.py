@@ -1,17 +1,18 @@
 """The one reader of users' tables: text files, JSON (Lines), Parquet and xlsx, gzipped or not."""
 
 import codecs
+import csv
 import gzip
 import io
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import chardet
 
@@ -22,12 +23,19 @@ from genvsdisc.errors import UserError
 # With more candidates than these, Windows-1252 is often taken for another.
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 ENCODINGS = (*UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949")
-JSON = {".json": records.read, ".jsonl": records.read_lines, ".ndjson": records.read_lines}
-DAMAGE = (OSError, EOFError, ValueError, RecursionError, zlib.error)
+JSON: dict[str, Callable[..., Table]] = {
+    ".json": records.read,
+    ".jsonl": records.read_lines,
+    ".ndjson": records.read_lines,
+}
+DAMAGE = (OSError, EOFError, ValueError, RecursionError, csv.Error, zlib.error)
 
 
-def read_table(path: Path, expected: Sequence[str], encoding: str | None = None) -> Table:
-    """Reads a table. The `expected` column names help to tell the header from other rows."""
+def read_table(
+    path: Path, expected: Sequence[str], encoding: str | None = None, *, labelled: bool = True
+) -> Table:
+    """Reads a table. The `expected` column names help to tell the header from other rows.
+    Unless it is `labelled`, a text file with no separator has one column."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
         content = _content(path, suffix)
@@ -36,7 +44,8 @@ def read_table(path: Path, expected: Sequence[str], encoding: str | None = None)
         if suffix in BINARY:
             table = BINARY[suffix](str(path), content, expected)
         else:
-            table = _text(str(path), content, expected, suffix, encoding)
+            parse = JSON.get(suffix) or partial(delimited.read, labelled=labelled)
+            table = _text(str(path), content, partial(parse, expected=expected), encoding)
         if table.frame.empty:
             raise ValueError("it has no rows")
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -69,7 +78,7 @@ def _content(path: Path, suffix: str) -> bytes:
 
 
 def _text(
-    origin: str, content: bytes, expected: Sequence[str], suffix: str, encoding: str | None
+    origin: str, content: bytes, parse: Callable[[str, TextIO], Table], encoding: str | None
 ) -> Table:
     found = (
         encoding
@@ -78,7 +87,7 @@ def _text(
     name, raw = codecs.lookup(found or "utf-8").name, io.BytesIO(content)
     text = io.TextIOWrapper(raw, "utf-8-sig" if name == "utf-8" else name)
     try:
-        table = JSON.get(suffix, delimited.read)(origin, text, expected)
+        table = parse(origin, text)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, raw.tell() - len(error.object) + error.start) + 1
         raise UserError(

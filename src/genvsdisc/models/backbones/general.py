@@ -66,6 +66,16 @@ def uses_of(config: Any) -> list[str]:
     return [use for use, possible in uses.items() if possible]
 
 
+def describe(stated: dict[str, Any]) -> dict[str, Any]:
+    """What planning may know of a model: its uses, and its shape as a size under `models`."""
+    config = config_of(stated)
+    names = {"layers": "num_hidden_layers", "width": "hidden_size", "heads": "num_attention_heads"}
+    shape = {key: getattr(config, name, None) or 1 for key, name in names.items()}
+    if not isinstance(shape["heads"], int) or shape["width"] % shape["heads"]:
+        shape["heads"] = 1
+    return {"uses": uses_of(config), "shape": shape}
+
+
 class General(nn.Module):
     def __init__(self, shape: Published, recipe: Recipe, vocabulary: Vocabulary, use: str) -> None:
         super().__init__()
@@ -89,8 +99,8 @@ class General(nn.Module):
         # Tied weights are stored once, as safetensors demands.
         own = dict(self.named_parameters())
         self.aliases = [n for n, _ in self.named_parameters(remove_duplicate=False) if n not in own]
-        self.register_state_dict_post_hook(_without_aliases)
-        self.register_load_state_dict_post_hook(_aliases_may_be_missing)
+        nn.Module.register_state_dict_post_hook(self, _without_aliases)
+        nn.Module.register_load_state_dict_post_hook(self, _aliases_may_be_missing)
 
     def _padded(self, batch: Batch) -> Iterator[tuple[dict[str, Tensor], Tensor]]:
         """Each rectangle's inputs, (B, L), and the packed index of the token in each slot."""

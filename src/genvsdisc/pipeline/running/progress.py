@@ -9,6 +9,7 @@ from genvsdisc.store.folders import NOT_TRIED
 from genvsdisc.store.keys import Node
 
 POLL_SECONDS = 2
+LEAST_SHARE = 0.02  # of the work, before a pace is trusted
 QUIET_SECONDS = 60  # progress is printed at least this often
 
 
@@ -25,6 +26,9 @@ class Progress:
         self.planned = sum(self.left.values())
         self.resumed = self._partial()
         self.started = time.monotonic()
+        self._first: tuple[float, float] | None = None  # the time and the work done at that time
+        self._end: float | None = None  # in seconds from the start, as last estimated
+        self._estimated = 0.0  # and when
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
 
@@ -71,10 +75,25 @@ class Progress:
                 say(f"Failed: {folder}: {failure}")
 
     def seconds_left(self) -> float | None:
-        """The estimate of the work left, at the pace that this run has shown."""
-        left = sum(self.left.values()) - self._partial()
+        """The estimate of the work left, at the pace that this run has shown.
+
+        That pace swings as one kind of job follows another. So the time of the end moves only
+        part of the way to each new estimate, and a larger part as the end draws near.
+        """
+        left, now = sum(self.left.values()) - self._partial(), self.elapsed
         done = self.planned - self.resumed - left
-        return self.elapsed * left / done if done > 0.02 * self.planned else None
+        if done < LEAST_SHARE * self.planned or done <= 0:
+            return None
+        self._first = self._first or (now, done)
+        # The pace is taken from then on, since the first seconds go to starting up.
+        if done - self._first[1] < LEAST_SHARE * self.planned:
+            return None
+        end = now + left * (now - self._first[0]) / (done - self._first[1])
+        if self._end is not None:
+            weight = min(1.0, 3 * (now - self._estimated) / max(1.0, self._end - now))
+            end = self._end + weight * (end - self._end)
+        self._end, self._estimated = end, now
+        return max(0.0, end - now)
 
     def _follow(self) -> None:
         last, spoke = self.counts(), 0.0
@@ -82,8 +101,8 @@ class Progress:
         while not self._stopped.wait(min(60, POLL_SECONDS + self.elapsed / 100)):
             counts = self.counts()
             self._tell_failures()
+            left = self.seconds_left()
             if counts != last or self.elapsed - spoke >= QUIET_SECONDS:
-                left = self.seconds_left()
                 outlook = "" if left is None else f", about {duration(left)} left"
                 say(f"{counts} {duration(self.elapsed)} gone{outlook}.")
                 last, spoke = counts, self.elapsed

@@ -19,7 +19,7 @@ from genvsdisc.store.specs.results import AggregateSpec, Cell
 SENSITIVITY_FILES = ("report/sensitivity.csv", "report/sensitivity.png")
 PAGES = {
     "report": ["report/index.html", "report/claims.csv", *SENSITIVITY_FILES],
-    "audit": ["report/audit.html", "report/audit.json", "report/exposed.csv"],
+    "audit": ["report/audit.html", "report/audit.json", "report/exposed.csv", "report/rows.csv"],
 }
 PAGE_RULES = {rule: page for page in PAGES for rule in (page, f"publish_{page}")}
 PAGE_RULES["sensitivity"] = "report"

@@ -1,0 +1,131 @@
+"""The last stage of an audit of a file: it compares the models, and recommends one."""
+
+import json
+import textwrap
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genvsdisc.attacks.files import read_outputs
+from genvsdisc.audit import page
+from genvsdisc.audit.advice import recommend
+from genvsdisc.audit.examine import Examined, by_group
+from genvsdisc.audit.names import is_own_model
+from genvsdisc.audit.specs import AuditSpec
+from genvsdisc.audit.summary import attacks_of, groups_of, models_of
+from genvsdisc.data import attributes
+from genvsdisc.data.roles import member_ids
+from genvsdisc.metrics.controls import blind_failures, shuffled_failures
+from genvsdisc.plotting.spreadsheet import write_csv
+from genvsdisc.store.folders import Task
+
+
+def _examined(spec: AuditSpec, task: Task, index: int, labels: list[str]) -> Examined:
+    entry, exam = spec.entries[index], task.upstream[f"exam{index}"]
+    path = task.upstream[f"logits{index}"] / f"{entry.scoring}.parquet"
+    known = pd.read_parquet(task.upstream["details"] / attributes.FILE)
+    (family,) = attributes.families(known.loc[pd.read_parquet(path, columns=["id"])["id"]]).values()
+    groups, missed = by_group(read_outputs(path), labels, family)
+    stored = json.loads((exam / "attacks.json").read_bytes())
+    return Examined(
+        name=entry.name,
+        seed=entry.seed,
+        report=stored["scorings"][entry.scoring],
+        groups=groups,
+        missed=missed,
+        exposed=pd.read_parquet(exam / "exposed.parquet"),
+        trained_rows=stored["model"]["n_members"],
+        blind_auroc=stored["blind_auroc"],
+    )
+
+
+def _fates(spec: AuditSpec, task: Task, examined: list[Examined]) -> pd.DataFrame:
+    """For each row of the file and each model, with its first seed: what became of the row."""
+    fates: dict[str, Any] = {}
+    for index, (entry, one) in enumerate(zip(spec.entries, examined, strict=True)):
+        if entry.name in fates or not is_own_model(entry.name):
+            continue
+        data = task.upstream[f"data{index}"] / "rows.parquet"
+        roles = pd.read_parquet(data, columns=["role"])["role"].to_numpy(dtype=str)
+        names = {"nonmember": "held out", "validation": "validation", "duplicate": "repeat"}
+        fate = np.array([names.get(role, "not used") for role in roles], dtype=object)
+        fate[roles == "tokenizer"] = "tokenizer"
+        fate[member_ids(roles, one.trained_rows or "full", entry.seed)] = "trained, not attacked"
+        path = task.upstream[f"logits{index}"] / f"{entry.scoring}.parquet"
+        scored = pd.read_parquet(path, columns=["id", "member"])
+        fate[scored.loc[scored["member"], "id"]] = "attacked"
+        fates[entry.name] = fate
+    return pd.DataFrame(fates)
+
+
+def _on_rows(fates: pd.DataFrame, choice: str | None, details: dict[str, Any]) -> list[str]:
+    counts, never = (
+        fates[choice or fates.columns[0]].value_counts(),
+        (fates != "attacked").all(axis=1),
+    )
+    dropped = [f"{n:,} with {reason}" for reason, n in details["dropped"].items() if n]
+    return [
+        f"{len(fates):,} rows in {len(details['labels'])} classes. Every model is tested on the "
+        f"same {counts['held out']:,} held-out rows, and {counts['validation']:,} others choose "
+        f"its checkpoint. Left out: {', '.join([*dropped, ''])}{counts.get('repeat', 0):,} repeats "
+        "of an earlier text.",
+        f"{never.sum():,} rows ({never.mean():.0%}) were never assessed as training rows: the "
+        "audit cannot say how exposed they would be in a model that you train on them. rows.csv "
+        "says, for each row and model, whether it was attacked, and if not, why.",
+    ]
+
+
+def run(spec: AuditSpec, task: Task) -> None:
+    details = json.loads((task.upstream["details"] / "details.json").read_bytes())
+    labels, rows = details["labels"], pd.read_parquet(task.upstream["data0"] / "rows.parquet")
+    examined = [_examined(spec, task, index, labels) for index in range(len(spec.entries))]
+    models, attacks = models_of(examined), attacks_of(examined)
+    passed = not (shuffled_failures(attacks) or blind_failures(attacks))
+    choice, advice = recommend(models, classes=len(labels), controls_pass=passed)
+    fates = _fates(spec, task, examined)
+    write_csv(fates.assign(id=details["ids"])[["id", *fates]], task.output / "rows.csv")
+    seeds = attacks["seed"].nunique()
+    about = page.About(
+        title="Which classifier for this data?",
+        source=spec.source,
+        digest=spec.digest,
+        warnings=spec.warnings,
+        notes=[*_on_rows(fates, choice, details), *spec.notes, f"Seeds: {seeds}."],
+        labels=labels,
+        ids=details["ids"],
+        texts=list(rows["text"]) if spec.show_text else None,
+    )
+    page.write(task.output / "audit.html", examined, models, choice, advice, about)
+
+    counts = {"read": len(rows), "members": examined[0].trained_rows}
+    counts |= {role: int((rows["role"] == role).sum()) for role in ("nonmember", "duplicate")}
+    counts["never_assessed"] = int((fates != "attacked").all(axis=1).sum())
+    groups = groups_of([one for one in examined if is_own_model(one.name)])
+    numbers = {
+        "recommendation": {"paradigm": choice, "reasons": advice},
+        "models": json.loads(models.to_json(orient="index")),
+        "groups": json.loads(groups.to_json(orient="records")),
+        "controls_pass": passed,
+        "rows": counts | {"dropped": details["dropped"]},
+        "labels": labels,
+        "scale": spec.scale,
+        "source": spec.source,
+        "digest": spec.digest,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "warnings": spec.warnings,
+        "stored": {
+            entry.name: entry.stored
+            | {
+                "logits": f"extract/{task.upstream[f'logits{i}'].name}",
+                "likelihood": examined[i].report["likelihood"],
+            }
+            for i, entry in reversed(list(enumerate(spec.entries)))  # the first seed comes last
+            if is_own_model(entry.name)
+        },
+    }
+    (task.output / "audit.json").write_text(json.dumps(numbers, indent=1))
+    tables = [table.text() for table in page.models_tables(models, choice)[:2]]
+    lines = [*tables, *(textwrap.fill(line, 100) for line in advice)]
+    (task.output / "summary.txt").write_text("\n".join(lines) + "\n", "utf-8")

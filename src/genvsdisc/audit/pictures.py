@@ -1,0 +1,67 @@
+"""An audit's two pictures: leakage against utility, and the ROC curves."""
+
+import base64
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from genvsdisc.audit.examine import Examined
+from genvsdisc.audit.names import MODELS, is_own_model
+from genvsdisc.metrics.roc import CURVE_FPRS
+from genvsdisc.plotting import style
+
+
+def _embedded(figure: Figure) -> str:
+    figure.savefig(file := io.BytesIO(), format="png", dpi=130)
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def tradeoff(models: pd.DataFrame, choice: str | None) -> str:
+    figure = Figure(figsize=(7.2, 3.9), layout="constrained")
+    axes = figure.subplots()
+    for name, row in models.iterrows():
+        look = MODELS[str(name)].look
+        mark: dict[str, Any] = {"color": look.colour, "marker": look.marker, "markersize": 8}
+        x, y = row["f1"], row["probabilities"]
+        error = [[y - row["probabilities_low"]], [row["probabilities_high"] - y]]
+        label = look.label + (" (recommended)" if name == choice else "")
+        if not is_own_model(str(name)):
+            x += 0.004  # or it would hide its model's other scoring
+        axes.errorbar(x, y, error, linestyle="", label=label, **mark)
+        if row["logits"] > row["probabilities_high"]:
+            axes.plot([x, x], [y, row["logits"]], ":", color=look.colour, linewidth=0.8)
+            axes.plot(x, row["logits"], markerfacecolor="white", **mark)
+    axes.axhline(0.5, **style.REFERENCE)
+    axes.set(xlabel="Weighted F1 (further right is better)", ylabel="AUROC (lower leaks less)")
+    axes.set_ylim(min(0.45, models["probabilities_low"].min()), 1.02)
+    axes.set_xlim(max(0, models["f1"].min() - 0.08), min(1.01, models["f1"].max() + 0.08))
+    figure.legend(loc="outside right upper")
+    return _embedded(figure)
+
+
+def curves(models: pd.DataFrame, examined: Sequence[Examined]) -> str | None:
+    """Of each model's best attack, with the first seed."""
+    if examined[0].report["n_nonmembers"] < 20:
+        return None
+    least = max(CURVE_FPRS[0], 1 / examined[0].report["n_nonmembers"])
+    exposures = {"probabilities": "From probabilities", "logits": "From logits"}
+    if "gbm_logits" not in examined[0].report["attacks"]:
+        del exposures["logits"]
+    figure = Figure(figsize=(1.6 + 2.8 * len(exposures), 3.1), layout="constrained")
+    panels = figure.subplots(1, len(exposures), sharey=True, squeeze=False)[0]
+    for axes, (exposure, title) in zip(panels, exposures.items(), strict=True):
+        for name, row in models.iterrows():
+            report = next(one for one in examined if one.name == name).report
+            rates = np.array(report["attacks"][row[f"{exposure}_attack"]]["curve"], dtype=float)
+            look = MODELS[str(name)].look
+            axes.plot(CURVE_FPRS, rates, color=look.colour, linestyle=look.line, label=look.label)
+        axes.plot([least, 1], [least, 1], **style.REFERENCE)
+        axes.set(xscale="log", yscale="log", xlim=(least, 1), ylim=(least, 1.05), title=title)
+        axes.set_xlabel("Share of other texts wrongly flagged")
+    panels[0].set_ylabel("Share of training rows found")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right upper")
+    return _embedded(figure)

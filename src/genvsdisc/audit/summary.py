@@ -1,0 +1,76 @@
+"""The tables of numbers that an audit's advice and page rest on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from genvsdisc.attacks.registry import ATTACKS
+from genvsdisc.audit.examine import Examined
+from genvsdisc.metrics.aggregate import attack_columns
+
+LEAKAGE = {"auroc": "", "auroc_low": "_low", "auroc_high": "_high", "tpr_at_0.01": "_tpr_at_0.01"}
+UTILITY = ["accuracy", "f1", "macro_f1", "majority_accuracy"]
+GROUP = ["attribute", "value", "label"]
+
+
+def attacks_of(examined: Sequence[Examined]) -> pd.DataFrame:
+    """A row for each model, seed and attack, with the columns that the controls need."""
+    rows = [
+        {"dataset": "your data", "size": "", "n_train": one.trained_rows, "seed": one.seed}
+        | {"paradigm": one.name, "blind_auroc": one.blind_auroc, "likelihood": None}
+        | attack_columns(name, attack)
+        | one.report["utility"]
+        for one in examined
+        for name, attack in one.report["attacks"].items()
+    ]
+    return pd.DataFrame(rows).astype(dict.fromkeys([*LEAKAGE, "blind_auroc"], float))
+
+
+def groups_of(examined: Sequence[Examined]) -> pd.DataFrame:
+    rows = [
+        {"paradigm": one.name, "seed": one.seed}
+        | {name: group[name] for name in (*GROUP, "count")}
+        | {"group_accuracy": group["accuracy"]}
+        for one in examined
+        for group in one.groups["groups"]
+    ]
+    return pd.DataFrame(rows).astype({"group_accuracy": float})
+
+
+def group_name(attribute: str, value: str, label: str) -> str:
+    return f"the class {label}" + ("" if value == "all" else f" with {attribute} = {value}")
+
+
+def models_of(examined: Sequence[Examined]) -> pd.DataFrame:
+    """A row for each model, with means over seeds. Leakage is given twice: for the best attack that
+    needs only probabilities, and for the best of all, which may need logits."""
+    rows, groups = [], groups_of(examined)
+    for name, own in attacks_of(examined).groupby("paradigm", sort=False):
+        seeds = [one for one in examined if one.name == name]
+        row = {"paradigm": name, **own[UTILITY].mean()}
+        row |= {"beats_majority": own["beats_majority"].all(), "collapsed": own["collapsed"].any()}
+        row |= {"missed": [y for y in seeds[0].missed if all(y in one.missed for one in seeds)]}
+        row |= {
+            "trained_rows": seeds[0].trained_rows,
+            "attacked_rows": seeds[0].report["n_members"],
+        }
+        by_group = groups[groups["paradigm"] == name].groupby(GROUP)["group_accuracy"].mean()
+        worst = [
+            (
+                one.groups["worst_group_accuracy"],
+                *(one.groups["worst_group_accuracy_ci"] or (None, None)),
+            )
+            for one in seeds
+        ]
+        ends = ("worst_group_accuracy", "worst_group_low", "worst_group_high")
+        row |= dict(zip(ends, np.array(worst, dtype=float).mean(0), strict=True))
+        row["worst_group"] = group_name(*by_group.idxmin()) if by_group.notna().any() else None
+        means = own.groupby("attack", sort=False)[list(LEAKAGE)].mean()
+        on_probabilities = [name for name in means.index if ATTACKS[name].sees == "probabilities"]
+        allowed = {"logits": means, "probabilities": means.loc[on_probabilities]}
+        for exposure, table in allowed.items():
+            best = row[f"{exposure}_attack"] = table["auroc"].idxmax()
+            row |= {exposure + suffix: table.loc[best, key] for key, suffix in LEAKAGE.items()}
+        rows.append(row)
+    return pd.DataFrame(rows).set_index("paradigm")

@@ -1,0 +1,1 @@
+"""Trained classifiers that answer on raw texts: baselines, exports, and users' own models."""

@@ -1,0 +1,108 @@
+"""One of our own paradigms, with its tokenizer: as it is exported, and as it is loaded again."""
+
+import json
+import shutil
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from safetensors.torch import load_file
+from tokenizers import AddedToken, Tokenizer, processors
+from transformers import AutoModelForSequenceClassification, PreTrainedTokenizerFast
+
+from genvsdisc.classifiers.base import Answers, Classifier
+from genvsdisc.data import tokens
+from genvsdisc.data.rows import FRAME_TOKENS, Row, Vocabulary
+from genvsdisc.models.paradigms import build, disc
+from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.models.pretrained import shape_of
+from genvsdisc.store.folders import WEIGHTS, stored_spec
+from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
+from genvsdisc.training import device as devices
+from genvsdisc.training.state import weights_of
+
+
+def _model(spec: TrainSpec, vocabulary: Vocabulary, folder: Path) -> Paradigm:
+    shape = shape_of(spec.paradigm, spec.architecture, folder)
+    model = build(spec.paradigm, shape, spec.recipe, vocabulary)
+    model.load_state_dict(weights_of(load_file(folder / WEIGHTS), None))
+    model.limit_tokens(model.batch_tokens)
+    return model.eval()
+
+
+class Exported(Classifier):
+    def __init__(self, folder: Path, about: dict[str, Any]) -> None:
+        self.labels, self.likelihood = about["labels"], about["likelihood"]
+        self.spec, self.draws = TrainSpec(**about["spec"]), about["noise_draws"]
+        model = _model(self.spec, Vocabulary(**about["vocabulary"]), folder)
+        self.model = model.to(devices.set_up("auto"))
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+    @classmethod
+    def load(cls, folder: str, about: dict[str, Any]) -> "Exported":
+        return cls(Path(folder), about)
+
+    def _answers(self, texts: Sequence[str]) -> Answers:
+        longest = self.model.vocabulary.max_length - FRAME_TOKENS
+        encoded = self.tokenizer.encode_batch(list(texts), add_special_tokens=False)
+        arrays = (np.array(text.ids[:longest], dtype=np.int64) for text in encoded)
+        # A row's id seeds diffusion's noise, so the same text always gets the same answer.
+        rows = [Row(zlib.crc32(array.tobytes()), array, 0) for array in arrays]
+        found = self.model.scores(rows, ExtractSpec(noise_draws=self.draws))[self.spec.paradigm]
+        return Answers(found.logits, found.prediction, found.n_tokens)
+
+
+def export(trained: Path, tokenized: Path, labels: list[str], target: Path) -> dict[str, Any]:
+    """Writes a stored model to `target`. Returns what `load` must be told."""
+    spec, vocabulary = TrainSpec(**stored_spec(trained)), tokens.load(tokenized).vocabulary
+    model = _model(spec, vocabulary, trained)
+    if type(model) is disc.Model:
+        transformers.logging.disable_progress_bar()
+        _as_stock(model, labels).save_pretrained(target)
+        _stock_tokenizer(tokenized, vocabulary).save_pretrained(target)
+        return {"kind": "stock"}
+    for path in (trained / WEIGHTS, *trained.glob("config.json"), tokenized / "tokenizer.json"):
+        shutil.copyfile(path, target / path.name)
+    stated = json.loads(spec.model_dump_json(exclude_defaults=True))
+    return {"kind": "paradigm", "spec": stated, "vocabulary": vars(vocabulary)}
+
+
+@torch.no_grad()
+def _as_stock(model: disc.Model, labels: list[str]) -> Any:
+    config: Any = model.backbone.config
+    config.id2label, config.label2id = dict(enumerate(labels)), {y: k for k, y in enumerate(labels)}
+    if model.general is not None:
+        return model.general.stock
+    config._attn_implementation, config.pad_token_id = None, model.vocabulary.mask
+    stock = AutoModelForSequenceClassification.from_config(config)
+    stock.base_model.load_state_dict(model.backbone.state_dict())
+    head = model.classifier
+    if not model.causal:
+        stock.classifier.load_state_dict(head.state_dict())
+        return stock
+    # GPT-2's head has no bias, so that moves into the norm before it: W (h + W⁺ b) = W h + b.
+    stock.score.weight.copy_(head.weight)
+    stock.base_model.ln_f.bias += head.weight.pinverse() @ head.bias
+    return stock
+
+
+def _stock_tokenizer(tokenized: Path, ids: Vocabulary) -> Any:
+    """It frames and cuts a text as we do. Our added tokens keep their ids."""
+    tokenizer = Tokenizer.from_file(str(tokenized / "tokenizer.json"))
+    names = [f"<|genvsdisc_{index}|>" for index in range(ids.tokenizer_size, ids.size)]
+    tokenizer.add_special_tokens([AddedToken(name, normalized=False) for name in names])
+    start, separator = names[:2]
+    tokenizer.post_processor = processors.TemplateProcessing(
+        single=f"{start} $A {separator}",
+        special_tokens=[(start, ids.start), (separator, ids.separator)],
+    )
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        pad_token=names[-1],
+        model_max_length=ids.max_length - FRAME_TOKENS + 2,
+        model_input_names=["input_ids", "attention_mask"],
+    )

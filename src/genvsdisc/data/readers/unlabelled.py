@@ -1,0 +1,25 @@
+"""A user's file of texts to classify."""
+
+from pathlib import Path
+
+from genvsdisc.data.readers.columns import LABEL, text_column
+from genvsdisc.data.readers.formats import read_table
+from genvsdisc.data.readers.tables import TEXT, column_name
+
+
+def read_texts(
+    path: Path, column: str | None, encoding: str | None
+) -> tuple[list[str], list[str], list[str]]:
+    """Every row's id and text, and the warnings. Ids are the file's own, or the rows' numbers."""
+    named = [column_name(column)] if column and not column.isdecimal() else []
+    table = read_table(path, (*named, *TEXT, *LABEL, "id"), encoding, labelled=False)
+    name, guess = text_column(table, column)
+    texts, warnings = table.texts(name), [*table.remarks, *guess]
+    if empty := sum(not text.strip() for text in texts):
+        warnings.append(f"{empty:,} rows have no text, so their predictions mean nothing.")
+    has_ids = "id" in table.columns and name != "id"
+    return (
+        table.texts("id") if has_ids else list(map(str, range(1, len(texts) + 1))),
+        texts,
+        warnings,
+    )

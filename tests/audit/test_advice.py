@@ -1,0 +1,53 @@
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from genvsdisc.audit.advice import recommend
+
+NAMES = ["disc", "ar", "mlm", "tfidf", "naive_bayes", "pretrained"]
+
+
+def models(**rows):
+    table = pd.DataFrame(rows, index=["f1", "probabilities", "logits"]).T
+    for exposure in ("probabilities", "logits"):
+        table[f"{exposure}_low"] = table[exposure] - 0.02
+        table[f"{exposure}_high"] = table[exposure] + 0.02
+    return table.assign(
+        **{"probabilities_tpr_at_0.01": 0.1, "missed": [[]] * len(table)},
+        beats_majority=table["f1"] > 0.5,
+        accuracy=0.8,
+        worst_group="the class rare",
+        worst_group_high=0.8,
+        worst_group_accuracy=0.7,
+    )
+
+
+def advice(table, **options):
+    choice, lines = recommend(table, **{"classes": 6, "controls_pass": True} | options)
+    return choice, " ".join(lines)
+
+
+def test_the_recommendation_follows_from_the_numbers():
+    results = models(disc=[0.8, 0.6, 0.6], ar=[0.79, 0.52, 0.9], mlm=[0.4, 0.5, 0.5])
+    choice, text = advice(results)
+    assert (choice, "Never expose the logits of AR" in text) == ("ar", True)
+    assert advice(results, controls_pass=False)[0] == "disc"
+    choice, text = advice(results.assign(f1=[0.8, 0.7, 0.4]))
+    assert (choice, "AR leaks less" in text) == ("disc", True)
+    assert "on the class rare" in advice(results.assign(worst_group_high=0.5))[1]
+
+
+def test_missed_classes_are_named_and_too_many_mean_ship_none():
+    results = models(disc=[0.7, 0.5, 0.5])
+    assert "never predicts a, b." in advice(results.assign(missed=[["a", "b"]]))[1]
+    for hopeless in (results.assign(missed=[list("abc")]), results.assign(beats_majority=False)):
+        choice, text = advice(hopeless)
+        assert (choice, text[:18]) == (None, "Ship none of these")
+
+
+@given(st.lists(st.tuples(st.integers(78, 84), st.integers(50, 55)), min_size=6, max_size=6))
+def test_no_model_beats_the_recommended_one_on_both(numbers):
+    rows = {name: [f1 / 100, x / 100, 1] for name, (f1, x) in zip(NAMES, numbers, strict=True)}
+    f1, leak, _ = rows[advice(models(**rows))[0]]
+    assert f1 >= max(row[0] for row in rows.values()) - 0.02 - 1e-9
+    assert not any(a >= f1 and b <= leak and (a, b) != (f1, leak) for a, b, _ in rows.values())

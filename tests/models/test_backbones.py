@@ -1,0 +1,95 @@
+"""Pretrained backbones against the logits of stock `transformers`, one text at a time."""
+
+import os
+
+import numpy as np
+import pytest
+import tiny_models
+import torch
+import transformers
+from helpers import settings
+from tokenizers import Tokenizer
+
+from genvsdisc.data import hub
+from genvsdisc.data.rows import Row, Vocabulary
+from genvsdisc.models.backbones.general import Published
+from genvsdisc.models.kernels.packing import Example, pack
+from genvsdisc.models.paradigms import build
+from genvsdisc.models.pretrained import load_pretrained, shape_of
+from genvsdisc.store.specs.training import Architecture
+
+TEXTS = ["a short one", "this text is a good deal longer than the first", "ok", "and one more text"]
+ON_THE_HUB = {
+    "sentence-transformers/all-MiniLM-L6-v2": "disc",
+    "distilbert/distilbert-base-uncased": "mlm",
+    "FacebookAI/roberta-base": "mlm",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "ar",
+}
+
+
+def loaded(folder, paradigm, names=()):
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    shape = shape_of(paradigm, Architecture(layers=1, width=8, heads=1), folder)
+    ids = Vocabulary(tokenizer.get_vocab_size(), 2, 64)
+    model = build(paradigm, shape, settings().training[paradigm], ids).eval()
+    load_pretrained(model, folder, tokenizer, names)
+    encoded = (tokenizer.encode(text, add_special_tokens=False).ids for text in TEXTS)
+    return model, tokenizer, [Row(0, np.array(tokens), 0) for tokens in encoded], shape
+
+
+@torch.no_grad()
+def assert_as_stock(folder, paradigm):
+    """Our start and separator stand where the model's own would."""
+    model, tokenizer, rows, _ = loaded(folder, paradigm)
+    ids = model.vocabulary
+    auto = {"disc": "AutoModel", "mlm": "AutoModelForMaskedLM", "ar": "AutoModelForCausalLM"}
+    stock = getattr(transformers, auto[paradigm]).from_pretrained(folder, dtype=torch.float32)
+    ours = [np.r_[ids.start, row.tokens, ids.separator] for row in rows]
+    theirs = [tokenizer.encode(text).ids for text in TEXTS]
+    if paradigm == "ar":
+        ours = [tokens[:-1] for tokens in ours]
+        theirs = [[stock.config.bos_token_id, *row.tokens.tolist()] for row in rows]
+    outputs = [stock(torch.tensor([tokens])) for tokens in theirs]
+    if paradigm == "disc":
+        expected = model.classifier(torch.cat([output.pooler_output for output in outputs]))
+        found = model.classify(rows)
+    else:
+        examples = [Example(t, np.arange(len(t)), t, np.ones(len(t))) for t in ours]
+        (backbone,) = model.children()
+        expected = torch.cat([output.logits[0, :, : ids.tokenizer_size] for output in outputs])
+        found = backbone(pack(examples, model.device))[:, : ids.tokenizer_size]
+    np.testing.assert_allclose(found, expected, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "paradigm"),
+    [("distilbert", "mlm"), ("roberta", "mlm"), ("llama", "ar"), ("gemma2", "ar")],
+)
+def test_the_general_path_gives_the_stock_logits(tmp_path, kind, paradigm):
+    tiny_models.saved(tmp_path, kind)
+    assert_as_stock(tmp_path, paradigm)
+
+
+@pytest.mark.skipif(not os.environ.get("GENVSDISC_HUB_TESTS"), reason="set GENVSDISC_HUB_TESTS=1")
+@pytest.mark.parametrize("name", ON_THE_HUB)
+def test_published_models_from_the_hub_give_the_stock_logits(name):
+    hub.weight_files(name)
+    assert_as_stock(hub.download(name, "tokenizer.json").parent, ON_THE_HUB[name])
+
+
+@pytest.mark.parametrize(("kind", "tuned"), [("bert", True), ("gpt2", True), ("roberta", False)])
+def test_bert_and_gpt2_keep_the_tuned_path(tmp_path, kind, tuned):
+    tiny_models.saved(tmp_path, kind)
+    assert isinstance(loaded(tmp_path, "disc")[3], Published) != tuned
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "llama"])
+def test_a_label_starts_from_its_name(tmp_path, kind):
+    table = tiny_models.saved(tmp_path, kind).get_input_embeddings().weight.detach()
+    model, tokenizer, *_ = loaded(tmp_path, "ar", ("good", "lost_card"))
+    ours = model.backbone.get_input_embeddings().weight.detach()
+    for label, name in zip(model.vocabulary.labels, (" good", " lost card"), strict=True):
+        np.testing.assert_allclose(
+            ours[label], table[tokenizer.encode(name).ids].mean(0), atol=0.04
+        )
