@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := envs/requirements.txt
 
-.PHONY: rulegraph demo test test-slurm test-wheel lint format install lock shipped
+.PHONY: rulegraph demo test test-slurm test-wheel test-hub lint format install lock shipped
 
 demo: install  ## The headline figures and tables, and the report, at quick scale
 	$(BIN)/snakemake demo
@@ -15,6 +15,9 @@ test-slurm: .venv/.dev  ## As root: starts a one-node Slurm in namespaces of its
 
 test-wheel: .venv/.dev  ## Installs the wheel, and the last commit by its git URL
 	GENVSDISC_WHEEL=1 $(BIN)/pytest -n 2 tests/wheel
+
+test-hub: .venv/.dev  ## Downloads four published models
+	GENVSDISC_HUB_TESTS=1 $(BIN)/pytest -n 2 tests/models/test_backbones.py -k from_the_hub
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
