@@ -101,7 +101,7 @@ def _on_leakage(model: pd.Series, whose: str = "Its") -> str:
 def _on_logits(models: pd.DataFrame) -> list[str]:
     worse = models[models["logits_low"] > models["probabilities_high"]]
     rises = [
-        f"{label(name)} (AUROC {own['probabilities']:.2f} to {own['logits']:.2f})"
+        f"{label(name)} (AUROC {own['logits']:.2f}, up from {own['probabilities']:.2f})"
         for name, own in worse.iterrows()
     ]
     return [f"Never expose the logits of {', '.join(rises)}: they leak more."] if rises else []

@@ -7,13 +7,13 @@ PRETRAINED, GIVEN = "pretrained", "model"
 _OTHERS = (
     Scoring(
         "tfidf",
-        Look("TF-IDF", "#555555", "--", "X"),
+        Look("TF-IDF", "#222222", "--", "X"),
         "TF-IDF is logistic regression on weighted counts of words and pairs of words: the classic "
         "discriminative model.",
     ),
     Scoring(
         "naive_bayes",
-        Look("Naive Bayes", "#999999", "-", "p"),
+        Look("Naive Bayes", "#44AA99", "-", "p"),
         "Naive Bayes learns how often each class uses each word: the classic generative model.",
     ),
     Scoring(

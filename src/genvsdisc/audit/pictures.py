@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from genvsdisc.audit.examine import Examined
 from genvsdisc.audit.names import MODELS, is_own_model
@@ -61,7 +62,10 @@ def curves(models: pd.DataFrame, examined: Sequence[Examined]) -> str | None:
             axes.plot(CURVE_FPRS, rates, color=look.colour, linestyle=look.line, label=look.label)
         axes.plot([least, 1], [least, 1], **style.REFERENCE)
         axes.set(xscale="log", yscale="log", xlim=(least, 1), ylim=(least, 1.05), title=title)
-        axes.set_xlabel("Share of other texts wrongly flagged")
-    panels[0].set_ylabel("Share of training rows found")
+        axes.set_xlabel("Other texts wrongly flagged")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+            axis.set_minor_formatter(NullFormatter())
+    panels[0].set_ylabel("Training rows found")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right upper")
     return _embedded(figure)
