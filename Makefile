@@ -7,7 +7,8 @@ PINS := envs/requirements.txt
 demo: install  ## The headline figures and tables, and the report, at quick scale
 	$(BIN)/snakemake demo
 
-test: .venv/.dev
+test: .venv/.dev  ## Compiled first, as the tests start hundreds of processes
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 test-slurm: .venv/.dev  ## As root: starts a one-node Slurm in namespaces of its own

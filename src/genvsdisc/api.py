@@ -93,4 +93,4 @@ def groups(
 def results(name: str, store: str | Path = "results") -> pd.DataFrame:
     """All that the store holds of "attacks", "groups" or "history": a row for each model and
     attack, group or validation. Nothing is planned or computed."""
-    return stored.results(name, Path(store).expanduser())
+    return stored.results(name, Path(str(store)).expanduser())

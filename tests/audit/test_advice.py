@@ -43,6 +43,8 @@ def test_missed_classes_are_named_and_too_many_mean_ship_none():
     for hopeless in (results.assign(missed=[list("abc")]), results.assign(beats_majority=False)):
         choice, text = advice(hopeless)
         assert (choice, text[:18]) == (None, "Ship none of these")
+    rivals = models(disc=[0.8, 0.5, 0.5], tfidf=[0.81, 0.9, 0.9]).assign(missed=[list("abc"), []])
+    assert advice(rivals)[0] == "tfidf"
 
 
 @given(st.lists(st.tuples(st.integers(78, 84), st.integers(50, 55)), min_size=6, max_size=6))

@@ -259,6 +259,14 @@ def test_pickles_own_code_and_untrained_heads_are_refused(ask, tmp_path):
     )
     (tmp_path / "pickled/model.safetensors").unlink()
     assert "pickles are never read" in ask("pickled", status=2)
+    index = {"metadata": {}, "weight_map": {"a": "pytorch_model.bin"}}
+    (tmp_path / "pickled/model.safetensors.index.json").write_text(json.dumps(index))
+    assert "does not list safetensors" in ask("pickled", status=2)
+    classifier(tmp_path / "sly")
+    sly = {"transformers_weights": "adapter_model.bin", "attn_implementation": "x/kernel"}
+    config = tmp_path / "sly/config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | sly))
+    assert api.load(tmp_path / "sly").labels == ["GOOD", "BAD", "FINE"]  # neither key was obeyed
     stated = {"model_type": "mine", "auto_map": {"AutoConfig": "code.Config"}}
     (tmp_path / "bare/config.json").write_text(json.dumps(stated))
     (tmp_path / "bare/code.py").write_text("open('ran', 'w')")

@@ -113,7 +113,12 @@ def small_paper_grid(project):
     replace_in(project.root / "config.yaml", "[128, 256, 512, 1024, 2048, 4096, full]", "[full]")
 
 
-@pytest.mark.usefixtures("small_paper_grid")
+@pytest.fixture
+def only_smoke(monkeypatch):
+    monkeypatch.setattr("genvsdisc.cli.gc.SCALES", ("smoke",))
+
+
+@pytest.mark.usefixtures("only_smoke")
 def test_gc_lists_first_and_deletes_only_what_nothing_reaches(ask, project):
     before, store = project.stored(), Store(project.root / "results")
     chosen = settings(results=store.root)
@@ -155,7 +160,7 @@ def test_gc_spares_a_data_set_that_it_cannot_resolve_and_another_stores_files(
     assert (linked / "manifest.json").exists()
 
 
-@pytest.mark.usefixtures("small_paper_grid")
+@pytest.mark.usefixtures("only_smoke")
 def test_gc_keeps_what_it_cannot_plan_and_says_why(ask, project):
     (data := project.root / "data/sst2").mkdir(parents=True)
     texts = generate("train", 2, 200)
@@ -175,7 +180,7 @@ def test_gc_keeps_what_it_cannot_plan_and_says_why(ask, project):
     assert (wanted.exists(), stray.exists()) == (True, False)
 
 
-@pytest.mark.usefixtures("small_paper_grid")
+@pytest.mark.usefixtures("only_smoke")
 def test_gc_spares_the_plan_of_a_live_run(ask, project):
     project.run("models", seeds=7, **(one := {"paradigms": "ar", "sizes": "small", "n_train": 32}))
     (model,) = ask("gc")["unreachable"]

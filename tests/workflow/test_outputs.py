@@ -103,8 +103,8 @@ def test_ctrl_c_while_libraries_load_gives_one_line(tmp_path, arguments):
             stderr=file,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
-        wait_for(lambda: re.search("numpy|snakemake", log.read_text()))
+        wait_for(lambda: re.search("numpy|snakemake.exceptions", log.read_text()))
         run.send_signal(signal.SIGINT)
-        assert run.wait() == 130
+        assert run.wait() in (130, -signal.SIGINT)
     said = [line for line in log.read_text().splitlines() if not line.startswith("import time")]
     assert said == ["Interrupted. Finished work is kept."]

@@ -79,7 +79,7 @@ def _beyond_rounding(tree: KDTree, rows: Ints, members: Ints) -> bool:
     beside = (members / rows)[tree.query(tree.data[repeated], 2)[1][:, 1]]
     within = (m * (m - 1) + (k - m) * (k - m - 1)) / (k * (k - 1))
     excess = within - (m / k * beside + (1 - m / k) * (1 - beside))
-    return bool(abs(excess.mean()) > LEAST_Z * excess.std() / len(excess) ** 0.5 and len(k) > 9)
+    return bool(abs(excess.mean()) > LEAST_Z * excess.std(ddof=1) / len(k) ** 0.5 and len(k) >= 20)
 
 
 def with_repeats(outputs: Outputs) -> Outputs:

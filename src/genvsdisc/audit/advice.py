@@ -8,7 +8,7 @@ from genvsdisc.audit.names import is_own_model, label
 
 F1_TOLERANCE = 0.02
 MOST_MISSED = 0.5  # of the classes
-LEAKY_AUROC = 0.55
+LEAKY_AUROC, UNDECIDED_AUROC = 0.55, 0.65
 WEAK_GROUP = 0.2  # below the overall accuracy
 SHOWN_CLASSES = 12
 MORE = "Give more rows, above all of the rare classes, or a stronger model with --pretrained."
@@ -23,21 +23,23 @@ def recommend(
     models: pd.DataFrame, *, classes: int, controls_pass: bool
 ) -> tuple[str | None, list[str]]:
     """The model, if any, and the reasons. Of those that come near the best F1, it is the one whose
-    probabilities leak least. So no other is better on both."""
+    probabilities leak least. So no other that is fit for use is better on both."""
     own = models[[is_own_model(name) for name in models.index]]
     near = own[own["f1"] >= own["f1"].max() - F1_TOLERANCE]
+    fit = near["beats_majority"] & (near["missed"].map(len) < MOST_MISSED * classes)
+    near = near[fit] if fit.any() else near.nlargest(1, "f1")
     by = ["probabilities", "f1"] if controls_pass else ["f1"]
     best = near.sort_values(by, ascending=[name != "f1" for name in by]).iloc[0]
     choice, name = str(best.name), label(best.name)
     if not best["beats_majority"]:
         return None, [
-            f"Ship none of these. The best choice, {name}, does not beat always answering the "
+            f"Ship none of these. The most accurate, {name}, does not beat always answering the "
             f"commonest class by more than chance would. {MORE}",
             "Their leakage says little about a model that works.",
         ]
     if len(best["missed"]) >= MOST_MISSED * classes:
         return None, [
-            f"Ship none of these. Even the best choice, {name}, never predicts "
+            f"Ship none of these. Even the most accurate, {name}, never predicts "
             f"{len(best['missed'])} of the {classes} classes: {listed(best['missed'])}. {MORE}"
         ]
     lines = [
@@ -95,6 +97,10 @@ def _on_leakage(model: pd.Series, whose: str = "Its") -> str:
         return f"{whose} probabilities give its training rows away: {figures}.{caught}"
     if low > 0.5:
         return f"{whose} probabilities leak a little about its training rows: {figures}."
+    if high > UNDECIDED_AUROC:
+        return (
+            f"There are too few rows to tell whether {whose.lower()} probabilities leak: {figures}."
+        )
     return f"{whose} probabilities show no clear leak to these attacks: {figures}."
 
 

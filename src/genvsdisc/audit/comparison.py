@@ -12,7 +12,7 @@ from genvsdisc.attacks.files import read_outputs
 from genvsdisc.audit import page
 from genvsdisc.audit.advice import recommend
 from genvsdisc.audit.examine import Examined, by_group
-from genvsdisc.audit.names import is_own_model
+from genvsdisc.audit.names import is_own_model, label
 from genvsdisc.audit.specs import AuditSpec
 from genvsdisc.audit.summary import attacks_of, groups_of, models_of
 from genvsdisc.data import attributes
@@ -61,19 +61,18 @@ def _fates(spec: AuditSpec, task: Task, examined: list[Examined]) -> pd.DataFram
 
 
 def _on_rows(fates: pd.DataFrame, choice: str | None, details: dict[str, Any]) -> list[str]:
-    counts, never = (
-        fates[choice or fates.columns[0]].value_counts(),
-        (fates != "attacked").all(axis=1),
-    )
-    dropped = [f"{n:,} with {reason}" for reason, n in details["dropped"].items() if n]
+    own, never = fates[choice or fates.columns[0]], (fates != "attacked").all(axis=1)
+    counts = own.value_counts()
+    left_out = [f"{n:,} with {reason}" for reason, n in details["dropped"].items() if n]
+    left_out.append(f"{counts.get('repeat', 0):,} that repeat an earlier text")
     return [
         f"{len(fates):,} rows in {len(details['labels'])} classes. Every model is tested on the "
-        f"same {counts['held out']:,} held-out rows, and {counts['validation']:,} others choose "
-        f"its checkpoint. Left out: {', '.join([*dropped, ''])}{counts.get('repeat', 0):,} repeats "
-        "of an earlier text.",
-        f"{never.sum():,} rows ({never.mean():.0%}) were never assessed as training rows: the "
-        "audit cannot say how exposed they would be in a model that you train on them. rows.csv "
-        "says, for each row and model, whether it was attacked, and if not, why.",
+        f"same {counts['held out']:,} held-out rows, and {counts['validation']:,} others validate "
+        f"the neural ones. Left out: {', '.join(left_out)}.",
+        f"{never.sum():,} rows ({never.mean():.0%}) were never assessed as training rows by any "
+        f"model, and {(own != 'attacked').sum():,} not by {label(own.name)}. The audit cannot say "
+        "how exposed those would be in a model that you train on them. rows.csv says, for each "
+        "row and model, whether it was attacked, and if not, why.",
     ]
 
 

@@ -12,6 +12,7 @@ from genvsdisc.audit.advice import listed
 from genvsdisc.audit.names import BASELINES, MODELS, label
 from genvsdisc.classifiers import base, linear
 from genvsdisc.errors import UserError, suggest
+from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.plotting.table import Block, Table, markdown
 from genvsdisc.store.folders import Store, stored_spec
 
@@ -67,16 +68,21 @@ def export(audit: dict[str, Any], name: str, store: Store, target: Path, *, priv
 
 def _card(audit: dict[str, Any], name: str, kind: str) -> str:
     own = audit["models"][name]
+    # Whoever has the weights can use any way of scoring them.
+    scorings = [x for key, x in audit["models"].items() if PARADIGM_OF.get(key, key) == name]
+    worst = {"probabilities": own, "logits": max(scorings, key=lambda x: x["logits"])}
     rows = [
         [
             exposure.capitalize(),
             "{:.3f} ({:.3f} to {:.3f})".format(
-                *(own[exposure + end] for end in ("", "_low", "_high"))
+                *(leak[exposure + end] for end in ("", "_low", "_high"))
             ),
-            "too few rows" if (found := own[f"{exposure}_tpr_at_0.01"]) is None else f"{found:.1%}",
-            own[f"{exposure}_attack"],
+            "too few rows"
+            if (found := leak[f"{exposure}_tpr_at_0.01"]) is None
+            else f"{found:.1%}",
+            leak[f"{exposure}_attack"],
         ]
-        for exposure in ("probabilities", "logits")
+        for exposure, leak in worst.items()
     ]
     header = ["The attacker sees", "AUROC (95% interval)", "Found at 1% false positives", "Attack"]
     caption = (

@@ -94,7 +94,9 @@ def _add_paradigms(plan: Plan, graph: Graph, axes: Axes) -> None:
     listed = ", ".join(PARADIGMS[name].scorings[0].look.label for name in axes.paradigms)
     plan.notes.append(
         f"{listed}: {size.layers} × {size.width} (layers × width), {origin}, at {settings.scale} "
-        f"scale, on as many rows as the limits on steps cover {LEAST_EPOCHS} times."
+        f"scale. They leave up to {settings.roles.tokenizer:,} rows to their tokenizer and "
+        f"{settings.roles.population:,} to calibrated attacks, and take no more of the rest than "
+        f"their steps can cover {LEAST_EPOCHS} times. The other models set no such rows aside."
     )
     validated = max(LEAST_VALIDATION, VALIDATION_PASSES // classes)
     attacked = max(LEAST_ATTACKED, ATTACKED_PASSES // classes)
@@ -166,7 +168,8 @@ def _add_encoder(plan: Plan, settings: Settings, axes: Axes, *, fetch: bool) -> 
         except UserError:
             plan.warnings.append(
                 f"The pretrained encoder {model} could not be fetched, so the audit went on "
-                "without it. It is often the most accurate model: run again with a connection."
+                "without it. It is often the most accurate model. Check the connection, and that "
+                "it has safetensors weights."
             )
             return
     for cell in chosen:
@@ -174,7 +177,8 @@ def _add_encoder(plan: Plan, settings: Settings, axes: Axes, *, fetch: bool) -> 
     limit = f", or {ENCODER_TOKENS:,} tokens if that is less" if settings.scale != "paper" else ""
     plan.notes.append(
         f"Pretrained: {Path(model).name}, for {steps:,} steps of {ENCODER_BATCH} rows. The rule is "
-        f"{ENCODER_EPOCHS} epochs{limit}, and at least {ENCODER_LEAST_STEPS} steps."
+        f"{ENCODER_EPOCHS} epochs{limit}, and at least {ENCODER_LEAST_STEPS} steps, on no more "
+        f"rows than those cover {LEAST_EPOCHS} times."
     )
 
 

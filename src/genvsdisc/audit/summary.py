@@ -39,7 +39,9 @@ def groups_of(examined: Sequence[Examined]) -> pd.DataFrame:
 
 
 def group_name(attribute: str, value: str, label: str) -> str:
-    return f"the class {label}" + ("" if value == "all" else f" with {attribute} = {value}")
+    return f"the class {label}" + (
+        "" if (attribute, value) == ("rows", "all") else f" with {attribute} = {value}"
+    )
 
 
 def models_of(examined: Sequence[Examined]) -> pd.DataFrame:
@@ -72,5 +74,6 @@ def models_of(examined: Sequence[Examined]) -> pd.DataFrame:
         for exposure, table in allowed.items():
             best = row[f"{exposure}_attack"] = table["auroc"].idxmax()
             row |= {exposure + suffix: table.loc[best, key] for key, suffix in LEAKAGE.items()}
+            row[f"{exposure}_tpr_at_0.01"] = table["tpr_at_0.01"].max()  # maybe another attack's
         rows.append(row)
     return pd.DataFrame(rows).set_index("paradigm")

@@ -34,8 +34,12 @@ TITLE = "What does this model leak?"
 def _codes(read: Labelled, classes: list[str]) -> Ints:
     """By the model's names for its classes, or failing that, as their numbers from 0."""
     written, known = list(read.labels.categories), [column_name(name) for name in classes]
-    if all(column_name(name) in known for name in written):
-        indices = [known.index(column_name(name)) for name in written]
+    folded = list(map(column_name, written))
+    merged = len({name.casefold() for name in classes}) < len(classes)  # as the reader takes them
+    if all(classes.count(name) == 1 for name in written) and not merged:
+        indices = list(map(classes.index, written))
+    elif all(known.count(name) == 1 for name in folded) and len(set(folded)) == len(folded):
+        indices = list(map(known.index, folded))
     elif all(
         re.fullmatch(r"\d{1,4}", name) and int(name) < len(classes) for name in written
     ) and not any(map(str.isdecimal, known)):

@@ -41,8 +41,9 @@ class Classifier(ABC):
         self, texts: Iterable[str], tell: Callable[[int], None] = lambda done: None
     ) -> Answers:
         """For an audit. A generative model's joint scores leak far more than its probabilities."""
-        listed = [] if isinstance(texts, str) else list(texts)
-        if isinstance(texts, str) or not all(isinstance(text, str) for text in listed):
+        many = isinstance(texts, Iterable) and not isinstance(texts, str)
+        listed = list(texts) if many else []
+        if not many or not all(isinstance(text, str) for text in listed):
             raise UserError('Give a list of strings, as in predict(["a text"]).')
         listed = [text.replace("\r\n", "\n").strip() for text in listed]  # as a file is read
         if not listed:
@@ -70,7 +71,7 @@ class Classifier(ABC):
 def load(model: str | Path) -> Classifier:
     """A folder from `genvsdisc export`; or a sequence classifier of `transformers`, or a LoRA
     adapter for one, in a folder or on the hub."""
-    path = Path(model, ABOUT)
+    path = Path(str(model), ABOUT)
     try:
         about: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
         if about.get("format", FORMAT) != FORMAT:

@@ -10,11 +10,13 @@ import numpy as np
 import torch
 import transformers
 from safetensors import safe_open
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils.hub import cached_file
 
 from genvsdisc.classifiers.base import Answers, Classifier
+from genvsdisc.data.model_ids import SHARD_INDEX, WEIGHTS, shards_of
 from genvsdisc.errors import UserError
+from genvsdisc.models.backbones.general import config_of
 from genvsdisc.training import device as devices
 
 BATCH_TOKENS = 4096
@@ -31,14 +33,27 @@ def _file(model: str, name: str) -> str | None:
     )
 
 
-def _whole(model: str, **options: Any) -> tuple[Any, set[str]]:
+def _stated(model: str) -> dict[str, Any]:
+    if not (path := _file(model, "config.json")):
+        raise UserError(
+            f"Cannot find the config.json of {model}. Check the name and the connection."
+        )
+    values: dict[str, Any] = json.loads(Path(path).read_bytes())
+    return values
+
+
+def _whole(model: str, id2label: dict[int, str] | None = None) -> tuple[Any, set[str]]:
+    config = config_of(_stated(model))
+    config.id2label = id2label or config.id2label
+    if not _file(model, WEIGHTS) and (index := _file(model, SHARD_INDEX)):
+        shards_of(Path(index))  # refuses one that lists a pickle
     loaded, found = AutoModelForSequenceClassification.from_pretrained(
         model,
+        config=config,
         use_safetensors=True,
         dtype=torch.float32,
         output_loading_info=True,
         **NO_CODE,
-        **options,
     )
     return loaded, set(found["missing_keys"])
 
@@ -52,10 +67,11 @@ def _adapted(model: str, base: str) -> tuple[Any, set[str]]:
     with safe_open(weights, framework="pt") as file:
         shapes = {name: file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
     heads = tuple(f".{name}.weight" for name in ("classifier", "classifier.out_proj", "score"))
-    options = next(({"num_labels": s[0]} for name, s in shapes.items() if name.endswith(heads)), {})
-    if _file(model, "config.json"):
-        options = {"id2label": AutoConfig.from_pretrained(model, **NO_CODE).id2label}
-    loaded, absent = _whole(base, **options)
+    classes = next((shape[0] for name, shape in shapes.items() if name.endswith(heads)), None)
+    id2label = config_of(_stated(model if _file(model, "config.json") else base)).id2label
+    if classes not in (None, len(id2label)):
+        id2label = {index: f"LABEL_{index}" for index in range(classes or 0)}
+    loaded, absent = _whole(base, id2label)
     absent = {name for name in absent if f"base_model.model.{name}" not in shapes}
     return PeftModel.from_pretrained(loaded, model), absent
 
@@ -91,16 +107,16 @@ class Stock(Classifier):
                 f"{min(absent)}. To fine-tune it on your file, use: genvsdisc audit FILE "
                 "--pretrained MODEL"
             )
-        if (
-            loaded.config.problem_type in ("regression", "multi_label_classification")
-            and loaded.config.num_labels > 1
-        ):
+        kind, several = loaded.config.problem_type, loaded.config.num_labels > 1
+        if kind == "regression" or (kind == "multi_label_classification" and several):
             raise UserError(
                 f"{model} is for {loaded.config.problem_type}. Give a model that picks one class."
             )
         tokenizer = AutoTokenizer.from_pretrained(with_tokenizer, **NO_CODE)
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers made up an empty one
             raise UserError(f"{model} has no tokenizer. Save it there, with save_pretrained.")
+        if len(tokenizer) > loaded.get_input_embeddings().weight.shape[0]:
+            raise UserError(f"{model} has fewer words than its tokenizer. Save its own with it.")
         return cls(loaded, tokenizer)
 
     @torch.no_grad()

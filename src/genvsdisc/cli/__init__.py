@@ -7,11 +7,13 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from types import FrameType
 
 from genvsdisc import __version__
 from genvsdisc.errors import UserError, known_encoding
 
 FORMATS = "CSV, TSV, fastText, JSON, JSON Lines, Parquet or xlsx; it may be gzipped"
+INTERRUPTED = "Interrupted. Finished work is kept."
 OUT_OF_MEMORY = (
     "There is not enough memory. Reading a file takes up to 5 times its unpacked size, and 1 GB "
     "for each million rows. Give a random sample of its rows, or allow more memory."
@@ -199,22 +201,24 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    interrupted = False
-
-    def interrupt(*_: object) -> None:
-        nonlocal interrupted
-        interrupted = True
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    """A library that is being imported may swallow a KeyboardInterrupt, or turn it into another
+    error. So there the process just ends, which the store survives at any moment."""
+    while frame and "importlib._bootstrap" not in frame.f_code.co_filename:
+        frame = frame.f_back
+    if frame is None:
         raise KeyboardInterrupt
+    os.write(sys.stderr.fileno(), f"{INTERRUPTED}\n".encode())
+    os._exit(130)
 
+
+def main(argv: Sequence[str] | None = None) -> int:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler and argv is None:
-        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGINT, _interrupt)
     try:
         return _run(argv)
-    except BaseException as error:  # a library that is being imported may turn it into any error
-        if not (interrupted or isinstance(error, KeyboardInterrupt)):
-            raise
-        print("Interrupted. Finished work is kept.", file=sys.stderr)
+    except KeyboardInterrupt:
+        print(INTERRUPTED, file=sys.stderr)
         return 130
 
 

@@ -32,7 +32,12 @@ def drafting(out: Path, *, private: bool) -> Iterator[Path]:
     """A folder whose files replace those in `out` once they are all written."""
     with tempfile.TemporaryDirectory(dir=out, prefix=".") as draft:
         yield Path(draft)
-        (out / "rows.csv").unlink(missing_ok=True)  # of an earlier audit of a file
+        if (out / "rows.csv").exists():
+            (out / "rows.csv").unlink()
+            say(
+                f"This replaces the audit of a file in {out}/. Its command brings that back with "
+                "no training, and --out keeps both."
+            )
         for path in Path(draft).iterdir():
             if private:
                 path.chmod(0o600)

@@ -58,11 +58,16 @@ def shape_of(paradigm: str, stated: Architecture, folder: Path) -> Architecture:
     return Published(**stated.model_dump(), stated=values)
 
 
-def from_folder(loader: Any, folder: Path, **options: Any) -> tuple[Any, set[str]]:
+def from_folder(loader: Any, folder: Path) -> tuple[Any, set[str]]:
     """A model of `transformers` in FP32, and the weights that it lacked. Nothing is unpickled."""
+    config = config_of(json.loads((folder / "config.json").read_bytes()))
     try:
         model, found = loader.from_pretrained(
-            folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **options
+            folder,
+            use_safetensors=True,
+            dtype=torch.float32,
+            output_loading_info=True,
+            config=config,
         )
     except (SafetensorError, OSError, RuntimeError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]

@@ -81,7 +81,9 @@ def read(origin: str, text: TextIO, expected: Sequence[str], *, labelled: bool) 
 def _one_column(origin: str, text: TextIO, expected: Sequence[str], *, quoted: bool) -> Table:
     """A text on each line, under a header only if that is a known name."""
     lines = map(",".join, csv.reader(text, strict=True)) if quoted else map(str.strip, text)
-    cells = [line for line in lines if line.strip()]
+    cells = list(lines)  # an empty line is a row too, so that the answers keep in step
+    while not cells[-1].strip():
+        cells.pop()
     name = cells.pop(0) if column_name(cells[0]) in expected else "text"
     return from_frame(origin, pd.DataFrame({name: cells}))
 

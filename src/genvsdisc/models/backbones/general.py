@@ -32,6 +32,7 @@ AUTO: dict[str, Any] = {
     "masked": AutoModelForMaskedLM,
     "causal": AutoModelForCausalLM,
 }
+UNSAFE_KEYS = ("auto_map", "_implementation", "_implementation_internal", "transformers_weights")
 MOST_TOKENS = 1024  # in a pass of a language model, since each has a logit for every word
 
 
@@ -42,9 +43,11 @@ class Published(Architecture):
 
 
 def config_of(stated: dict[str, Any]) -> Any:
-    """From config.json. Only the types that `transformers` has are known, so no code is run."""
+    """From config.json. Only the types that `transformers` has are known, and the keys that could
+    name code, a kernel on the hub or a pickle are left out."""
+    safe = {key: value for key, value in stated.items() if not key.endswith(UNSAFE_KEYS)}
     try:
-        config = AutoConfig.for_model(**stated)
+        config = AutoConfig.for_model(**safe)
     except (ValueError, TypeError):
         raise UserError(
             f"transformers has no model of the type '{stated.get('model_type')}', or cannot read "
