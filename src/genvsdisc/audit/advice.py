@@ -58,7 +58,7 @@ def recommend(
         )
     else:
         lines[0] += f" No other model comes within {F1_TOLERANCE} of that."
-    lines.append(_on_leakage(best))
+    lines += [_on_leakage(best), *_on_mistakes(best)]
     safer = own[own["beats_majority"] & (own["probabilities_high"] < best["probabilities_low"])]
     if len(safer):
         other = safer.loc[safer["f1"].idxmax()]
@@ -66,7 +66,7 @@ def recommend(
             f"If privacy comes first, {label(other.name)} leaks less (AUROC "
             f"{other['probabilities']:.2f}), at F1 {other['f1']:.3f}."
         )
-    return choice, [*lines, *_on_mistakes(best), *_on_logits(models)]
+    return choice, [*lines, *_on_logits(models)]
 
 
 def verdict(model: pd.Series, *, differ: bool) -> list[str]:
