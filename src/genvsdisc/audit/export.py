@@ -84,7 +84,12 @@ def _card(audit: dict[str, Any], name: str, kind: str) -> str:
         ]
         for exposure, leak in worst.items()
     ]
-    header = ["The attacker sees", "AUROC (95% interval)", "Found at 1% false positives", "Attack"]
+    header = [
+        "The attacker sees",
+        "AUROC (95% interval)",
+        "Most found at 1% false positives",
+        "Best AUROC by",
+    ]
     caption = (
         f"How well the best membership inference attack told {own['attacked_rows']:,} training "
         f"rows from {audit['rows']['nonmember']:,} other rows. An AUROC of 0.5 is guessing."
