@@ -21,6 +21,13 @@ from genvsdisc.metrics.controls import blind_failures, shuffled_failures
 from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.store.folders import Task
 
+FATES = {  # of the rows that no model trains on, by role
+    "nonmember": "held out",
+    "validation": "validation",
+    "tokenizer": "tokenizer",
+    "duplicate": "repeat",
+}
+
 
 def _examined(spec: AuditSpec, task: Task, index: int, labels: list[str]) -> Examined:
     entry, exam = spec.entries[index], task.upstream[f"exam{index}"]
@@ -49,9 +56,7 @@ def _fates(spec: AuditSpec, task: Task, examined: list[Examined]) -> pd.DataFram
             continue
         data = task.upstream[f"data{index}"] / "rows.parquet"
         roles = pd.read_parquet(data, columns=["role"])["role"].to_numpy(dtype=str)
-        names = {"nonmember": "held out", "validation": "validation", "duplicate": "repeat"}
-        fate = np.array([names.get(role, "not used") for role in roles], dtype=object)
-        fate[roles == "tokenizer"] = "tokenizer"
+        fate = np.array([FATES.get(role, "not used") for role in roles], dtype=object)
         fate[member_ids(roles, one.trained_rows or "full", entry.seed)] = "trained, not attacked"
         path = task.upstream[f"logits{index}"] / f"{entry.scoring}.parquet"
         scored = pd.read_parquet(path, columns=["id", "member"])

@@ -32,6 +32,17 @@ def download(hub_id: str, name: str, folders: Mapping[str, Path] = {}) -> Path:
         ) from None
 
 
+def load_splits(hub_id: str, config: str | None, revision: str | None, remedy: str) -> Any:
+    """A data set's splits, by name. If they cannot be loaded, the error ends with `remedy`."""
+    import datasets  # it takes a second to import
+
+    try:
+        return datasets.load_dataset(hub_id, config, revision=revision)
+    except Exception as error:  # the library and its HTTP client share no base class
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise UserError(f"Cannot load {hub_id} from the hub: {cause}\n{remedy}") from None
+
+
 def commit_of(path: Path) -> str | None:
     """The hub's commit that a downloaded file is from. Its cache has a folder for each."""
     return path.parent.name if path.parent.parent.name == "snapshots" else None

@@ -8,6 +8,7 @@ import pandas as pd
 from genvsdisc.data import civil
 from genvsdisc.data.catalogue import CIVIL, SPLITS, WILDS_FILE, local_files
 from genvsdisc.data.generated import generate
+from genvsdisc.data.hub import load_splits
 from genvsdisc.data.readers import labelled
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.data.readers.tables import Table, from_frame
@@ -73,8 +74,6 @@ def _installed(dataset: str, source: InstalledSource) -> Table:
 
 
 def _hub(dataset: str, source: HubSource) -> dict[str, Table]:
-    import datasets  # it takes a second to import, and is needed only here
-
     remedy = (
         f"Check the connection, or save the splits as DIR/{dataset}/train.csv, test.csv and "
         "validation.csv, with columns text and label, and add data_dir=DIR to --config."
@@ -84,14 +83,8 @@ def _hub(dataset: str, source: HubSource) -> dict[str, Table]:
             f"Check the connection, or save WILDS's {WILDS_FILE}.csv in DIR/{CIVIL}/ and add "
             "data_dir=DIR to --config."
         )
-    try:
-        loaded = datasets.load_dataset(source.id, source.config, revision=source.revision)
-    except Exception as error:  # the library and its HTTP client share no base class
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise UserError(
-            f"Cannot load {source.id} from the hub: {cause}\n{remedy} The revision, "
-            f"{source.revision}, is set by the key revisions.{dataset}."
-        ) from None
+    which = f"The revision, {source.revision}, is set by the key revisions.{dataset}."
+    loaded = load_splits(source.id, source.config, source.revision, f"{remedy} {which}")
     splits = [split for split in SPLITS if split in loaded]
     for split in {"train", *splits}:
         if not len(loaded.get(split, ())):
