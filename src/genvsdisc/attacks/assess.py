@@ -45,6 +45,8 @@ def attack_scores(view: View, attacks: Iterable[Attack]) -> dict[str, Floats]:
     has_likelihoods = view.outputs.n_tokens is not None
     scores = {}
     for attack in attacks:
+        if attack.suite == "public" and view.outputs.public is None:
+            continue
         if attack.learned:
             view.tell(f"Fitting {attack.name}")
         if has_likelihoods or not attack.needs_likelihoods:

@@ -25,6 +25,7 @@ class Outputs:
     # (N,) numbers that rows share if they are alike, or are copies: see `repeats`.
     alike: Ints | None = None
     examples: Ints | None = None
+    public: Floats | None = None  # (N,) the pretrained model's score at the label: see `public`
 
     def take(self, rows: Ints | Bools) -> "Outputs":
         return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})

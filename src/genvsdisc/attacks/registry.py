@@ -51,6 +51,11 @@ _REGISTERED = (
            "channels", needs_likelihoods=True, in_attack_command=False),
     Attack("joint_sum", "p(x, y), summed", "channels:joint_sum", "logits",
            "channels", needs_likelihoods=True, in_attack_command=False),
+    # Attacks that compare a fine-tuned model with the public one that it started from.
+    Attack("public_gain", "Gain over the public model", "public:gain", "logits",
+           "public", in_attack_command=False),
+    Attack("gbm_public", "GBM-public", "public:with_gbm", "logits",
+           "public", learned=True, in_attack_command=False),
     # Attacks that compare the model with reference models.
     Attack("lira_online_conditional", "LiRA, online, on p(y | x)",
            "calibrated:lira_online_conditional", "probabilities", "calibrated"),
@@ -77,7 +82,9 @@ def in_suite(*suites: Suite) -> list[Attack]:
 def run_with(suite: Suite) -> list[Attack]:
     """The attacks of one stored result. The calibrated attacks are judged on fewer rows than the
     others, so those are run again beside them, to be compared on the same rows."""
-    return list(_REGISTERED) if suite == "calibrated" else in_suite(suite)
+    if suite == "calibrated":
+        return in_suite("grid", "channels", "calibrated")
+    return in_suite("grid", "channels", "public") if suite == "strongest" else in_suite(suite)
 
 
 def versions(attacks: list[Attack]) -> tuple[str, ...]:

@@ -42,6 +42,16 @@ def run_blind(spec: BlindSpec, task: Task) -> None:
     )
 
 
+def stored_outputs(path: Path, task: Task) -> Outputs:
+    """A file of logits, with the public model's scores if the task has those."""
+    outputs = read_outputs(path)
+    if "public" not in task.upstream:
+        return outputs
+    public = pd.read_parquet(task.upstream["public"] / "public.parquet").set_index("id")
+    ids = pd.read_parquet(path, columns=["id"])["id"]
+    return replace(outputs, public=public.loc[ids, path.name.partition(".")[0]].to_numpy())
+
+
 def _mitigated(outputs: Outputs, spec: AttackSpec, noise_draws: int) -> Outputs | None:
     mitigation, likelihood = spec.mitigation, spec.settings.likelihood
     if mitigation.queries:
@@ -98,14 +108,15 @@ def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | N
     if spec.suite == "calibrated":
         return assess(_with_references(spec, task, path.stem), attacks, curves=True)
     ids = pd.read_parquet(path, columns=["id"])["id"]
-    stored = replace(read_outputs(path), blocks=blocks_of(ids.to_numpy()))
+    stored = replace(stored_outputs(path, task), blocks=blocks_of(ids.to_numpy()))
     outputs = _mitigated(stored, spec, stored_spec(path.parent)["noise_draws"] or 1)
     if outputs is None:
         return None
     groups = {} if spec.mitigation.queries else _group_masks(path.parent, ids, outputs.label)
     model = json.loads((path.parent / "model.json").read_text())
     classes = {name: model[f"{name}_class"] for name in ("majority", "minority")}
-    report = assess(View(outputs, spec.settings), attacks, groups=groups, classes=classes)
+    view, curves = View(outputs, spec.settings), spec.suite == "strongest"
+    report = assess(view, attacks, groups=groups, classes=classes, curves=curves)
     # Whether the model has learned does not depend on a mitigation, or on the attacker's budget.
     test = stored.take(~stored.member)
     report["utility"]["learned"] = utility(test.label, test.prediction).learned

@@ -45,7 +45,8 @@ class Mitigation(Frozen):
 
 # The sets of attacks that are run and stored together. "grid" is run on every model of the grid,
 # "channels" in audits and in the study of channels, and "calibrated" needs reference models.
-Suite = Literal["grid", "channels", "calibrated"]
+# "public" needs the pretrained model, and "strongest" is all but "calibrated", to judge defences.
+Suite = Literal["grid", "channels", "calibrated", "public", "strongest"]
 
 
 class AttackSpec(Spec):

@@ -1,0 +1,33 @@
+"""Attacks by someone who has the public model that was fine-tuned.
+
+Some texts are likely under any model, and that hides which ones were trained on. Subtracting the
+public model's score removes it. The score is log p(x, y) where the logits are likelihoods, and the
+log-odds of the true label elsewhere.
+"""
+
+import numpy as np
+
+from genvsdisc.attacks.gbm import cross_fitted_gbm
+from genvsdisc.attacks.outputs import View
+from genvsdisc.metrics.roc import Floats
+
+
+def gain(view: View) -> Floats:
+    """For a likelihood, the gain per token."""
+    outputs = view.outputs
+    assert outputs.public is not None
+    if outputs.n_tokens is None:
+        return view.at_label(view.log_odds) - outputs.public
+    return (view.at_label(outputs.logits) - outputs.public) / outputs.n_tokens
+
+
+def with_gbm(view: View) -> Floats:
+    outputs = view.outputs
+    columns = (
+        gain(view),
+        outputs.public,
+        view.at_label(view.log_odds),
+        outputs.label,
+        outputs.n_tokens,
+    )
+    return cross_fitted_gbm(np.column_stack([x for x in columns if x is not None]), view)
