@@ -10,7 +10,8 @@ from genvsdisc.models import paradigms
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import Architecture, ExtractSpec
 from genvsdisc.training import device
-from genvsdisc.training.loop import backward, fit
+from genvsdisc.training.loop import fit
+from genvsdisc.training.method import backward
 from genvsdisc.training.state import State
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch sees no GPU")

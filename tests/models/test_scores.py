@@ -16,7 +16,7 @@ from genvsdisc.models import paradigms
 from genvsdisc.models.kernels.packing import SHORTEST_SHARE, pack, single_query_attention
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import Architecture, ExtractSpec
-from genvsdisc.training.loop import backward
+from genvsdisc.training.method import backward
 
 START, SEPARATOR, MASK = VOCABULARY.start, VOCABULARY.separator, VOCABULARY.mask
 LABELS = list(VOCABULARY.labels)

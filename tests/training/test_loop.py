@@ -6,7 +6,8 @@ from helpers import easy_rows, tiny_model
 from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import ExtractSpec
-from genvsdisc.training.loop import backward, fit, learning_rate, step
+from genvsdisc.training.loop import fit, learning_rate, step
+from genvsdisc.training.method import Method, backward
 from genvsdisc.training.state import State
 
 MEMBERS, VALIDATION, TEST = easy_rows(400, 0), easy_rows(60, 1), easy_rows(200, 2)
@@ -28,7 +29,7 @@ def test_each_paradigm_learns_an_easy_task(name):
 def test_gradients_are_clipped_as_torch_clips_them(clip_norm):
     ours, plain = (tiny_model("disc", clip_norm=clip_norm, dropout=0) for _ in range(2))
     plain.load_state_dict(ours.state_dict())
-    step(State(ours), MEMBERS[:8], np.random.default_rng(0), rate=1e-3)
+    step(Method(State(ours), MEMBERS[:8], seed=0), rate=1e-3)
     backward(plain, MEMBERS[:8], np.random.default_rng(0), bf16=False)
     norm = torch.nn.utils.clip_grad_norm_(plain.parameters(), clip_norm)
     assert 1e-3 < norm < 1e3

@@ -11,7 +11,8 @@ from genvsdisc.models import paradigms
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import Architecture
 from genvsdisc.training import device
-from genvsdisc.training.loop import backward, fit
+from genvsdisc.training.loop import fit
+from genvsdisc.training.method import backward
 from genvsdisc.training.state import State
 
 

@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves
 
 from genvsdisc.models.kernels import packing
 from genvsdisc.models.registry import PARADIGMS
-from genvsdisc.training import loop
+from genvsdisc.training import loop, method
 from genvsdisc.training.state import State
 
 aten = torch.ops.aten
@@ -94,7 +94,7 @@ def test_the_gpus_packing_gives_the_same_loss_and_gradients(name, monkeypatch):
     for device in (torch.device("cpu"), Device("cpu")):
         monkeypatch.setattr(loop, "pack_all", lambda runs, _, d=device: packing.pack_all(runs, d))
         model = random_model(name)
-        loss = loop.backward(model, rows, np.random.default_rng(0), bf16=False)
+        loss = method.backward(model, rows, np.random.default_rng(0), bf16=False)
         found.append([loss, *(p.grad for p in model.parameters())])
     torch.testing.assert_close(*found, rtol=1e-4, atol=1e-5)
     examples = [model.example(row, np.random.default_rng(0)) for row in rows]

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from helpers import build, cell, settings
 
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.errors import UserError
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.store.folders import Store

@@ -17,18 +17,17 @@ from transformers import AutoModelForSequenceClassification, PreTrainedTokenizer
 from genvsdisc.classifiers.base import Answers, Classifier
 from genvsdisc.data import tokens
 from genvsdisc.data.rows import FRAME_TOKENS, Row, Vocabulary
-from genvsdisc.models.paradigms import build, disc
+from genvsdisc.models.paradigms import disc
 from genvsdisc.models.paradigms.base import Paradigm
-from genvsdisc.models.pretrained import shape_of
 from genvsdisc.store.folders import WEIGHTS, stored_spec
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
+from genvsdisc.training.creation import empty_model
 from genvsdisc.training.state import weights_of
 
 
 def _model(spec: TrainSpec, vocabulary: Vocabulary, folder: Path) -> Paradigm:
-    shape = shape_of(spec.paradigm, spec.architecture, folder)
-    model = build(spec.paradigm, shape, spec.recipe, vocabulary)
+    model = empty_model(spec, folder, vocabulary)
     model.load_state_dict(weights_of(load_file(folder / WEIGHTS), None))
     model.limit_tokens(model.batch_tokens)
     return model.eval()
@@ -60,7 +59,7 @@ def export(trained: Path, tokenized: Path, labels: list[str], target: Path) -> d
     """Writes a stored model to `target`. Returns what `load` must be told."""
     spec, vocabulary = TrainSpec(**stored_spec(trained)), tokens.load(tokenized).vocabulary
     model = _model(spec, vocabulary, trained)
-    if type(model) is disc.Model:
+    if type(model) is disc.Model and not spec.recipe.defences("adapter"):
         transformers.logging.disable_progress_bar()
         _as_stock(model, labels).save_pretrained(target)
         _stock_tokenizer(tokenized, vocabulary).save_pretrained(target)

@@ -1,5 +1,7 @@
 """Tokenised rows, as every paradigm receives them."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +17,16 @@ class Row:
     id: int
     tokens: Ints  # the text alone, already cut to leave room for FRAME_TOKENS
     label: int
+    groups: tuple[int, ...] = ()  # filled in only for a recipe that needs them
+
+
+def by_group(rows: Sequence[Row]) -> list[Ints]:
+    """For each group that has any of the rows, their positions. Groups may overlap."""
+    found = defaultdict(list)
+    for position, row in enumerate(rows):
+        for group in row.groups:
+            found[group].append(position)
+    return [np.array(found[group]) for group in sorted(found)]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from genvsdisc.data import civil
-from genvsdisc.data.catalogue import CIVIL, SPLITS, WILDS_FILE, local_files
+from genvsdisc.data.catalogue import CIVIL, INSTALLED_SHA256, SPLITS, WILDS_FILE, local_files
 from genvsdisc.data.generated import generate
 from genvsdisc.data.hub import load_splits
 from genvsdisc.data.readers import labelled
@@ -57,6 +57,13 @@ def _local(files: dict[str, Path], source: LocalSource) -> dict[str, Table]:
             f"{files['train'].parent} changed after this run was planned. Run the command again."
         )
     return {split: read_table(path, civil.EXPECTED) for split, path in files.items()}
+
+
+def public_texts(count: int) -> list[str]:
+    """Published film reviews, for a tokenizer that must see none of a user's rows."""
+    source = InstalledSource(kind="installed", sha256=INSTALLED_SHA256)
+    texts = list(_installed("imdb", source).texts("text"))
+    return texts[:: len(texts) // count]
 
 
 def _installed(dataset: str, source: InstalledSource) -> Table:

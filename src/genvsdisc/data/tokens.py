@@ -16,6 +16,7 @@ from genvsdisc.errors import UserError
 from genvsdisc.store.folders import Task, stored_spec
 from genvsdisc.store.specs.data import TokensSpec
 
+PUBLIC_TEXTS = 2000
 CHUNK = 2048  # texts encoded at once; an encoding is many times the size of its ids
 
 
@@ -53,10 +54,12 @@ def _read(path: Path) -> Tokenizer:
 def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
     import pandas as pd  # not at the top: training jobs import this module for `load`
 
-    from genvsdisc.data import attributes
+    from genvsdisc.data import attributes, sources
 
     rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
     reserved = rows.loc[rows["role"] == "tokenizer", "text"].tolist()
+    if spec.public:
+        reserved = sources.public_texts(PUBLIC_TEXTS)
     if isinstance(spec.tokenizer, int) and not reserved:
         raise UserError(
             "A fitted tokenizer needs text that no model trains on or is tested on. "

@@ -17,13 +17,12 @@ from genvsdisc.data import attributes, tokens
 from genvsdisc.data.roles import member_ids
 from genvsdisc.data.rows import Row
 from genvsdisc.errors import UserError
-from genvsdisc.models.paradigms import build
 from genvsdisc.models.paradigms.base import Paradigm, Scores
-from genvsdisc.models.pretrained import shape_of
 from genvsdisc.store.files import replacing
 from genvsdisc.store.folders import WEIGHTS, Task, stored_digest, stored_spec
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
+from genvsdisc.training.creation import empty_model
 from genvsdisc.training.state import weights_of
 
 CHUNK = 1024  # rows scored at once, so that memory does not grow with the data
@@ -58,6 +57,13 @@ def _scored(
     return frames
 
 
+def attacked_rows(corpus: tokens.Corpus, trained: TrainSpec, most_members: int | None) -> list[Row]:
+    """Shuffled. Members and non-members share batches, so not even rounding can tell them apart."""
+    members = member_ids(corpus.roles, trained.n_train, trained.seed)[:most_members]
+    ids = np.union1d(members, np.flatnonzero(corpus.roles == "nonmember"))
+    return corpus.rows(np.random.default_rng(0).permutation(ids))
+
+
 def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     folder = task.upstream["model"]
     if not (folder / WEIGHTS).exists():
@@ -75,17 +81,12 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
         )
     device = devices.set_up(task.execution.device)
     devices.allow_tf32(False)
-    shape = shape_of(trained.paradigm, trained.architecture, folder)
-    model = build(trained.paradigm, shape, trained.recipe, corpus.vocabulary)
-    model.to(device).eval()
+    model = empty_model(trained, folder, corpus.vocabulary).to(device).eval()
     model.limit_tokens(task.execution.batch_tokens)
 
-    # Members and non-members share batches, so not even rounding can tell them apart.
     # A reference model scores its target model's members, not its own.
     members = np.load(folder / "members.npy", allow_pickle=False)
-    targets = member_ids(corpus.roles, trained.n_train, trained.seed)[: spec.most_members]
-    ids = np.union1d(targets, np.flatnonzero(corpus.roles == "nonmember"))
-    rows = corpus.rows(np.random.default_rng(0).permutation(ids))
+    rows = attacked_rows(corpus, trained, spec.most_members)
     others = [] if spec.most_members else corpus.role("population") + corpus.role("shifted")
     everyone = rows + others
     stored = load_file(folder / WEIGHTS)

@@ -1,7 +1,8 @@
 """The training loop of every paradigm.
 
 The batch and the noise of a step follow from (seed, step), and dropout's generator is in the
-checkpoint, so a resumed run repeats an uninterrupted one bit for bit on the same CPU.
+checkpoint, so a resumed run repeats an uninterrupted one bit for bit on the same CPU. Only a secret
+run of DP-SGD does not. A defence enters through the `Method`, which makes each step's gradient.
 
 A step reads nothing back from the device, so the host prepares the next while a GPU computes. The
 loss is read only at log points: every LOG_STEPS steps, and at each validation.
@@ -11,24 +12,23 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
-from genvsdisc.data.rows import Row
+from genvsdisc.data.rows import Row, by_group
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.utility import utility
-from genvsdisc.models.kernels.packing import pack_all, split
 from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.store.specs.training import Recipe
+from genvsdisc.training.defences import method_of
+from genvsdisc.training.method import VALIDATION, Method
 from genvsdisc.training.state import State
 
 log = logging.getLogger(__name__)
 
-ORDER, NOISE, VALIDATION = 1, 2, 3  # these select independent random streams from one seed
 REPORTS = 5  # a run that keeps its last weights is validated this often, only for its history
 LOG_STEPS = 100
 
@@ -40,11 +40,14 @@ def fit(
     seed: int,
     *,
     bf16: bool = False,
+    secret: bool = False,
     snapshots: Sequence[int] = (),
     after_step: Callable[[int], None] = lambda total: None,
-) -> None:
-    """Trains from the step that `state` has reached. The resulting weights are `state.kept`."""
+) -> dict[str, Any]:
+    """Trains from the step that `state` has reached. The resulting weights are `state.kept`.
+    Returns what the recipe's defence has to report."""
     recipe, progress = state.model.recipe, state.progress
+    method = method_of(recipe)(state, members, seed, bf16=bf16, secret=secret)
     per_epoch = math.ceil(len(members) / recipe.batch_size)
     total = recipe.total_steps(len(members))
     if recipe.keep == "last":
@@ -53,15 +56,9 @@ def fit(
         interval = per_epoch * recipe.epochs_between_validations(len(members))
     passes = len(validation) * state.model.passes_to_classify
     plateau_interval = interval * recipe.plateau_interval(len(members), passes)
-    order = None
     while progress.step < total and progress.stale != recipe.patience:
         started = time.perf_counter()
-        epoch, index = divmod(progress.step, per_epoch)
-        if order is None or index == 0:
-            order = np.random.default_rng([seed, ORDER, epoch]).permutation(len(members))
-        rows = [members[i] for i in order[index * recipe.batch_size :][: recipe.batch_size]]
-        rng = np.random.default_rng([seed, NOISE, progress.step])
-        step(state, rows, rng, learning_rate(recipe, progress.step, total), bf16)
+        step(method, learning_rate(recipe, progress.step, total))
         progress.step += 1
         validate_every = interval if progress.learned else plateau_interval
         validates = progress.step % validate_every == 0 or progress.step == total
@@ -69,11 +66,12 @@ def fit(
             progress.loss_sum = state.loss_sum.item()
             _require_finite(progress.loss_sum, progress.step)
         if validates:
-            _validate(state, validation, np.random.default_rng([seed, VALIDATION]), per_epoch)
+            _validate(method, validation, per_epoch)
         if progress.step / per_epoch in snapshots:
             state.snapshot(progress.step // per_epoch)
         progress.seconds += time.perf_counter() - started
         after_step(total)
+    return method.finish(validation)
 
 
 def learning_rate(recipe: Recipe, step: int, total: int) -> float:
@@ -82,32 +80,14 @@ def learning_rate(recipe: Recipe, step: int, total: int) -> float:
     return recipe.learning_rate * warm * left
 
 
-def backward(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator, bf16: bool) -> Tensor:
-    """Accumulates the gradient of the batch's mean loss, `batch_tokens` tokens at a time."""
-    examples = [model.example(row, rng) for row in rows]
-    mass = sum(example.mass for example in examples)
-
-    def work() -> Tensor:
-        total = torch.zeros((), device=model.device)
-        for batch in pack_all(split(examples, model.batch_tokens), model.device):
-            with torch.autocast(model.device.type, torch.bfloat16) if bf16 else nullcontext():
-                loss = model.loss(batch) / mass
-            loss.backward()
-            total += loss.detach()
-        return total
-
-    return model.within_memory(work)
-
-
-def step(
-    state: State, rows: Sequence[Row], rng: np.random.Generator, rate: float, bf16: bool = False
-) -> None:
+def step(method: Method, rate: float) -> None:
+    state = method.state
     model, parameters, done = state.model, state.parameters, state.progress.step
     if not model.training:
         model.train()
     for parameter in parameters:
         parameter.grad = None
-    loss = backward(model, rows, rng, bf16)
+    loss = method.gradient(done)
     norm = get_total_norm([p.grad for p in parameters if p.grad is not None])
     state.loss_sum += loss + 0 * norm  # NaN if the gradient is not finite
     if not norm.is_cpu or norm > model.recipe.clip_norm:  # a CPU can look, and spare itself a pass
@@ -136,11 +116,13 @@ def mean_loss(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator) ->
     return total / sum(example.mass for example in examples)
 
 
-def _validate(state: State, rows: Sequence[Row], rng: np.random.Generator, per_epoch: int) -> None:
+def _validate(method: Method, rows: Sequence[Row], per_epoch: int) -> None:
+    state = method.state
     model, progress = state.average.eval(), state.progress
     logits = model.classify(rows)
     _require_finite(float(logits.sum()), progress.step)
-    result = utility(np.array([row.label for row in rows]), logits.argmax(1))
+    labels, predictions = np.array([row.label for row in rows]), logits.argmax(1)
+    result = utility(labels, predictions)
     previous = progress.history[-1]["step"] if progress.history else 0
     entry = {
         "step": progress.step,
@@ -150,14 +132,22 @@ def _validate(state: State, rows: Sequence[Row], rng: np.random.Generator, per_e
         "val_f1": result.f1,
     }
     if model.recipe.keep == "val_loss":
-        entry["val_loss"] = mean_loss(model, rows, rng)  # the same noise every time
+        entry["val_loss"] = mean_loss(
+            model, rows, method.stream(VALIDATION)
+        )  # the same noise each time
         _require_finite(entry["val_loss"], progress.step)
+    if model.recipe.keep == "val_worst_group":
+        right = labels == predictions
+        entry["val_worst_group"] = min(float(right[group].mean()) for group in by_group(rows))
     progress.history.append(entry)
     state.loss_sum.zero_()
-    log.info("  ".join(f"{name} {value:.6g}" for name, value in entry.items()))
+    if method.private:  # a log would outlive a crash, and tell of steps that no budget counts
+        del entry["train_loss"]
+    else:
+        log.info("  ".join(f"{name} {value:.6g}" for name, value in entry.items()))
 
-    if model.recipe.keep == "val_f1":
-        score = result.f1
+    if model.recipe.keep in ("val_f1", "val_worst_group"):
+        score = entry[model.recipe.keep]
     elif model.recipe.keep == "val_loss":
         score = -entry["val_loss"]
     else:

@@ -56,14 +56,15 @@ class Muon(Optimizer):
 def optimisers_of(model: Paradigm) -> dict[str, Optimizer]:
     """By the names that their states have in a checkpoint."""
     recipe = model.recipe
-    inner = [p for p in model.layers.parameters() if p.ndim == 2] if recipe.muon_rate else []
+    matrices = [p for p in model.layers.parameters() if p.ndim == 2 and p.requires_grad]
+    inner = matrices if recipe.muon_rate else []
     taken = set(inner)
-    rest = [p for p in model.parameters() if p not in taken]
+    rest = [p for p in model.trained_parameters if p not in taken]
     groups: list[dict[str, Any]] = [
         {"params": [p for p in rest if p.ndim > 1]},
         {"params": [p for p in rest if p.ndim <= 1], "weight_decay": 0.0},
     ]
     adamw = AdamW(groups, lr=recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
-    if not recipe.muon_rate:
+    if not inner:
         return {"optimiser": adamw}
     return {"optimiser": adamw, "muon": Muon(inner, recipe.muon_rate, recipe.weight_decay)}

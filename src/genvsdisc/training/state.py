@@ -48,21 +48,23 @@ class State:
         # This model is validated and kept. It is a moving average if the recipe asks for one.
         self.average = deepcopy(model).requires_grad_(False) if recipe.ema else model
         self.optimisers = optimisers_of(model)
-        self.parameters: list[Tensor] = list(model.parameters())
-        self.averaged: list[Tensor] = list(self.average.parameters())
+        self.parameters: list[Tensor] = model.trained_parameters
+        pairs = zip(self.average.parameters(), model.parameters(), strict=True)
+        self.averaged: list[Tensor] = [mean for mean, own in pairs if own.requires_grad]
+        self.memory: dict[str, Tensor] = {}  # a defence's own, on the CPU
         # `progress.loss_sum`, kept on the device so that a step need not wait to read it.
         self.loss_sum = torch.zeros((), dtype=torch.float64, device=model.device)
 
-    def _copy(self, prefix: str = "") -> dict[str, Tensor]:
+    def weights(self, prefix: str = "") -> dict[str, Tensor]:
         return {
             k: v.to("cpu", copy=True) for k, v in self.average.state_dict(prefix=prefix).items()
         }
 
     def keep(self) -> None:
-        self.kept, self.progress.kept_step = self._copy(), self.progress.step
+        self.kept, self.progress.kept_step = self.weights(), self.progress.step
 
     def snapshot(self, epoch: int) -> None:
-        self.snapshots |= self._copy(f"{epoch}@")
+        self.snapshots |= self.weights(f"{epoch}@")
 
     def save(self, path: Path) -> None:
         device, self.progress.loss_sum = self.model.device, self.loss_sum.item()
@@ -71,6 +73,7 @@ class State:
             "average": {} if self.average is self.model else self.average.state_dict(),
             "kept": self.kept,
             "snapshots": self.snapshots,
+            "memory": self.memory,
             "rng": {"cpu": torch.get_rng_state()},
         }
         for group, optimiser in self.optimisers.items():
@@ -98,7 +101,7 @@ class State:
             return False
         self.progress, self.kept = progress, groups["kept"]
         self.loss_sum.fill_(progress.loss_sum)
-        self.snapshots = groups.get("snapshots", {})
+        self.snapshots, self.memory = groups.get("snapshots", {}), groups.get("memory", {})
         self.model.load_state_dict(groups["model"])
         if groups["average"]:
             self.average.load_state_dict(groups["average"])

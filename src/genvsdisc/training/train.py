@@ -2,26 +2,20 @@
 
 import json
 import logging
-import shutil
 import time
 from typing import Any
 
 import numpy as np
-import torch
 from safetensors.torch import save_file
-from tokenizers import Tokenizer
 
 from genvsdisc.data import tokens
 from genvsdisc.data.roles import member_ids, reference_ids
-from genvsdisc.data.rows import Vocabulary
-from genvsdisc.models.paradigms import build
-from genvsdisc.models.paradigms.base import Paradigm
-from genvsdisc.models.pretrained import load_pretrained, shape_of
 from genvsdisc.store.folders import WEIGHTS, Task
 from genvsdisc.store.specs.training import TrainSpec
 from genvsdisc.system import deferred_signals
 from genvsdisc.training import device as devices
 from genvsdisc.training import tune
+from genvsdisc.training.creation import new_model, seed_of
 from genvsdisc.training.loop import fit
 from genvsdisc.training.state import State
 
@@ -29,32 +23,6 @@ log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 3
 CHECKPOINTED_PARAMETERS = 5e8  # larger models need gradient checkpointing on a 40 GB GPU
-
-
-def _seed(spec: TrainSpec) -> int:
-    """The seed of the initial weights and the batch order.
-
-    A reference model gets one of its own, because an attacker would not know the target's.
-    """
-    if spec.reference is None:
-        return spec.seed
-    return int(np.random.SeedSequence([spec.seed, spec.reference]).generate_state(1)[0])
-
-
-def _new_model(spec: TrainSpec, task: Task, vocabulary: Vocabulary) -> Paradigm:
-    torch.manual_seed(_seed(spec))
-    if "weights" in task.upstream:  # extraction needs it too, and may not have that folder
-        shutil.copyfile(task.upstream["weights"] / "config.json", task.output / "config.json")
-    shape = shape_of(spec.paradigm, spec.architecture, task.output)
-    model = build(spec.paradigm, shape, spec.recipe, vocabulary)
-    if "weights" in task.upstream:
-        tokenizer = Tokenizer.from_file(str(task.upstream["tokens"] / "tokenizer.json"))
-        load_pretrained(model, task.upstream["weights"], tokenizer, spec.class_names)
-    model.limit_tokens(task.execution.batch_tokens)
-    wanted = task.execution.gradient_checkpointing
-    if wanted is True or (wanted == "auto" and model.parameter_count > CHECKPOINTED_PARAMETERS):
-        model.checkpoint_gradients()
-    return model
 
 
 def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
@@ -70,7 +38,10 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
     devices.allow_tf32(True)
     devices.reuse_memory(device)
     log.info("Training on %s", devices.describe(device))
-    model = _new_model(spec, task, corpus.vocabulary).to(device)
+    model = new_model(spec, task, corpus.vocabulary).to(device)
+    wanted = task.execution.gradient_checkpointing
+    if wanted is True or (wanted == "auto" and model.parameter_count > CHECKPOINTED_PARAMETERS):
+        model.checkpoint_gradients()
     state = State(model)
     checkpoint = task.scratch / "checkpoint.safetensors"
     if state.load(checkpoint):
@@ -100,13 +71,18 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
         if (most := spec.recipe.validation_rows) and most < len(validation):
             sample = np.random.default_rng(0).choice(len(validation), most, replace=False)
             validation = [validation[index] for index in sample]
-        bf16 = spec.precision == "bf16"
-        fit(
+        if spec.recipe.needs_groups:
+            from genvsdisc.data.attributes import with_groups  # it loads pandas
+
+            folder, classes = task.upstream["tokens"], corpus.vocabulary.classes
+            members, validation = (with_groups(x, folder, classes) for x in (members, validation))
+        of_defence = fit(
             state,
             members,
             validation,
-            _seed(spec),
-            bf16=bf16,
+            seed_of(spec),
+            bf16=spec.precision == "bf16",
+            secret=spec.secret,
             snapshots=spec.snapshots,
             after_step=after_step,
         )
@@ -128,6 +104,7 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
         "majority_class": int(counts.argmax()),
         "minority_class": int(np.where(counts > 0, counts, np.inf).argmin()),
         "corpus": corpus.digest,
+        **of_defence,
     }
     timing = {"seconds": progress.seconds, "hardware": devices.hardware(device)}
     (task.output / "timing.json").write_text(json.dumps(timing))

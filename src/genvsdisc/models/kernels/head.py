@@ -10,6 +10,8 @@ and summed.
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -27,6 +29,18 @@ SAFE_EXPONENT = 64  # float32 holds powers of two up to 2**127
 
 # A normaliser defines a loss. It maps (logsumexp z, vocabulary size) to (f, f').
 Normaliser = Callable[[Tensor, int], tuple[Tensor, Tensor]]
+Logits = Callable[[Tensor, Tensor, Tensor | None], Tensor]  # of states, embeddings and bias
+_logits: ContextVar[Logits | None] = ContextVar("logits", default=None)
+
+
+@contextmanager
+def unfused(logits: Logits) -> Iterator[None]:
+    """Within this, `weighted_loss` gets its logits whole from the function, which may keep them."""
+    token = _logits.set(logits)
+    try:
+        yield
+    finally:
+        _logits.reset(token)
 
 
 def cross_entropy(total: Tensor, size: int) -> tuple[Tensor, Tensor]:
@@ -118,9 +132,10 @@ class _WeightedLoss(torch.autograd.Function):
         losses = -_target_logits(states, embeddings, bias, targets)
         # The one-hot part of each gradient touches one embedding per token.
         d_states = -weights[:, None] * embeddings[targets]
-        d_embeddings = torch.zeros_like(embeddings).index_add_(
-            0, targets, -weights[:, None] * states
-        )
+        d_embeddings = None
+        if ctx.needs_input_grad[1]:
+            d_embeddings = torch.zeros_like(embeddings)
+            d_embeddings.index_add_(0, targets, -weights[:, None] * states)
         d_bias = None if bias is None else torch.zeros_like(bias).index_add_(0, targets, -weights)
         for rows, blocks in _chunks(states, embeddings):
             tiles: list[Tensor] = []
@@ -131,7 +146,8 @@ class _WeightedLoss(torch.autograd.Function):
             scales *= (slope * weights[rows])[:, None]
             for block, e, c in zip(blocks, tiles, scales, strict=True):
                 d_chunk.addcmul_(c, product(e, embeddings[block]))
-                d_embeddings[block].add_(product(e.T, c * chunk))
+                if d_embeddings is not None:
+                    d_embeddings[block].add_(product(e.T, c * chunk))
                 if d_bias is not None:
                     d_bias[block].addmv_(e.T, c[:, 0])
         ctx.save_for_backward(d_states, d_embeddings, d_bias)
@@ -154,6 +170,10 @@ def weighted_loss(
     """The weighted sum of the M targets' losses. states: (M, width); embeddings: (V, width)."""
     if not torch.is_grad_enabled():
         return (token_losses(states, embeddings, bias, targets, normaliser) * weights).sum()
+    if logits := _logits.get():
+        z = logits(states, embeddings, bias).float()
+        value = normaliser(z.logsumexp(1), len(embeddings))[0]
+        return ((value - z.gather(1, targets[:, None])[:, 0]) * weights).sum()
     apply: Callable[..., Tensor] = _WeightedLoss.apply
     return apply(states.float(), embeddings, bias, targets, weights, normaliser)
 

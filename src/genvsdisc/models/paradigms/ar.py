@@ -40,6 +40,10 @@ class Model(Causal):
         passes = [self._framed(row, label) for row in rows for label in labels]
         return self.evaluate(passes, self._log_joint).reshape(len(rows), -1)
 
+    def at_true_label(self, rows: Sequence[Row]) -> Floats:
+        """(N,): the logit of each row's own label, in one pass."""
+        return self.evaluate([self._framed(row, row.label) for row in rows], self._log_joint)
+
     def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
         logits = self.classify(rows)
         # The separator is always scored, and the label is scored if its prior is learned.

@@ -52,7 +52,9 @@ class Model(Paradigm):
         return logits
 
     def loss(self, batch: Batch) -> Tensor:
-        return F.cross_entropy(self.logits(batch), batch.targets, reduction="sum")
+        return (
+            F.cross_entropy(self.logits(batch), batch.targets, reduction="none") * batch.weights
+        ).sum()
 
     def classify(self, rows: Sequence[Row]) -> Floats:
         return self.evaluate([self.example(row) for row in rows], self.logits)

@@ -85,6 +85,7 @@ class TokensSpec(Spec):
 
     tokenizer: Tokenizer
     max_length: Positive
+    public: bool = False  # it is fitted on published film reviews, and on none of the rows
 
 
 class FetchSpec(Spec):

@@ -17,6 +17,7 @@ from genvsdisc.store.specs.base import (
     Spec,
     TrainingSize,
 )
+from genvsdisc.store.specs.defences import Defences
 
 
 class Architecture(Frozen):
@@ -52,7 +53,7 @@ class Noise(Frozen):
 DEFAULT_RECIPE = "default"  # the name of `training` itself, among the named `recipes`
 
 
-class Recipe(Frozen):
+class Recipe(Defences):
     """How a model is trained. docs/configuration.md explains each field."""
 
     learning_rate: PositiveReal
@@ -64,7 +65,7 @@ class Recipe(Frozen):
     dropout: Share
     init_std: PositiveReal
     ema: Share
-    keep: Literal["val_loss", "val_f1", "last"]
+    keep: Literal["val_loss", "val_f1", "val_worst_group", "last"]
     epochs: Positive | None = None
     steps: Positive | None = None
     patience: Positive | None = None
@@ -87,6 +88,21 @@ class Recipe(Frozen):
         if self.keep == "last" and self.patience is not None:
             raise ValueError("patience needs keep: val_loss or val_f1; or set patience to null")
         return self
+
+    @property
+    def needs_groups(self) -> bool:
+        used = any(defence.needs_groups for defence in self.defences().values())
+        return used or self.keep == "val_worst_group"
+
+    def untrained(self) -> "Recipe":
+        """Only what decides a model's scores before its first step, so that recipes which start
+        alike share one public model. The label's own term, which is the prior, is left out."""
+        kept = {name: getattr(self, name) for name in ("init_std", "mask_rate", "prefix")}
+        return Recipe(
+            learning_rate=1, batch_size=1, warmup_steps=0, decay="none", weight_decay=0,
+            clip_norm=1, dropout=0, ema=0, keep="last", steps=1, prior="uniform",
+            label_start=self.label_start, **kept,
+        )  # fmt: skip
 
     def epochs_between_validations(self, members: int) -> int:
         epochs = self.total_steps(members) / math.ceil(members / self.batch_size)
@@ -125,7 +141,8 @@ class TrainSpec(Spec):
     precision: Literal["fp32", "bf16"]
     reference: int | None = None  # for a reference model of a calibrated attack: its number
     snapshots: tuple[int, ...] = ()  # epochs whose weights are kept and scored too
-    class_names: tuple[str, ...] = ()  # if the label tokens start from them
+    class_names: tuple[str, ...] = ()  # if the label tokens or the prefixes start from them
+    secret: bool = False  # for DP-SGD: its batches and its noise do not follow from the seed
 
 
 class TuneSpec(Spec):
@@ -139,6 +156,15 @@ class ExtractSpec(Spec):
 
     noise_draws: Positive | None  # for diffusion alone
     most_members: Positive | None = None  # if only a random sample of them is scored
+
+
+class PublicSpec(Spec):
+    """The scores of the pretrained model that fine-tuning starts from, which anyone can compute."""
+
+    stage, version, runner = "extract", 1, "genvsdisc.training.public:run"
+
+    model: TrainSpec  # with a recipe that is `untrained`
+    most_members: Positive | None = None
 
 
 REFERENCE = "reference"  # starts the role and the name of a reference model

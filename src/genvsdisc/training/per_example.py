@@ -1,0 +1,141 @@
+"""Each example's own gradient, from one backward pass over a packed batch.
+
+A layer's gradient is a sum over the rows of its input. For a linear layer with inputs x and output
+gradients d, it is the sum of the outer products d[r] x[r]. A packed batch keeps each example's rows
+together, so summing over those alone gives that example's gradient. A parameter that is used twice,
+as the embeddings are by the head, gets the sum of both uses.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import accumulate
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from transformers.pytorch_utils import Conv1D
+
+from genvsdisc.models.backbones.general import MOST_TOKENS, General
+from genvsdisc.models.kernels.head import unfused
+from genvsdisc.models.kernels.packing import Batch, Example, pack, split
+from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.training.method import precision
+
+KINDS = {nn.Linear: "linear", Conv1D: "conv", nn.Embedding: "lookup", nn.LayerNorm: "norm"}
+
+
+@dataclass
+class Use:
+    """One call of a layer, on R rows."""
+
+    kind: str
+    weight: Tensor
+    bias: Tensor | None
+    x: Tensor  # (R, inputs), or (R,) for a lookup
+    output: Tensor
+
+    def add_gradient(self, x: Tensor, d: Tensor, into: dict[Tensor, Tensor]) -> None:
+        """For some of the rows: their inputs, and the gradients at their outputs."""
+        # Diffusion's head leaves out the last row of both its parameters.
+        if self.kind == "linear":
+            into[self.weight][: d.shape[1]].addmm_(d.T, x)
+        elif self.kind == "conv":
+            into[self.weight].addmm_(x.T, d)
+        elif self.kind == "lookup":
+            into[self.weight].index_add_(0, x, d)
+        else:
+            into[self.weight].add_((d * x).sum(0))
+        if self.bias is not None:
+            into[self.bias][: d.shape[1]].add_(d.sum(0))
+
+
+def _kind(layer: nn.Module) -> str | None:
+    return next((name for kind, name in KINDS.items() if isinstance(layer, kind)), None)
+
+
+def _whole(part: Tensor) -> Tensor:
+    return part if part._base is None else part._base
+
+
+def _recorded_loss(model: Paradigm, batch: Batch, bf16: bool) -> tuple[Tensor, list[Use]]:
+    uses: list[Use] = []
+
+    def record(layer: nn.Module, given: tuple[Tensor, ...], output: Tensor) -> None:
+        kind, x = _kind(layer), given[0].detach()
+        x = x.flatten() if kind == "lookup" else x.flatten(0, -2).float()
+        if isinstance(layer, nn.LayerNorm):
+            x = F.layer_norm(x, x.shape[1:], eps=layer.eps)
+        weight, bias = layer.get_parameter("weight"), getattr(layer, "bias", None)
+        uses.append(Use(str(kind), weight, bias, x, output))
+
+    def head(states: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        logits = F.linear(states, weight, bias)
+        if weight.requires_grad:
+            whole_bias = None if bias is None else _whole(bias)
+            uses.append(Use("linear", _whole(weight), whole_bias, states.detach().float(), logits))
+        return logits
+
+    with ExitStack() as hooks, unfused(head), precision(model, bf16):
+        for layer in model.modules():
+            if _kind(layer) and layer.get_parameter("weight").requires_grad:
+                hooks.enter_context(layer.register_forward_hook(record))
+        return model.loss(batch), uses
+
+
+def _of_batch(
+    model: Paradigm, examples: Sequence[Example], into: dict[Tensor, Tensor], bf16: bool
+) -> Iterator[None]:
+    """Adds each example's gradient to `into` in turn, and yields after each."""
+    # A layer has a row for each token, for each target or for each example. Their number tells
+    # which, unless two of the three have the same total. Such a batch is halved.
+    layouts = {
+        tuple(len(example.tokens) for example in examples),
+        tuple(len(example.where) for example in examples),
+        (1,) * len(examples),
+    }
+    bounds = {sum(counts): [0, *accumulate(counts)] for counts in layouts}
+    if len(bounds) < len(layouts):
+        yield from _of_batch(model, examples[: len(examples) // 2], into, bf16)
+        yield from _of_batch(model, examples[len(examples) // 2 :], into, bf16)
+        return
+    loss, uses = _recorded_loss(model, pack(examples, model.device), bf16)
+    outputs = torch.autograd.grad(loss, [use.output for use in uses], allow_unused=True)
+    pairs = zip(uses, outputs, strict=True)
+    used = [(use, d.flatten(0, -2).float()) for use, d in pairs if d is not None]
+    for index in range(len(examples)):
+        for use, d in used:
+            first, end = bounds[len(d)][index : index + 2]
+            use.add_gradient(use.x[first:end], d[first:end], into)
+        yield
+
+
+def _one_at_a_time(
+    model: Paradigm, examples: Sequence[Example], into: dict[Tensor, Tensor], bf16: bool
+) -> Iterator[None]:
+    for example in examples:
+        with precision(model, bf16):
+            loss = model.loss(pack([example], model.device))
+        found = torch.autograd.grad(loss, list(into), materialize_grads=True)
+        torch._foreach_add_(list(into.values()), found)
+        yield
+
+
+def pieces(flat: Tensor, parameters: Sequence[Tensor]) -> dict[Tensor, Tensor]:
+    """Each parameter's view of a vector that holds them all, end to end."""
+    parts = flat.split([parameter.numel() for parameter in parameters])
+    return {p: part.view_as(p) for p, part in zip(parameters, parts, strict=True)}
+
+
+def gradients(model: Paradigm, examples: Sequence[Example], bf16: bool) -> Iterator[Tensor]:
+    """The gradient of each example's loss, as one vector over the parameters that are trained.
+    It is the same tensor every time, so memory does not grow with the batch."""
+    parameters = model.trained_parameters
+    flat = torch.zeros(sum(p.numel() for p in parameters), device=model.device)
+    into = pieces(flat, parameters)
+    # On the general path, a layer may be of any kind, and its rows are not packed.
+    general = any(isinstance(part, General) for part in model.children())
+    for run in split(examples, min(model.batch_tokens, MOST_TOKENS)) if examples else ():
+        for _ in (_one_at_a_time if general else _of_batch)(model, run, into, bf16):
+            yield flat
+            flat.zero_()
