@@ -127,6 +127,44 @@ scales:
       late_patience: {all: {patience_from: majority}}
       last_epoch: {disc: &last {keep: last, patience: null}, mlm: *last}
       equal_exposure: {all: &fixed {<<: *last, epochs: 20, steps: null}}
+      # The defences: see docs/defences.md.
+      dp8: {all: &private {<<: *last, dp: &dp8 {epsilon: 8, canaries: 2000}, batch_size: 256,
+                           epochs: 20, steps: null, learning_rate: 5.0e-4, warmup_steps: 0, ema: 0}}
+      dp1: {all: {<<: *private, dp: &dp1 {<<: *dp8, epsilon: 1}}}
+      prefix: {ar: {prefix: true, learning_rate: 3.0e-3, dropout: 0}}
+      lora: {all: {lora: true, learning_rate: 5.0e-4}}
+      hybrid: {mlm: {label_weight: 10}, par: {label_weight: 30}}
+      balanced: {all: {balanced: true, keep: val_worst_group}}
+      group_dro: {all: {group_dro: true, keep: val_worst_group}}
+      last_layer: {disc: {last_layer: true}}
+    defences: # for each study, its grid, and the recipes that each paradigm is trained with
+      scratch: &scratch
+        grid: {datasets: &three [sst2, twitter_financial, multiclass_sentiment], sizes: [medium],
+               n_train: [4096], seeds: [0, 1, 2, 3, 4]}
+        recipes: {disc: &with_dp [default, dp8, dp1], ar: *with_dp, par: *with_dp, mlm: *with_dp,
+                  diff: *with_dp}
+      pretrained: &few_rows
+        grid: {datasets: *three, sizes: [pretrained], n_train: [64, 256], seeds: [0, 1, 2, 3, 4]}
+        recipes: {disc: [default], ar: [default, prefix, lora], mlm: [default, hybrid]}
+        roles: &few_roles {seed: 0, nonmember: 1000, validation: 800, population: 0, tokenizer: 0,
+                           max_validation: 64}
+        max_length: 128
+        training:
+          all: {learning_rate: 5.0e-5, batch_size: 8, epochs: 6, warmup_steps: 4, decay: none,
+                weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.02, ema: 0,
+                keep: val_f1, validations: 6, label_start: name}
+          ar: {epochs: 3, validations: 3}
+          mlm: {mask_rate: 0.15}
+      question: &question
+        grid: {datasets: &unseen [emotion, multiclass_sentiment], sizes: [pretrained],
+               n_train: [64, 256], seeds: [0, 1, 2, 3, 4]}
+        searched_on: [sst2, ag_news]
+        encoder: {paradigm: disc, recipe: default}
+        generative: {paradigm: mlm, recipe: hybrid}
+      debiasing: &debiasing
+        grid: {datasets: [sst2, civil_comments], sizes: [medium], n_train: [full], seeds: [0, 1, 2]}
+        recipes: {disc: [default, balanced, group_dro, last_layer],
+                  ar: &remedies [default, balanced, group_dro], par: *remedies, mlm: *remedies}
     search: &search
       learning_rates: [1.0e-5, 2.0e-5, 3.0e-5, 4.0e-5, 5.0e-5]
       batch_sizes: [32, 64, 128, 256]
@@ -208,6 +246,8 @@ scales:
       small: {layers: 1, width: 24, heads: 1}
       medium: {layers: 1, width: 48, heads: 2}
       large: {layers: 1, width: 96, heads: 4}
+      distilled: {layers: 6, width: 768, heads: 12, # for the studies of defences
+                  pretrained: {bert: distilbert/distilbert-base-uncased, gpt2: distilbert/distilgpt2}}
     noise_draws: 4
     attack: {<<: *attack, folds: 3}
     training: # whichever of epochs and steps comes first ends a run
@@ -221,7 +261,26 @@ scales:
             mask_rate: 0.15}
       diff: {steps: 2048, keep: last, learning_rate: 2.0e-2, muon_rate: 5.0e-3, warmup_steps: 100,
              denoiser: dit, noise: {<<: *geometric, schedule: loglinear}}
-    alternatives: {<<: *alternatives, equal_exposure: {all: {<<: *fixed, epochs: 4}}}
+    alternatives:
+      <<: *alternatives
+      equal_exposure: {all: {<<: *fixed, epochs: 4}}
+      dp8: {all: &quick_private {<<: *private, epochs: 4, learning_rate: 1.0e-2, muon_rate: null,
+                                 validations: null}}
+      dp1: {all: {<<: *quick_private, dp: *dp1}}
+    defences:
+      scratch: {grid: {datasets: *three, sizes: [large], n_train: [4096], seeds: [0, 1]},
+                recipes: {disc: *with_dp, ar: *with_dp}}
+      pretrained:
+        <<: *few_rows
+        grid: {datasets: *three, sizes: [distilled], n_train: [64], seeds: [0, 1]}
+        roles: {<<: *few_roles, max_nonmembers: 400}
+        max_length: 48
+      question:
+        <<: *question
+        grid: {datasets: *unseen, sizes: [distilled], n_train: [64], seeds: [0, 1, 2, 3, 4]}
+      debiasing:
+        <<: *debiasing
+        grid: {datasets: [rotten_tomatoes], sizes: [large], n_train: [full], seeds: [0, 1]}
     search: {<<: *search, learning_rates: [2.0e-3, 5.0e-3, 2.0e-2], batch_sizes: [16, 32],
              n_train: 1024}
     checkpoint_seconds: 20
@@ -271,7 +330,17 @@ scales:
       par: {keep: val_f1, patience: 2}
       mlm: {keep: val_loss, mask_rate: 0.15}
       diff: {keep: last, ema: 0.9, denoiser: dit, noise: *geometric}
-    alternatives: {<<: *alternatives, equal_exposure: {all: {<<: *fixed, epochs: 3}}}
+    alternatives:
+      <<: *alternatives
+      equal_exposure: {all: {<<: *fixed, epochs: 3}}
+      dp8: {all: {dp: {epsilon: 8, canaries: 256}}}
+      dp1: {all: {dp: {epsilon: 1, canaries: 256}}}
+    defences:
+      scratch: {<<: *scratch, grid: &one {datasets: [sst5], sizes: [small], n_train: [32], seeds: [0]}}
+      pretrained: {<<: *few_rows, grid: &stand_in {<<: *one, sizes: [pretrained]}, max_length: 32,
+                   roles: {seed: 0, nonmember: 50, validation: 32, population: 16, tokenizer: 50}}
+      question: {<<: *question, grid: {<<: *stand_in, datasets: *unseen, seeds: [0, 1]}}
+      debiasing: {<<: *debiasing, grid: {<<: *one, datasets: [sst2, civil_comments], n_train: [full]}}
     search: {<<: *search, learning_rates: [1.0e-3, 1.0e-2], batch_sizes: [16], n_train: full}
     checkpoint_seconds: 20
     studies: {fixed_epochs: 3, clips: [0.05, 0.2], temperatures: [1, 2], queries: [64, 256],

@@ -21,8 +21,8 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc import config
+from genvsdisc.config.axes import Axes
 from genvsdisc.config.project import project_dir
-from genvsdisc.config.settings import Axes
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.cost import Workload
 from genvsdisc.pipeline.planning.graph import Graph, cells, select

@@ -16,7 +16,7 @@ from genvsdisc.bench.tuned import Tuned
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.models.kernels import head, products
-from genvsdisc.training.loop import backward
+from genvsdisc.training.method import backward
 
 
 @pytest.mark.parametrize("length", [None, 64])

@@ -1,7 +1,7 @@
 import pytest
 from helpers import cell, settings
 
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.errors import UserError
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 

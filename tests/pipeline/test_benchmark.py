@@ -2,8 +2,8 @@ import runpy
 
 from helpers import settings
 
+from genvsdisc.config.axes import Axes
 from genvsdisc.config.project import project_dir
-from genvsdisc.config.settings import Axes
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.store.folders import Store
 

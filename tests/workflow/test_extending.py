@@ -37,7 +37,7 @@ def scores(view):
 """
 ATTACK_LINE = 'Attack("oracle", "Oracle", "oracle:scores", sees="logits"),'
 PAPER = """
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.papers.claims import ORDINARY_MODEL, ClaimsOn, attack_evidence
 from genvsdisc.papers.inputs import attack_results
 from genvsdisc.papers.records import Artefact, Paper

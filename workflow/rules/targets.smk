@@ -43,6 +43,12 @@ rule calibrated:
         target("calibrated"),
 
 
+rule defences:
+    """What each defence costs and buys. It is not part of `all`."""
+    input:
+        target("defences"),
+
+
 rule report:
     """The report on whatever the store holds. It trains and attacks nothing."""
     input:

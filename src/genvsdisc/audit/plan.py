@@ -12,7 +12,8 @@ from pathlib import Path
 from genvsdisc.attacks.registry import in_suite, versions
 from genvsdisc.audit.names import BASELINES, PRETRAINED
 from genvsdisc.audit.specs import AuditSpec, BaselineSpec, DetailsSpec, Entry, ExamineSpec
-from genvsdisc.config.settings import Axes, Settings, Size
+from genvsdisc.config.axes import Axes
+from genvsdisc.config.settings import Settings, Size
 from genvsdisc.data import hub
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError

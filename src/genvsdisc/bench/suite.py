@@ -18,7 +18,8 @@ import transformers
 from genvsdisc.bench import trials
 from genvsdisc.bench.stock import STOCK_MODELS
 from genvsdisc.bench.texts import Texts, grouped_like
-from genvsdisc.config.settings import Axes, Settings
+from genvsdisc.config.axes import Axes
+from genvsdisc.config.settings import Settings
 from genvsdisc.errors import UserError
 from genvsdisc.models.paradigms import build
 from genvsdisc.models.registry import PARADIGMS

@@ -21,6 +21,7 @@ from genvsdisc.models.paradigms import build
 from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.store.specs.training import Architecture, Recipe
 from genvsdisc.training import device as devices
+from genvsdisc.training.defences import method_of
 from genvsdisc.training.loop import step
 from genvsdisc.training.state import State
 
@@ -92,12 +93,25 @@ def _scoring(model: Any, baseline: Any, batch_size: int) -> Work:
     return partial(model.dwdse, count=DRAWS)
 
 
+def our_step(model: Paradigm, bf16: bool) -> Work:
+    """A step of the workflow's loop, on all of the rows that it is given."""
+    method = method_of(model.recipe)(State(model), [], seed=0, bf16=bf16)
+
+    def work(rows: Sequence[Row]) -> None:
+        method.members = rows
+        step(method, model.recipe.learning_rate)
+        method.state.progress.step += 1
+
+    return work
+
+
 def _work(trial: Trial, implementation: str, device: torch.device) -> Work:
     """Returns a function that trains on, or scores, one batch of rows."""
     training, recipe = trial.task == "train", trial.recipe
     authors, tuned = implementation == "authors", implementation in VARIANTS
     torch.manual_seed(0)
-    model = build(trial.paradigm, trial.shape, recipe, trial.vocabulary)
+    whole = recipe.model_copy(update={"batch_size": BATCH})
+    model = build(trial.paradigm, trial.shape, whole, trial.vocabulary)
     model.train(training)
     model.batch_tokens = trial.batch_tokens
     rng = np.random.default_rng(0)
@@ -107,8 +121,7 @@ def _work(trial: Trial, implementation: str, device: torch.device) -> Work:
     if implementation == "ours":
         if not training:
             return _scoring(model.to(device), None, 0)
-        state = State(model.to(device))
-        return lambda rows: step(state, rows, rng, recipe.learning_rate, trial.bf16)
+        return our_step(model.to(device), trial.bf16)
     baseline = _baseline(trial, model, implementation)
     parameters = list(baseline.stock.to(device).parameters())
     model.to("meta")  # our model only turns rows into examples here, so its weights are freed

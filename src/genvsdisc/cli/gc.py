@@ -8,8 +8,9 @@ from itertools import combinations, product
 
 from genvsdisc import config
 from genvsdisc.cli.context import layers_of, settings_of, show, store_of
+from genvsdisc.config.axes import AXES
 from genvsdisc.config.project import project_dir
-from genvsdisc.config.settings import AXES, SCALES, UNKEYED, Settings
+from genvsdisc.config.settings import SCALES, UNKEYED, Settings
 from genvsdisc.errors import UserError
 from genvsdisc.pipeline.running.console import size
 from genvsdisc.pipeline.running.reach import reach_of

@@ -17,7 +17,8 @@ import yaml
 from pydantic import ValidationError
 
 from genvsdisc.config import shipped
-from genvsdisc.config.settings import AXES, SCALES, Settings, merge
+from genvsdisc.config.axes import AXES
+from genvsdisc.config.settings import SCALES, Settings, merge
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, Recipe
@@ -148,14 +149,14 @@ def _mapping(value: Any, where: str) -> Layer:
     return value or {}
 
 
-def _spread(layer: Layer) -> Layer:
+def _spread(layer: Layer, *, nested: bool = False) -> Layer:
     """Copies each `all` to the paradigms beside it, so that it overrides every earlier layer."""
     layer = dict(layer)
-    if "shortcut" in layer:
-        layer["shortcut"] = _spread(_mapping(layer["shortcut"], "shortcut"))
+    for key in layer.keys() & {"shortcut", "defences", "pretrained"}:  # these hold a `training`
+        layer[key] = _spread(_mapping(layer[key], key), nested=True)
     if "training" in layer:
         layer["training"] = _by_paradigm(layer["training"], "training")
-    for key in layer.keys() & {"recipes", "alternatives"}:
+    for key in () if nested else layer.keys() & {"recipes", "alternatives"}:
         overlays = _mapping(layer[key], key).items()
         layer[key] = {str(name): _by_paradigm(each, f"{key}.{name}") for name, each in overlays}
     return layer

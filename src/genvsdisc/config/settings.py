@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
+from genvsdisc.config.axes import AXES, Axes, ParadigmName, known
+from genvsdisc.config.defences import DefenceStudies
 from genvsdisc.config.shortcut import Correlation, Rewriter, Toys
 from genvsdisc.config.studies import Beyond, Studies, Theory
 from genvsdisc.data.catalogue import CATALOGUE, NINE
 from genvsdisc.data.model_ids import model_id
-from genvsdisc.errors import UserError, suggest
+from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.base import (
     Frozen,
@@ -27,8 +29,6 @@ from genvsdisc.store.specs.results import AttackSettings
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, Architecture, Recipe
 
 SCALES = ("smoke", "quick", "paper")
-# The grid has one model for each combination of values on these axes.
-AXES = ("datasets", "paradigms", "sizes", "n_train", "seeds", "recipe")
 # The settings that change no result, and so enter no key.
 UNKEYED = (
     *Execution.model_fields,
@@ -46,12 +46,6 @@ def merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _known(name: str, valid: Any, what: str) -> str:
-    if name not in valid:
-        raise ValueError(f"unknown {what} '{name}'. {suggest(name, valid)}")
-    return name
-
-
 def _path(value: Any) -> Any:
     if value == "":
         raise ValueError("give a folder.")
@@ -63,18 +57,6 @@ SlurmName = Annotated[str, BeforeValidator(str), Field(pattern=r"^[\w.,-]+$")]
 OwnName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
 RecipeName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}$")]
 Overlay = dict[str, dict[str, Any]]  # for each paradigm, the fields of its `Recipe` that change
-ParadigmName = Annotated[str, AfterValidator(lambda name: _known(name, PARADIGMS, "paradigm"))]
-
-
-class Axes(Frozen):
-    """Values for some axes of the grid. An empty axis stands for all that the scale has."""
-
-    datasets: Annotated[tuple[str, ...], Listed] = ()
-    paradigms: Annotated[tuple[ParadigmName, ...], Listed] = ()
-    sizes: Annotated[tuple[str, ...], Listed] = ()
-    n_train: Annotated[tuple[TrainingSize, ...], Listed] = ()
-    seeds: Annotated[tuple[Seed, ...], Listed] = ()
-    recipe: Annotated[tuple[Annotated[str, BeforeValidator(str)], ...], Listed] = ()
 
 
 class Tokenizers(Frozen):
@@ -172,6 +154,7 @@ class Settings(Frozen):
     survey: Axes = Axes(datasets=NINE, n_train=(256, 4096))
     recipes: dict[RecipeName, Overlay] = Field(default_factory=dict)
     alternatives: dict[RecipeName, Overlay] = Field(default_factory=dict)
+    defences: DefenceStudies | None = None
 
     source: Literal["generated", "installed", "hub"]
     generated_rows: Annotated[Positive, Field(ge=64)]
@@ -217,19 +200,25 @@ class Settings(Frozen):
         for axis in AXES:
             if not getattr(self.grid, axis) or not getattr(self.shortcut.grid, axis):
                 raise ValueError(f"grid.{axis} is missing.")
-        for size in (*self.grid.sizes, *self.shortcut.grid.sizes, *self.subset.sizes):
-            _known(size, self.models, "size")
+        grids = [self.grid, self.survey, self.shortcut.grid, self.subset]
+        grids += self.defences.grids if self.defences else []
+        for size in (size for axes in grids for size in axes.sizes):
+            known(size, self.models, "size")
         if taken := sorted(self.own_datasets.keys() & CATALOGUE.keys()):
             raise ValueError(f"own_datasets: '{taken[0]}' is a published data set. Rename yours.")
-        for axes in (self.grid, self.survey, self.shortcut.grid, self.subset):
+        for axes in grids:
             for dataset in (*axes.datasets, *self.revisions):
-                _known(dataset, [*CATALOGUE, *self.own_datasets], "data set")
+                known(dataset, [*CATALOGUE, *self.own_datasets], "data set")
         if DEFAULT_RECIPE in (*self.recipes, *self.alternatives):
             raise ValueError(f"recipes: '{DEFAULT_RECIPE}' is `training` itself. Rename yours.")
         for name in (*self.grid.recipe, *self.shortcut.grid.recipe, *self.subset.recipe):
-            _known(name, self.overlays, "recipe")
+            known(name, self.overlays, "recipe")
         optional = {option for info in PARADIGMS.values() for option in info.options}
         for name, recipe in (*self.training.items(), *self.shortcut.training.items()):
+            for key, defence in recipe.defences().items():
+                if name not in (defence.paradigms or PARADIGMS):
+                    users = ", ".join(defence.paradigms)
+                    raise ValueError(f"training.{name} has no use for {key}; set it for {users}.")
             for option in sorted(optional):
                 value = getattr(recipe, option)
                 if option in PARADIGMS[name].options:

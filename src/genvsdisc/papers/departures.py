@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Any
 
-from genvsdisc.config.settings import Axes, Settings
+from genvsdisc.config.axes import Axes
+from genvsdisc.config.settings import Settings
 from genvsdisc.data.catalogue import title
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.papers import protocols

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.papers import departures
 from genvsdisc.pipeline.planning.graph import Graph, select
 from genvsdisc.store.keys import Node

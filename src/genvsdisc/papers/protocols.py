@@ -4,7 +4,7 @@ run with this. Where a paper is silent, the value is the one that `transformers`
 from dataclasses import dataclass
 from typing import Any
 
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.data.catalogue import NINE
 
 Allowed = dict[str, tuple[Any, ...]]  # the values that each setting may have

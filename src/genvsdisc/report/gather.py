@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.papers.claims import Evidence
 from genvsdisc.pipeline.planning.graph import Graph, select
 from genvsdisc.report.choices import Choice

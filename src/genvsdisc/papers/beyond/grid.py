@@ -1,6 +1,6 @@
 """The models and attacks that our own studies need."""
 
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.errors import Unavailable
 from genvsdisc.papers import departures
 from genvsdisc.papers.inputs import Inputs, Planner, attack_results

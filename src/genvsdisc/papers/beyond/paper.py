@@ -1,7 +1,8 @@
 """Every figure and table of our own studies."""
 
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.papers.beyond import grid
+from genvsdisc.papers.beyond.defences import grid as defences
 from genvsdisc.papers.inputs import attack_results
 from genvsdisc.papers.membership.claims import FOUR_PARADIGMS
 from genvsdisc.papers.membership.paper import FIVE_DATASETS, large
@@ -72,9 +73,43 @@ RECIPES = (
     ),
 )
 
+DEFENCES = (
+    Artefact(
+        "figures/beyond/frontier",
+        "What each defence costs in accuracy, and what it buys in privacy or for the worst group.",
+        "beyond.defences.frontier:figure",
+        defences.both,
+        also_in=("defences",),
+        compares_recipes=True,
+    ),
+    Artefact(
+        "tables/beyond/defences",
+        "Each defence against leakage, under the strongest attack, beside early stopping.",
+        "beyond.defences.privacy:table",
+        defences.frontier,
+        also_in=("defences",),
+        compares_recipes=True,
+    ),
+    Artefact(
+        "tables/beyond/debiasing",
+        "Each remedy for shortcuts: the worst group, and the leakage of the rare groups.",
+        "beyond.defences.debiasing:table",
+        defences.debiasing,
+        also_in=("defences",),
+        compares_recipes=True,
+    ),
+    Artefact(
+        "tables/beyond/question",
+        "On few rows, is a generative model as accurate as an encoder, and does it leak no more?",
+        "beyond.defences.question:table",
+        defences.question,
+        compares_recipes=True,
+    ),
+)
+
 PAPER = Paper(
     title="Beyond the papers",
-    description="Our own studies: equal training, the channels of leakage, and robustness.",
+    description="Our own studies: equal training, channels of leakage, robustness, and defences.",
     artefacts=STUDIES,
-    extras=(*CALIBRATED, *RECIPES),
+    extras=(*CALIBRATED, *RECIPES, *DEFENCES),
 )

@@ -6,7 +6,7 @@ the user asks for.
 
 from collections.abc import Sequence
 
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.data.catalogue import INSTALLED
 from genvsdisc.errors import Unavailable
 from genvsdisc.models.registry import PARADIGMS

@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from genvsdisc.attacks.registry import ATTACKS
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.data.catalogue import title
 from genvsdisc.models.registry import SCORINGS
 from genvsdisc.papers.inputs import Planner, attack_results

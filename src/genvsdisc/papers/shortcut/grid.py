@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import product
 
-from genvsdisc.config.settings import Axes, Settings
+from genvsdisc.config.axes import Axes
+from genvsdisc.config.settings import Settings
 from genvsdisc.config.shortcut import Family, ToyPoint, ToySweep
 from genvsdisc.data.catalogue import CIVIL
 from genvsdisc.errors import Unavailable

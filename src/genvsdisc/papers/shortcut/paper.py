@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.data.catalogue import CIVIL
 from genvsdisc.papers.inputs import Planner
 from genvsdisc.papers.records import Artefact, Paper

@@ -33,6 +33,20 @@ class ToySpec(Spec):
         return len(self.points) * fits * recipe.epochs / 2 * epoch_seconds
 
 
+class ToyRemediesSpec(Spec):
+    """Fits the MLP and MADE at one point, plainly and with each remedy for shortcuts."""
+
+    stage, version, runner = "simulate", 1, "genvsdisc.papers.shortcut.simulations.remedies:run"
+
+    data: ToyData
+    recipe: ToyRecipe
+    point: ToyPoint
+    seed: int
+
+    def rough_seconds(self) -> float:
+        return self.recipe.epochs * self.point.n_train / self.recipe.batch_size / 100
+
+
 class ToyCountSpec(Spec):
     """Counts the parameters of a family's two toy models."""
 

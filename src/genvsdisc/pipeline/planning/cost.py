@@ -17,7 +17,7 @@ from genvsdisc.store.specs.data import (
     TokensSpec,
 )
 from genvsdisc.store.specs.results import AttackSpec
-from genvsdisc.store.specs.training import ExtractSpec, LatencySpec, TrainSpec
+from genvsdisc.store.specs.training import ExtractSpec, LatencySpec, PublicSpec, TrainSpec
 
 GENERATED_TOKENS = 12
 FITTED_EXPANSION = 1.2  # a compact vocabulary needs more tokens than BERT's
@@ -53,8 +53,9 @@ class Workload:
     @classmethod
     @lru_cache(maxsize=2**16)
     def of(cls, model: Node) -> "Workload":
-        tokens = model.upstream["tokens"]
-        spec, text, data = model.spec, tokens.spec, data_of(model).spec
+        """Of a model's node, or of its public model's."""
+        spec = model.spec.model if isinstance(model.spec, PublicSpec) else model.spec
+        text, data = model.upstream["tokens"].spec, data_of(model).spec
         assert isinstance(spec, TrainSpec)
         assert isinstance(text, TokensSpec)
         assert isinstance(data, DataSpec)
@@ -120,7 +121,10 @@ class Workload:
         spaced = epochs / recipe.plateau_interval(self.members, passes) + (recipe.patience or 0)
         usual = epochs / recipe.epochs_between_validations(self.members)
         checks = 0 if recipe.keep == "last" else min(usual, spaced)
-        return (3 * epochs * self.members + checks * passes) * self.forward_flops(info.head_share)
+        defended = math.prod(defence.step_cost for defence in recipe.defences().values())
+        return (3 * defended * epochs * self.members + checks * passes) * self.forward_flops(
+            info.head_share
+        )
 
     def extract_flops(self, draws: int | None, most_members: int | None = None) -> float:
         info = PARADIGMS[self.spec.paradigm]
@@ -162,6 +166,11 @@ def seconds(node: Node, rate: Rate) -> float:
         weights = shape.body + info.head_share * spec.words * shape.width
         passes = (2 if info.pass_per_class else 1) * (spec.noise_draws or 1)  # it has two classes
         return 1 + 6 * passes * spec.batch.texts * spec.batch.tokens * weights / rate.flops
+    if isinstance(spec, PublicSpec):
+        load = Workload.of(node)
+        passes = load.classes if PARADIGMS[spec.model.paradigm].pass_per_class else 1
+        flops = load.extract_flops(None, spec.most_members) / passes  # only the true label
+        return 5 + flops / (rate.flops * rate.scoring_share)
     if model is None:
         return spec.rough_seconds()
     load = Workload.of(model)
@@ -172,9 +181,10 @@ def seconds(node: Node, rate: Rate) -> float:
     if isinstance(node.spec, AttackSpec):
         attack = node.spec.settings
         rows = min(attack.max_rows, load.members + load.held_out)
-        if node.spec.suite == "channels":
+        if node.spec.suite in ("channels", "public"):
             return 0.3
-        fits = 4 * attack.folds * len(PARADIGMS[load.spec.paradigm].scorings)
+        fits = 6 if node.spec.suite == "strongest" else 4
+        fits *= attack.folds * len(PARADIGMS[load.spec.paradigm].scorings)
         return fits * attack.trees * (6e-4 + 2.5e-7 * rows * load.classes)
     fixed = load.steps * (load.spec.architecture.layers + 1) * rate.layer_seconds
     return fixed + load.train_flops / rate.flops
@@ -198,11 +208,11 @@ def disk_bytes(node: Node, *, keep_weights: bool) -> float:
 def memory_mb(node: Node, *, gpu: bool, batch_tokens: int) -> int:
     """The host's memory. Training holds the weights, their gradient, two moments, their average
     and the best so far. With a GPU, these still pass through the host to reach a checkpoint."""
-    model = model_of(node)
+    model = node if isinstance(node.spec, PublicSpec) else model_of(node)
     if model is None or isinstance(node.spec, AttackSpec):
         return 4000 if isinstance(node.spec, LatencySpec) else 2000
     load = Workload.of(model)
-    shape, training = load.spec.architecture, node is model
+    shape, training = load.spec.architecture, isinstance(node.spec, TrainSpec)
     weights = 4 * load.parameters * ((7 if training else 3) + len(load.spec.snapshots))
     activations = 100 * batch_tokens * shape.width * (shape.layers if training else 1)
     text = 16 * (load.members + load.held_out) * load.tokens

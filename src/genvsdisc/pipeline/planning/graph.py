@@ -11,7 +11,8 @@ from itertools import product
 from typing import Any
 
 from genvsdisc.attacks.registry import run_with, versions
-from genvsdisc.config.settings import AXES, Axes, Settings
+from genvsdisc.config.axes import AXES, Axes
+from genvsdisc.config.settings import Settings
 from genvsdisc.data.catalogue import CATALOGUE, CLASS_NAMES, OWN
 from genvsdisc.data.model_ids import model_id
 from genvsdisc.errors import Unavailable, UserError
@@ -25,6 +26,7 @@ from genvsdisc.store.specs.data import (
     DataSpec,
     FetchSpec,
     FileSource,
+    LocalSource,
     RewriteSpec,
     StyledSpec,
     TokensSpec,
@@ -46,6 +48,7 @@ from genvsdisc.store.specs.training import (
     SEARCHED,
     TUNED,
     ExtractSpec,
+    PublicSpec,
     Recipe,
     TrainSpec,
     TuneSpec,
@@ -140,8 +143,14 @@ class Graph:
         )
         return Node.of(spec, keyed)
 
-    def tokens(self, dataset: str, tokenizer: str | int, correlation: float | None = None) -> Node:
-        spec = TokensSpec(tokenizer=tokenizer, max_length=self.settings.max_length)
+    def tokens(
+        self,
+        dataset: str,
+        tokenizer: str | int,
+        correlation: float | None = None,
+        public: bool = False,
+    ) -> Node:
+        spec = TokensSpec(tokenizer=tokenizer, max_length=self.settings.max_length, public=public)
         name = f"bpe{tokenizer}" if isinstance(tokenizer, int) else slug(tokenizer)
         data = self.data(dataset, correlation)
         return Node.of(spec, f"{data.name}-{name}", data=data)
@@ -153,9 +162,12 @@ class Graph:
         return names if any(map(str.isalpha, "".join(names))) else ()
 
     def is_tuned(self, paradigm: str, recipe: str) -> bool:
-        """A recipe that names a learning rate or a batch size is trained with just that."""
+        """A recipe that names a learning rate or a batch size is trained with just that. So is a
+        private one, since every trial of a search would spend its budget again."""
         settings = self.settings
         if not (settings.tune and paradigm in settings.search.paradigms):
+            return False
+        if self.recipe(paradigm, recipe).dp:
             return False
         return settings.overlays[recipe].get(paradigm, {}).keys().isdisjoint(SEARCHED)
 
@@ -179,7 +191,14 @@ class Graph:
         names = self.class_names(cell.dataset) if named else ()
         if not names and recipe.label_start == "name":
             recipe = recipe.model_copy(update={"label_start": "mean"})
+        if adapters := recipe.defences("adapter"):
+            self._require_pretrained(cell, *adapters)
+        if recipe.prefix:
+            names = self.class_names(cell.dataset)
+        # Published data needs no secrecy, and its results can then be repeated.
+        secret = bool(recipe.dp) and self._is_given(cell.dataset)
         spec = TrainSpec(
+            secret=secret,
             class_names=names,
             paradigm=cell.paradigm,
             paradigm_version=info.version,
@@ -202,12 +221,27 @@ class Graph:
                 )
             shape = slug(str(tokenizer))
             upstream["weights"] = Node.of(FetchSpec(hub_id=str(tokenizer)), shape)
-        tokens = self.tokens(cell.dataset, tokenizer, cell.correlation)
+        # No epsilon would cover the rows that a tokenizer is fitted on.
+        public = (
+            secret and isinstance(tokenizer, int) and cell.dataset in self.settings.own_datasets
+        )
+        tokens = self.tokens(cell.dataset, tokenizer, cell.correlation, public)
         data = tokens.upstream["data"]
         if cell.reference is not None:
             suffix = f"-{REFERENCE}{cell.reference}{suffix}"
         name = f"{data.name}-{cell.paradigm}-{shape}-n{cell.n_train}-seed{cell.seed}{suffix}"
         return Node.of(spec, name, tokens=tokens, **upstream)
+
+    def _is_given(self, dataset: str) -> bool:
+        """True if the rows come from the user, and so may be anyone's."""
+        return isinstance(source_of(dataset, self.settings), FileSource | LocalSource)
+
+    def _require_pretrained(self, cell: Cell, defence: str) -> None:
+        if not self.settings.models[cell.size].pretrained and self.settings.scale != "smoke":
+            raise UserError(
+                f"{defence} freezes a pretrained model, and the size '{cell.size}' is trained from "
+                "scratch. Choose a size that names one under `models`, or audit with --pretrained."
+            )
 
     def _candidates(self) -> list[dict[str, float]]:
         search = self.settings.search
@@ -228,6 +262,25 @@ class Graph:
         spec = ExtractSpec(noise_draws=self.settings.draws_for(cell.paradigm))
         return Node.of(spec, model.name, model=model, tokens=model.upstream["tokens"])
 
+    @staticmethod
+    def public(logits: Node) -> dict[str, Node]:
+        """For a fine-tuned generative model, the public model's scores on the same rows, by their
+        role in an attack. For any other model, nothing."""
+        model = logits.upstream.get("model")
+        if model is None or "weights" not in model.upstream:
+            return {}
+        trained, scored = model.spec, logits.spec
+        assert isinstance(trained, TrainSpec)
+        assert isinstance(scored, ExtractSpec)
+        if not PARADIGMS[trained.paradigm].head_share:
+            return {}
+        changes = {"recipe": trained.recipe.untrained(), "snapshots": (), "secret": False}
+        spec = PublicSpec(
+            model=trained.model_copy(update=changes), most_members=scored.most_members
+        )
+        upstream = {role: model.upstream[role] for role in ("tokens", "weights")}
+        return {"public": Node.of(spec, f"{model.name.removesuffix(TUNED)}-public", **upstream)}
+
     def blind(self, data: Node, n_train: TrainingSize, seed: int) -> Node:
         name = f"{data.name}-blind-n{n_train}-seed{seed}"
         return Node.of(BlindSpec(n_train=n_train, seed=seed), name, data=data)
@@ -240,7 +293,8 @@ class Graph:
             f"{REFERENCE}{index}": self.logits(trained.model_copy(update={"reference": index}))
             for index in range(spec.references)
         }
-        return Node.of(spec, logits.name, logits=logits, blind=blind, **references)
+        public = self.public(logits) if cell.suite in ("public", "strongest") else {}
+        return Node.of(spec, logits.name, logits=logits, blind=blind, **references, **public)
 
     def _attack_spec(
         self, mitigation: Mitigation, suite: Suite, epoch: int | None, likelihood: str | None

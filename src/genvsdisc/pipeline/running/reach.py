@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from genvsdisc.config.settings import Axes, Settings
+from genvsdisc.config.axes import Axes
+from genvsdisc.config.settings import Settings
 from genvsdisc.data.catalogue import CIVIL, OWN
 from genvsdisc.errors import Unavailable, UserError
 from genvsdisc.papers.registry import ARTEFACTS

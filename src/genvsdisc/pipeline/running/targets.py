@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from genvsdisc.audit.plan import audit_node
-from genvsdisc.config.settings import Axes
+from genvsdisc.config.axes import Axes
 from genvsdisc.errors import Unavailable, UserError, suggest
 from genvsdisc.papers.records import Artefact
 from genvsdisc.papers.registry import ARTEFACTS, GROUPS

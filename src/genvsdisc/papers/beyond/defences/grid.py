@@ -1,0 +1,152 @@
+"""The models and attacks that the studies of defences need."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from genvsdisc.config.axes import Axes, known
+from genvsdisc.config.defences import DefenceStudies
+from genvsdisc.config.settings import Settings
+from genvsdisc.data.catalogue import CIVIL
+from genvsdisc.errors import Unavailable, UserError
+from genvsdisc.papers import departures
+from genvsdisc.papers.inputs import Inputs
+from genvsdisc.papers.shortcut.specs import ToyRemediesSpec
+from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.store.keys import Node
+from genvsdisc.store.specs.results import AggregateSpec, Cell, Departure, GroupsAggregateSpec
+from genvsdisc.store.specs.training import DEFAULT_RECIPE
+
+Recipes = Mapping[str, Sequence[str]]  # by paradigm
+
+
+def _studies(settings: Settings) -> DefenceStudies:
+    if settings.defences is None:
+        raise Unavailable("It needs the key `defences`. Restore this version's config.yaml.")
+    return settings.defences
+
+
+def _on(settings: Settings, grid: Axes, **changes: Any) -> Graph:
+    """The graph of a study that has its own grid, and uses no installed copy of a data set."""
+    settings = settings.model_copy(update={"survey": grid, "tune": False} | changes)
+    return Graph(settings.for_survey())
+
+
+def _few_rows(settings: Settings, grid: Axes) -> Graph:
+    own = _studies(settings).pretrained
+    return _on(settings, grid, roles=own.roles, max_length=own.max_length, training=own.training)
+
+
+def _with_users(graph: Graph, recipes: Recipes, study: str) -> dict[str, list[str]]:
+    """Adds the user's own recipes, each to the study that suits it, and each paradigm's default."""
+    settings, found = graph.settings, {name: list(names) for name, names in recipes.items()}
+    shipped = _studies(settings).recipes
+    for name in (*settings.recipes, *(n for n in settings.subset.recipe if n not in shipped)):
+        for paradigm, changes in settings.overlays[name].items():
+            if not changes:
+                continue
+            recipe = graph.recipe(paradigm, name)
+            suits = "pretrained" if recipe.defences("adapter") else "scratch"
+            if study == ("debiasing" if recipe.needs_groups else suits):
+                found.setdefault(paradigm, [DEFAULT_RECIPE]).append(name)
+    return found
+
+
+def _cells(graph: Graph, recipes: Recipes) -> Iterator[Cell]:
+    """A subset's paradigms and recipes choose among these. Its other axes apply as usual."""
+    settings, subset = graph.settings, graph.settings.subset
+    try:
+        for name in (name for names in recipes.values() for name in names):
+            known(name, settings.overlays, "recipe")
+    except ValueError as error:
+        raise UserError(f"Under `defences`: {error}") from None
+    axes = select(settings, Axes())
+    for paradigm, names in recipes.items():
+        if paradigm in (subset.paradigms or recipes):
+            chosen = tuple(
+                name for name in dict.fromkeys(names) if name in (subset.recipe or names)
+            )
+            yield from cells(axes.model_copy(update={"paradigms": (paradigm,), "recipe": chosen}))
+
+
+def _attacks(graph: Graph, chosen: Sequence[Cell]) -> Node:
+    attacked = tuple(cell.model_copy(update={"suite": "strongest"}) for cell in chosen)
+    return graph.over(AggregateSpec(cells=attacked), map(graph.attack, attacked))
+
+
+def _inputs(parts: Sequence[tuple[Graph, list[Cell]]], **parameters: Any) -> Inputs:
+    parts = [(graph, chosen) for graph, chosen in parts if chosen]
+    if not parts:
+        raise Unavailable("The subset leaves none of its models. See `defences` in config.yaml.")
+    found: list[Departure] = departures.of_scale(parts[0][0].settings)
+    for graph, chosen in parts:
+        found += departures.of_sources(graph, tuple(dict.fromkeys(c.dataset for c in chosen)))
+    return Inputs([_attacks(*part) for part in parts], list(dict.fromkeys(found)), parameters)
+
+
+def frontier(graph: Graph) -> Inputs:
+    """Models from scratch, and pretrained ones on few rows. A subset's sizes go to one or other."""
+    settings, parts = graph.settings, []
+    studies, sizes = _studies(settings), settings.subset.sizes
+    pretrained = [
+        s for s in sizes if settings.models[s].pretrained or s in studies.pretrained.grid.sizes
+    ]
+    for name, own in (
+        ("scratch", [s for s in sizes if s not in pretrained]),
+        ("pretrained", pretrained),
+    ):
+        if sizes and not own:
+            continue
+        study = getattr(studies, name)
+        subset = settings.subset.model_copy(update={"sizes": tuple(own)})
+        part = (_on if name == "scratch" else _few_rows)(
+            settings.model_copy(update={"subset": subset}), study.grid
+        )
+        parts.append((part, list(_cells(part, _with_users(part, study.recipes, name)))))
+    return _inputs(parts)
+
+
+def question(graph: Graph) -> Inputs:
+    study = _studies(graph.settings).question
+    graph = _few_rows(graph.settings, study.grid)
+    sides = [
+        list(_cells(graph, {s.paradigm: [s.recipe]})) for s in (study.encoder, study.generative)
+    ]
+    if not all(sides):
+        raise Unavailable("It compares two recipes. Leave out `paradigms` and `recipe`.")
+    return _inputs([(graph, side) for side in sides], searched_on=list(study.searched_on))
+
+
+def debiasing(graph: Graph) -> Inputs:
+    """The toy, the styled reviews at their strongest correlation, and CivilComments if named."""
+    study, toys = _studies(graph.settings).debiasing, graph.settings.shortcut.toys
+    settings = graph.settings.for_shortcuts(**{axis: v for axis, v in study.grid if v})
+    graph, strongest = Graph(settings), max(settings.shortcut.correlations)
+    chosen = [
+        cell if cell.dataset == CIVIL else cell.model_copy(update={"correlation": strongest})
+        for cell in _cells(graph, _with_users(graph, study.recipes, "debiasing"))
+    ]
+    attacks = _inputs([(graph, chosen)])
+    groups = graph.over(
+        GroupsAggregateSpec(cells=tuple(chosen)), map(graph.group_accuracies, chosen)
+    )
+    shared = {"data": toys.data, "recipe": toys.mlp.recipe, "point": toys.mlp.base}
+    on_toy = [
+        Node.of(ToyRemediesSpec(**shared, seed=seed), f"remedies-seed{seed}")
+        for seed in settings.seeds_for(toys)
+    ]
+    found = [*attacks.departures, departures.of_rewriter(settings)]
+    return Inputs([*on_toy, *attacks.nodes, groups], found)
+
+
+def both(graph: Graph) -> Inputs:
+    """For the figure: whichever of the two studies the subset leaves."""
+    found, reason = [], None
+    for planner in (frontier, debiasing):
+        try:
+            found.append(planner(graph))
+        except Unavailable as error:
+            reason = error
+    if reason and not found:
+        raise reason
+    notes = dict.fromkeys(note for inputs in found for note in inputs.departures)
+    return Inputs([node for inputs in found for node in inputs.nodes], list(notes))
