@@ -127,7 +127,8 @@ scales:
       late_patience: {all: {patience_from: majority}}
       last_epoch: {disc: &last {keep: last, patience: null}, mlm: *last}
       equal_exposure: {all: &fixed {<<: *last, epochs: 20, steps: null}}
-      # The defences: see docs/defences.md.
+      # The defences, and their baseline of stopping still earlier: see docs/defences.md.
+      one_epoch: {all: {epochs: 1, steps: null}}
       dp8: {all: &private {<<: *last, dp: &dp8 {epsilon: 8, canaries: 2000}, batch_size: 256,
                            epochs: 20, steps: null, learning_rate: 5.0e-4, warmup_steps: 0, ema: 0}}
       dp1: {all: {<<: *private, dp: &dp1 {<<: *dp8, epsilon: 1}}}
@@ -141,11 +142,12 @@ scales:
       scratch: &scratch
         grid: {datasets: &three [sst2, twitter_financial, multiclass_sentiment], sizes: [medium],
                n_train: [4096], seeds: [0, 1, 2, 3, 4]}
-        recipes: {disc: &with_dp [default, dp8, dp1], ar: *with_dp, par: *with_dp, mlm: *with_dp,
-                  diff: *with_dp}
+        recipes: {disc: &with_dp [default, one_epoch, dp8, dp1], ar: *with_dp, par: *with_dp,
+                  mlm: *with_dp, diff: *with_dp}
       pretrained: &few_rows
         grid: {datasets: *three, sizes: [pretrained], n_train: [64, 256], seeds: [0, 1, 2, 3, 4]}
-        recipes: {disc: [default], ar: [default, prefix, lora], mlm: [default, hybrid]}
+        recipes: {disc: [default], ar: [default, one_epoch, prefix, lora],
+                  mlm: [default, one_epoch, hybrid]}
         roles: &few_roles {seed: 0, nonmember: 1000, validation: 800, population: 0, tokenizer: 0,
                            max_validation: 64}
         max_length: 128

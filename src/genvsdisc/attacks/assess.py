@@ -68,10 +68,10 @@ def run_attacks(
     view: View,
     attacks: Iterable[Attack],
     groups: Mapping[str, Bools] = {},
-    classes: Mapping[str, int] = {},
+    paired: Mapping[str, Bools] = {},
 ) -> dict[str, Result]:
     """Each attack's result, by name. The AUROC is also given within each of the `groups`, which
-    are named masks over the rows. Within the named `classes` it can be paired as well."""
+    are named masks over the rows. Within the masks in `paired` it has deviations too."""
     member, label, examples = view.outputs.member, view.outputs.label, view.outputs.examples
     if min(member.sum(), (~member).sum()) < 2:
         raise UserError(
@@ -97,7 +97,7 @@ def run_attacks(
     def deviations(name: str, scores: Floats) -> pairing.Deviations:
         if view.outputs.blocks is None:
             return {}
-        return pairing.of_attack(scores, view.outputs, classes, cross_fitted=ATTACKS[name].learned)
+        return pairing.of_attack(scores, view.outputs, paired, cross_fitted=ATTACKS[name].learned)
 
     return {
         name: Result(
@@ -121,12 +121,12 @@ def assess(
     attacks: Iterable[Attack],
     *,
     groups: Mapping[str, Bools] = {},
-    classes: Mapping[str, int] = {},
+    paired: Mapping[str, Bools] = {},
     curves: bool = False,
 ) -> dict[str, Any]:
     """The attacks' results on one model, and its accuracy and F1 on non-members, ready for JSON."""
     outputs, settings = view.outputs, view.settings
-    results = run_attacks(view, attacks, groups, classes)
+    results = run_attacks(view, attacks, groups, paired)
     reports = {name: dict(vars(result)) for name, result in results.items()}
     for report in reports.values():
         if not curves:

@@ -15,13 +15,13 @@ LEAST_ROWS = 16  # with fewer, leaving out a block may leave too few
 
 
 def of_attack(
-    scores: Floats, outputs: Outputs, classes: Mapping[str, int], *, cross_fitted: bool
+    scores: Floats, outputs: Outputs, subsets: Mapping[str, Bools], *, cross_fitted: bool
 ) -> Deviations:
-    """Of the AUROC, of the AUROC within each named class, and of the true-positive rate."""
+    """Of the AUROC, of the AUROC within each named subset, and of the true-positive rate."""
     assert outputs.blocks is not None
     member, blocks, found = outputs.member, outputs.blocks, {}
-    subsets = {f"auroc_{name}": outputs.label == k for name, k in classes.items()}
-    for name, rows in ({"auroc": outputs.label >= 0} | subsets).items():
+    named = {f"auroc_{name}": rows for name, rows in subsets.items()}
+    for name, rows in ({"auroc": outputs.label >= 0} | named).items():
         if 0 < member[rows].sum() < rows.sum():
             influence = roc.auroc_influence(scores[rows], member[rows])
             found[name] = from_influence(influence, blocks[rows])

@@ -79,6 +79,14 @@ def _group_masks(folder: Path, ids: pd.Series, label: Ints) -> dict[str, Bools]:
     return masks
 
 
+def _rare(groups: list[Bools]) -> Bools:
+    """The rows of the groups that have less than half of the mean number of rows."""
+    masks = np.stack(groups)  # (G, N)
+    sizes = masks.sum(1)
+    rare: Bools = masks[sizes < sizes.mean() / 2].any(0)
+    return rare
+
+
 def _with_references(spec: AttackSpec, task: Task, scoring: str) -> View:
     """The attacked model and its reference models, on the rows that can be calibrated: those that
     some reference models were trained on, and others were not."""
@@ -114,9 +122,14 @@ def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | N
         return None
     groups = {} if spec.mitigation.queries else _group_masks(path.parent, ids, outputs.label)
     model = json.loads((path.parent / "model.json").read_text())
-    classes = {name: model[f"{name}_class"] for name in ("majority", "minority")}
-    view, curves = View(outputs, spec.settings), spec.suite == "strongest"
-    report = assess(view, attacks, groups=groups, classes=classes, curves=curves)
+    paired = {name: outputs.label == model[f"{name}_class"] for name in ("majority", "minority")}
+    view, strongest = View(outputs, spec.settings), spec.suite == "strongest"
+    if strongest and groups:
+        groups["rare"] = paired["rare"] = _rare(list(groups.values()))
+    report = assess(view, attacks, groups=groups, paired=paired)
+    if strongest:
+        for name, attack in report["attacks"].items():
+            attack["tpr_ci"] = roc.tpr_interval(view.scores[name], outputs.member, 0.01)
     # Whether the model has learned does not depend on a mitigation, or on the attacker's budget.
     test = stored.take(~stored.member)
     report["utility"]["learned"] = utility(test.label, test.prediction).learned

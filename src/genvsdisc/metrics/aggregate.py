@@ -56,6 +56,7 @@ def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
                 "auroc_minority": attack["auroc_by_class"][model["minority_class"]],
                 **{f"auroc_{group}": x for group, x in attack.get("auroc_by_group", {}).items()},
                 **({"curve": attack["curve"]} if "curve" in attack else {}),
+                **dict(zip(("tpr_low", "tpr_high"), attack.get("tpr_ci", ()), strict=False)),
                 **assessed["utility"],
                 "blind_auroc": stored["blind_auroc"],
                 "likelihood": assessed["likelihood"],

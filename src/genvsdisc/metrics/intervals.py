@@ -49,6 +49,10 @@ class Estimate:
         """The 95% interval, within the values that the effect can take."""
         return max(least, self.effect - self.margin()), min(most, self.effect + self.margin())
 
+    def text(self) -> str:
+        low, high = self.interval()
+        return f"{self.effect:+.3f} ({low:+.3f} to {high:+.3f})"
+
     def p_value(self, distance: float) -> float:
         """The risk at which the interval reaches just this far from the effect."""
         if distance <= 0:

@@ -8,6 +8,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtri
+from scipy.stats import binom
+
+from genvsdisc.metrics.groups import wilson
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
@@ -91,6 +94,18 @@ def tprs_at(scores: Floats, member: Bools, fprs: Iterable[float]) -> list[float 
     members = scores[member]
     allowed = (int(fpr * len(descending) + 1e-9) for fpr in fprs)
     return [float((members > thresholds[count]).mean()) if count else None for count in allowed]
+
+
+def tpr_interval(scores: Floats, member: Bools, fpr: float) -> tuple[float, float]:
+    """A 95% interval for the true-positive rate at this false-positive rate. The number of
+    non-members above the true threshold is binomial, which places that threshold between two of
+    their scores. Wilson's interval then allows for the members that were drawn."""
+    thresholds = np.r_[np.inf, np.sort(scores[~member])[::-1], -np.inf]
+    fewest, most = binom.interval(0.95, (~member).sum(), fpr)
+    members = scores[member]
+    low = wilson(int((members > thresholds[int(fewest)]).sum()), len(members))[0]
+    high = wilson(int((members > thresholds[int(most) + 1]).sum()), len(members))[1]
+    return low, high
 
 
 def held_out_accuracy(scores: Floats, member: Bools, folds: NDArray[np.int64]) -> float:

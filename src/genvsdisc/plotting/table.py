@@ -23,6 +23,7 @@ LATEX = {
     "μ": r"$\mu$",
     "σ": r"$\sigma$",
     "ε": r"$\varepsilon$",
+    "δ": r"$\delta$",
     "τ": r"$\tau$",
     "‡": r"\textsuperscript{\ddag}",
 }

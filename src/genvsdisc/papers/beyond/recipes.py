@@ -11,8 +11,7 @@ from genvsdisc.plotting.table import Block, Table
 
 
 def _change(models: pd.DataFrame, baseline: pd.DataFrame, value: str) -> str:
-    change = paired_change(models, baseline, MODEL_COLUMNS, value)
-    return f"{change.effect:+.3f} ({{:+.3f}} to {{:+.3f}})".format(*change.interval())
+    return paired_change(models, baseline, MODEL_COLUMNS, value).text()
 
 
 def table(results: pd.DataFrame) -> Drawing:

@@ -5,7 +5,7 @@ that it would have kept in a run of its own.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import torch
@@ -15,6 +15,8 @@ from genvsdisc.config.shortcut import ToyRecipe
 from genvsdisc.errors import UserError
 from genvsdisc.papers.shortcut.simulations.data import Sample
 from genvsdisc.papers.shortcut.simulations.models import Classifier
+
+Epoch = Callable[[], Iterator[Tensor]]  # yields the loss of each of an epoch's batches
 
 
 @dataclass
@@ -26,30 +28,43 @@ class Checkpoint:
     weights: dict[str, Tensor] = field(default_factory=dict)
 
 
-def _tensors(sample: Sample) -> tuple[Tensor, Tensor]:
+def tensors(sample: Sample) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(sample.x).float(), torch.from_numpy(sample.label)
+
+
+def shuffled_batches(model: Classifier, train: Sample, batch_size: int) -> Epoch:
+    x, y = tensors(train)
+    return lambda: (
+        model.loss(x[rows], y[rows]) for rows in torch.randperm(len(x)).split(batch_size)
+    )
 
 
 def fit(
     model: Classifier, train: Sample, validation: Sample, recipe: ToyRecipe
 ) -> dict[str, Checkpoint]:
-    """Returns the best checkpoint under each stopping rule. The validation loss is the model's own
-    training loss, which for a generative model is -log p(x | y)."""
-    x, y = _tensors(train)
-    val_x, val_y = _tensors(validation)
-    optimiser = torch.optim.Adam(model.parameters(), recipe.learning_rate, fused=True)
+    """Plain training. The validation loss is the model's own training loss, which for a generative
+    model is -log p(x | y)."""
+    val_x, val_y = tensors(validation)
     rules: dict[str, Callable[[], float]] = {
         "val_accuracy": lambda: (model(val_x).argmax(1) == val_y).float().mean().item(),
         "val_loss": lambda: -model.loss(val_x, val_y).item(),
     }
+    return optimise(model, shuffled_batches(model, train, recipe.batch_size), rules, recipe)
+
+
+def optimise(
+    model: Classifier, losses: Epoch, rules: Mapping[str, Callable[[], float]], recipe: ToyRecipe
+) -> dict[str, Checkpoint]:
+    """Returns the checkpoint with the highest score under each of the stopping rules."""
+    optimiser = torch.optim.Adam(model.parameters(), recipe.learning_rate, fused=True)
     best = {rule: Checkpoint() for rule in rules}
     for epoch in range(1, recipe.epochs + 1):
         running = [rule for rule in rules if epoch - best[rule].epoch <= recipe.patience]
         if not running:
             break
-        for rows in torch.randperm(len(x)).split(recipe.batch_size):
+        for loss in losses():
             optimiser.zero_grad()
-            model.loss(x[rows], y[rows]).backward()
+            loss.backward()
             optimiser.step()
         with torch.no_grad():
             for rule in running:

@@ -11,6 +11,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from genvsdisc.metrics.roc import Floats
+
 CLASSES = 2
 LOG_SIGMA_LIMIT = 7.0
 
@@ -26,6 +28,11 @@ class Classifier(nn.Module):
 
     def loss(self, x: Tensor, y: Tensor) -> Tensor:
         return F.cross_entropy(self(x), y)
+
+    @torch.no_grad()
+    def log_odds(self, x: Floats) -> Floats:
+        logits: Floats = self(torch.from_numpy(x).float()).double().numpy()
+        return logits[:, 1] - logits[:, 0]
 
 
 class Density(Classifier):

@@ -47,16 +47,10 @@ def _classifiers(
     for name, model_class in (FAMILIES[spec.family] | CONTROLS.get(spec.family, {})).items():
         torch.manual_seed(spec.seed)
         model = model_class(2 + point.noise, point.width, point.depth)
-
-        def log_odds(x: Floats, model: torch.nn.Module = model) -> Floats:
-            with torch.no_grad():
-                logits = model(torch.from_numpy(x).float()).double().numpy()
-            return np.asarray(logits[:, 1] - logits[:, 0])
-
         checkpoints = fit(model, samples["train"], samples["validation"], spec.recipe)
         for rule, checkpoint in checkpoints.items():
             model.load_state_dict(checkpoint.weights)
-            yield {"model": name, "stopping": rule, "kept_epoch": checkpoint.epoch}, log_odds
+            yield {"model": name, "stopping": rule, "kept_epoch": checkpoint.epoch}, model.log_odds
     yield {"model": "bayes", "stopping": "none"}, lambda x: bayes_log_odds(spec.data, point, x)
     yield {"model": "naive_bayes", "stopping": "none"}, _naive_bayes(samples["train"])
     yield {"model": "core_only", "stopping": "none"}, lambda x: core_log_odds(spec.data, point, x)
@@ -68,7 +62,7 @@ def _naive_bayes(train: Sample) -> LogOdds:
     return lambda x: np.diff(model.predict_joint_log_proba(x))[:, 0]
 
 
-def _accuracies(log_odds: LogOdds, samples: dict[str, Sample]) -> dict[str, Any]:
+def accuracies(log_odds: LogOdds, samples: dict[str, Sample]) -> dict[str, Any]:
     def report(sample: Sample) -> dict[str, Any]:
         label = pd.Categorical(sample.label, [0, 1])
         prediction = pd.Categorical((log_odds(sample.x) > 0).astype(int), [0, 1])
@@ -112,7 +106,7 @@ def run(spec: ToySpec, task: Task) -> None:
     for index, point in enumerate(spec.points):
         samples = {split: draw(spec.data, point, split, spec.seed) for split in SPLITS}
         for names, log_odds in _classifiers(spec, point, samples):
-            parts = [pd.DataFrame([{"kind": "fit"} | _accuracies(log_odds, samples)])]
+            parts = [pd.DataFrame([{"kind": "fit"} | accuracies(log_odds, samples)])]
             if spec.maps:
                 parts += _boundary_maps(spec, point, log_odds, samples)
             columns = point.model_dump() | {"seed": spec.seed} | names

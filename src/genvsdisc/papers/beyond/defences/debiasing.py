@@ -1,0 +1,90 @@
+"""The table of remedies for shortcuts: what each does to the worst group, and to leakage."""
+
+import pandas as pd
+
+from genvsdisc.data.catalogue import CIVIL
+from genvsdisc.metrics.blocks import DEVIATIONS
+from genvsdisc.metrics.controls import MODEL_COLUMNS, control_notes
+from genvsdisc.metrics.intervals import paired_change
+from genvsdisc.papers.beyond.defences import strongest
+from genvsdisc.papers.shortcut.looks import model_label
+from genvsdisc.papers.shortcut.results import one_row_per_model
+from genvsdisc.papers.shortcut.tables.cells import accuracy_cell, mark_notes
+from genvsdisc.papers.shortcut.tables.civil import FAMILIES
+from genvsdisc.plotting import style
+from genvsdisc.plotting.cells import MISSING, mean
+from genvsdisc.plotting.drawing import Drawing
+from genvsdisc.plotting.table import Block, Table
+from genvsdisc.store.specs.training import DEFAULT_RECIPE
+
+WORST, TOY = "worst_group_accuracy", "toy"
+LEAKAGE = ["auroc", "auroc_rare"]
+FLAGS = {"learned": bool, "collapsed": bool}
+HEADER = [
+    *("Recipe", "Accuracy", "Worst group", "Change"),
+    *("AUROC", "Change", "AUROC, rare groups", "Change"),
+]
+
+
+def text_models(results: pd.DataFrame) -> pd.DataFrame:
+    """A row for each text model and family of groups, with its accuracies and its leakage."""
+    groups = one_row_per_model(results[results["groups"].notna()]).dropna(axis=1, how="all")
+    attacked = strongest.by_model(strongest.attack_rows(results))
+    keys = [*MODEL_COLUMNS, "recipe"]
+    wanted = [*LEAKAGE, *(x + DEVIATIONS for x in LEAKAGE), "rows_attacked", "n_nonmembers"]
+    leakage = attacked.reindex(columns=[*keys, "attack", *wanted])
+    of_one_group = ["attribute", "value", "label", "count", *groups.filter(regex="^group_")]
+    return groups.drop(columns=of_one_group).merge(leakage, on=keys).astype(FLAGS)
+
+
+def heading(part: pd.DataFrame) -> str:
+    first = part.iloc[0]
+    if first["dataset"] == CIVIL:
+        return f"CivilComments: {FAMILIES[first['groups']]}"
+    return (
+        f"{style.title(first['dataset'])}, styled {style.correlation_label(first['correlation'])}"
+    )
+
+
+def _rows(part: pd.DataFrame) -> list[list[str]]:
+    rows = []
+    for paradigm, own in part.groupby("paradigm", sort=False):
+        plain = own[own["recipe"] == DEFAULT_RECIPE]
+        for recipe, models in own.groupby("recipe", sort=False):
+            name = model_label(paradigm) + ("" if paradigm == "core_only" else f", {recipe}")
+            row = [name, accuracy_cell(models, ("accuracy",))]
+            for value in (WORST, *LEAKAGE):
+                if value not in models or models[value].isna().any():
+                    row += [MISSING, MISSING]
+                elif recipe == DEFAULT_RECIPE or plain.empty:
+                    row += [mean(models[value]), MISSING]
+                else:
+                    change = paired_change(models, plain, ["dataset", "seed"], value)
+                    row += [mean(models[value]), change.text() if change.has_interval else MISSING]
+            rows.append(row)
+    return rows
+
+
+def table(results: pd.DataFrame) -> Drawing:
+    toy = results[results["dataset"] == TOY].dropna(axis=1, how="all").astype(FLAGS)
+    toy = toy.rename(columns={"model": "paradigm"})
+    models, attacks = text_models(results), strongest.attack_rows(results)
+    blocks = [Block(f"The toy; {style.seeds(toy)}", _rows(toy))]
+    for _, part in models.groupby(["dataset", "groups", "size", "n_train"], sort=False):
+        about = f"{heading(part)}; {style.size_and_rows(part).lower()}; {style.seeds(part)}"
+        blocks.append(Block(about, _rows(part)))
+    notes = [
+        "A change is from the default recipe, paired by seed and row, with its 95% interval. On "
+        "the toy, ignoring the shortcut gives the best worst group that is possible.",
+        "The default uses no group labels. balanced and group_dro use those of the training and "
+        "the validation rows. last_layer uses those of the validation rows, and trains on those "
+        "rows, whose leakage is not measured here.",
+        "A rare group has less than half of the mean number of rows. Its members are told from "
+        "the non-members of the rare groups.",
+        strongest.note(attacks),
+        *mark_notes(models),
+        *control_notes(attacks),
+    ]
+    warnings = [] if CIVIL in set(models["dataset"]) else ["CivilComments was not run."]
+    content = Table("Remedies for shortcuts, and what they do to leakage.", HEADER, blocks)
+    return Drawing(content, pd.concat([models, toy], ignore_index=True), notes, warnings=warnings)

@@ -1,0 +1,117 @@
+"""The frontiers: accuracy against leakage, and against the worst group. A study has a page."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from genvsdisc.metrics.controls import MODEL_COLUMNS, control_notes, is_weak
+from genvsdisc.metrics.groups import wilson
+from genvsdisc.papers.beyond.defences import debiasing, privacy, strongest
+from genvsdisc.plotting import style
+from genvsdisc.plotting.drawing import Drawing
+
+MARKERS = "osD^vP<>Xph*"
+READING = (
+    "A marker is the mean over {}, and a dot is one seed. Bars are the mean of the seeds' 95% "
+    "intervals, for the rows that were drawn. Hollow marker: one of its models does no better than "
+    "guessing."
+)
+Measure = tuple[str, str, str]  # the columns of a value, and of the two ends of its interval
+AUROC: Measure = ("auroc", "auroc_low", "auroc_high")
+TPR: Measure = (strongest.TPR, "tpr_low", "tpr_high")
+WORST: Measure = (debiasing.WORST, "worst_group_low", "worst_group_high")
+
+
+def _page(models: pd.DataFrame, rows: int, columns: int) -> tuple[Figure, dict[str, str]]:
+    """An empty figure with its legend, and each recipe's marker."""
+    markers = dict(zip(models["recipe"].unique(), cycle(MARKERS)))
+    fig = Figure(figsize=(max(7, 2.8 * columns), 1.4 + 2.3 * rows), layout="constrained")
+    fig.subplots(rows, columns, sharex="col", sharey="row", squeeze=False)
+    looks = [style.LOOKS[name] for name in models["paradigm"].unique()]
+    handles = [
+        *(Patch(color=look.colour, label=look.label) for look in looks),
+        *(Line2D([], [], c="0.3", ls="", marker=m, label=name) for name, m in markers.items()),
+    ]
+    style.legend(fig, handles, style.size_and_rows(models), columns=min(len(handles), 8))
+    return fig, markers
+
+
+def _points(
+    axes: Axes, models: pd.DataFrame, measure: Measure, tested: str, markers: Mapping[str, str]
+) -> None:
+    """Accuracy is along x. The column `tested` has the number of rows on which it was measured."""
+    for (paradigm, recipe), runs in models.groupby(["paradigm", "recipe"], sort=False):
+        colour, (y, low, high) = style.LOOKS[str(paradigm)].colour, runs[[*measure]].mean()
+        x = runs["accuracy"].mean()
+        ends = [wilson(round(a * n), n) for a, n in runs[["accuracy", tested]].to_numpy()]
+        axes.hlines(y, *np.mean(ends, axis=0), color=colour, lw=0.7, alpha=0.6)
+        axes.vlines(x, low, high, color=colour, lw=0.7, alpha=0.6)
+        axes.plot(runs["accuracy"], runs[measure[0]], ".", c=colour, ms=2.5)
+        fill = "white" if is_weak(runs).any() else colour
+        axes.plot(x, y, marker=markers[str(recipe)], mec=colour, mfc=fill, ms=5.5, zorder=3)
+
+
+def _privacy(rows: pd.DataFrame) -> Drawing:
+    models = strongest.by_model(rows)
+    datasets = models.groupby("dataset", sort=False)
+    fig, markers = _page(models, 2, len(datasets))
+    upper, lower = fig.axes[: len(datasets)], fig.axes[len(datasets) :]
+    for (dataset, part), top, bottom in zip(datasets, upper, lower, strict=True):
+        for axes, measure, chance in ((top, AUROC, 0.5), (bottom, TPR, 0.01)):
+            _points(axes, part, measure, "n_nonmembers", markers)
+            stopped = part[part["recipe"].isin(privacy.EARLY_STOPPING)]
+            for paradigm, runs in stopped.groupby("paradigm"):
+                line = runs.groupby("recipe")[["accuracy", measure[0]]].mean().to_numpy().T
+                axes.plot(*line, c=style.LOOKS[str(paradigm)].colour, ls="--", lw=1)
+            axes.axhline(chance, **style.REFERENCE)
+            axes.axvline(part["majority_accuracy"].mean(), ls=":", **style.REFERENCE)
+        top.set_title(style.title(dataset))
+        bottom.set_xlabel("Accuracy")
+    upper[0].set_ylabel("AUROC of the strongest attack")
+    lower[0].set_ylabel("TPR at 1% FPR")
+    notes = [
+        "Lower right is better. A dashed line joins the two points of early stopping. Grey lines "
+        "are chance, and the majority class.",
+        READING.format(style.seeds(models)),
+        strongest.note(rows),
+        *control_notes(rows),
+    ]
+    return Drawing(fig, models, notes, warnings=privacy.epsilon_warnings(models))
+
+
+def _worst_groups(models: pd.DataFrame) -> Drawing:
+    panels = models.groupby(["dataset", "groups"], sort=False)
+    fig, markers = _page(models, 1, len(panels))
+    for (_, part), axes in zip(panels, fig.axes, strict=True):
+        _points(axes, part, WORST, "n_test", markers)
+        axes.set(title=debiasing.heading(part), xlabel="Accuracy")
+    fig.axes[0].set_ylabel("Worst-group accuracy")
+    notes = [
+        "Upper right is better. Accuracy is on rows that are distributed as in training.",
+        READING.format(style.seeds(models)),
+    ]
+    return Drawing(fig, models, notes)
+
+
+def figure(results: pd.DataFrame) -> Drawing:
+    grouped = pd.Series(False, results.index)
+    if "groups" in results:  # the attacks on these models belong to the study of shortcuts
+        keys = [*MODEL_COLUMNS, "recipe", *results.filter(["correlation"])]
+        grouped = results.groupby(keys, dropna=False)["groups"].transform("count") > 0
+    others = results[~grouped & results["attack"].notna()]
+    pages = [
+        _privacy(strongest.attack_rows(part))
+        for _, part in others.groupby(["size", "n_train"], sort=False)
+    ]
+    if grouped.any():
+        studied = debiasing.text_models(results[grouped]).groupby(["size", "n_train"], sort=False)
+        pages += [_worst_groups(part) for _, part in studied]
+    data = pd.concat([page.data for page in pages], ignore_index=True)
+    return replace(pages[0], data=data, more_figures=pages[1:])
