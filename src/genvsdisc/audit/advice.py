@@ -20,10 +20,11 @@ def listed(classes: Sequence[str]) -> str:
 
 
 def recommend(
-    models: pd.DataFrame, *, classes: int, controls_pass: bool
+    models: pd.DataFrame, *, classes: int, controls_pass: bool, defence: str = ""
 ) -> tuple[str | None, list[str]]:
     """The model, if any, and the reasons. Of those that come near the best F1, it is the one whose
-    probabilities leak least. So no other that is fit for use is better on both."""
+    probabilities leak least. So no other that is fit for use is better on both. If it leaks, the
+    `defence` is advised."""
     own = models[[is_own_model(name) for name in models.index]]
     near = own[own["f1"] >= own["f1"].max() - F1_TOLERANCE]
     fit = near["beats_majority"] & (near["missed"].map(len) < MOST_MISSED * classes)
@@ -58,7 +59,7 @@ def recommend(
         )
     else:
         lines[0] += f" No other model comes within {F1_TOLERANCE} of that."
-    lines += [_on_leakage(best), *_on_mistakes(best)]
+    lines += [_on_leakage(best), *_if_it_leaks(best, defence), *_on_mistakes(best)]
     safer = own[own["beats_majority"] & (own["probabilities_high"] < best["probabilities_low"])]
     if len(safer):
         other = safer.loc[safer["f1"].idxmax()]
@@ -78,6 +79,8 @@ def verdict(model: pd.Series, *, differ: bool) -> list[str]:
             "The members and the non-members differ in their texts, so what follows may be that "
             "difference, and no leakage.",
         )
+    else:
+        lines += _if_it_leaks(model, to_try("genvsdisc audit TRAINING_FILE"))
     lines += _on_logits(model.to_frame().T)
     skill = "" if model["beats_majority"] else ", which is no better than the commonest class"
     lines.append(f"It is right on {model['accuracy']:.0%} of the non-members{skill}.")
@@ -102,6 +105,18 @@ def _on_leakage(model: pd.Series, whose: str = "Its") -> str:
             f"There are too few rows to tell whether {whose.lower()} probabilities leak: {figures}."
         )
     return f"{whose} probabilities show no clear leak to these attacks: {figures}."
+
+
+def to_try(command: str) -> str:
+    return (
+        "The defence to try is DP-SGD, which bounds what any attack can find, at a cost in "
+        f"accuracy: {command} --epsilon 8 --out private-audit"
+    )
+
+
+def _if_it_leaks(model: pd.Series, defence: str) -> list[str]:
+    leaks = model["probabilities_low"] > 0.5 or model["logits_low"] > LEAKY_AUROC
+    return [defence] if defence and leaks else []
 
 
 def _on_logits(models: pd.DataFrame) -> list[str]:

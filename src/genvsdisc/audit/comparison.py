@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.attacks.files import read_outputs
-from genvsdisc.audit import page
-from genvsdisc.audit.advice import recommend
+from genvsdisc.audit import page, private
+from genvsdisc.audit.advice import recommend, to_try
 from genvsdisc.audit.examine import Examined, by_group
 from genvsdisc.audit.names import is_own_model, label
 from genvsdisc.audit.specs import AuditSpec
@@ -46,6 +46,16 @@ def _examined(spec: AuditSpec, task: Task, index: int, labels: list[str]) -> Exa
         trained_rows=stored["model"]["n_members"],
         blind_auroc=stored["blind_auroc"],
     )
+
+
+def _promises(spec: AuditSpec, task: Task) -> dict[str, dict[str, float]]:
+    """For each private model, with its first seed, its epsilon and what the canaries found."""
+    found: dict[str, dict[str, float]] = {}
+    for index, entry in enumerate(spec.entries):
+        model = json.loads((task.upstream[f"exam{index}"] / "attacks.json").read_bytes())["model"]
+        if "epsilon" in model and is_own_model(entry.name):
+            found.setdefault(entry.name, {k: v for k, v in model.items() if k in private.FIELDS})
+    return found
 
 
 def _fates(spec: AuditSpec, task: Task, examined: list[Examined]) -> pd.DataFrame:
@@ -87,7 +97,12 @@ def run(spec: AuditSpec, task: Task) -> None:
     examined = [_examined(spec, task, index, labels) for index in range(len(spec.entries))]
     models, attacks = models_of(examined), attacks_of(examined)
     passed = not (shuffled_failures(attacks) or blind_failures(attacks))
-    choice, advice = recommend(models, classes=len(labels), controls_pass=passed)
+    defence = "" if spec.epsilon else to_try(spec.command)
+    choice, advice = recommend(models, classes=len(labels), controls_pass=passed, defence=defence)
+    promises, broken = _promises(spec, task), []
+    if spec.epsilon:
+        advice += private.remarks(promises, choice)
+        broken = private.warnings(promises)
     fates = _fates(spec, task, examined)
     write_csv(fates.assign(id=details["ids"])[["id", *fates]], task.output / "rows.csv")
     seeds = attacks["seed"].nunique()
@@ -95,7 +110,7 @@ def run(spec: AuditSpec, task: Task) -> None:
         title="Which classifier for this data?",
         source=spec.source,
         digest=spec.digest,
-        warnings=spec.warnings,
+        warnings=[*broken, *spec.warnings],
         notes=[*_on_rows(fates, choice, details), *spec.notes, f"Seeds: {seeds}."],
         labels=labels,
         ids=details["ids"],
@@ -118,7 +133,8 @@ def run(spec: AuditSpec, task: Task) -> None:
         "source": spec.source,
         "digest": spec.digest,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "warnings": spec.warnings,
+        "warnings": about.warnings,
+        "privacy": promises,
         "stored": {
             entry.name: entry.stored
             | {
@@ -131,5 +147,5 @@ def run(spec: AuditSpec, task: Task) -> None:
     }
     (task.output / "audit.json").write_text(json.dumps(numbers, indent=1))
     tables = [table.text() for table in page.models_tables(models, choice)[:2]]
-    lines = [*tables, *(textwrap.fill(line, 100) for line in advice)]
+    lines = [*tables, *(textwrap.fill(line, 100, break_on_hyphens=False) for line in advice)]
     (task.output / "summary.txt").write_text("\n".join(lines) + "\n", "utf-8")

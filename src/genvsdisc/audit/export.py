@@ -10,6 +10,7 @@ from typing import Any
 from genvsdisc import __version__
 from genvsdisc.audit.advice import listed
 from genvsdisc.audit.names import BASELINES, MODELS, label
+from genvsdisc.audit.private import on_card
 from genvsdisc.classifiers import base, linear
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.models.registry import PARADIGM_OF
@@ -111,13 +112,17 @@ def _card(audit: dict[str, Any], name: str, kind: str) -> str:
     usage = "`genvsdisc predict FOLDER FILE`, or `genvsdisc.api.load(FOLDER).predict(texts)`"
     if kind == "stock":
         usage += ". `AutoModelForSequenceClassification` and `AutoTokenizer` load it as well"
+    promise = audit.get("privacy", {}).get(name)
+    # A digest would let anyone who knows all rows but one confirm a guess at that one.
+    digest = "" if promise else f" (digest {audit['digest'][:16]})"
     facts = [
         f"{MODELS[name].description} It was trained on {own['trained_rows']:,} rows of "
-        f"{audit['source']} (digest {audit['digest'][:16]}), and audited by genvsdisc "
+        f"{audit['source']}{digest}, and audited by genvsdisc "
         f"{__version__} on {audit['created'][:10]}. Its classes: {listed(audit['labels'])}.",
         f"On held-out rows its accuracy is {own['accuracy']:.3f}, and its weighted F1 "
         f"{own['f1']:.3f}. Its worst group is {own['worst_group']}. Classes that it never "
         f"predicted there: {listed(own['missed']) or 'none'}.",
+        *([on_card(promise)] if promise else []),
     ]
     return (
         f"# {label(name)} text classifier\n\n"

@@ -4,16 +4,17 @@ Where a budget shrinks, the rule rests on the data's size, length and classes al
 the page states it.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from genvsdisc.attacks.registry import in_suite, versions
+from genvsdisc.attacks.registry import in_suite, run_with, versions
+from genvsdisc.audit import encoder, private
+from genvsdisc.audit.encoder import LEAST_EPOCHS
 from genvsdisc.audit.names import BASELINES, PRETRAINED
 from genvsdisc.audit.specs import AuditSpec, BaselineSpec, DetailsSpec, Entry, ExamineSpec
 from genvsdisc.config.axes import Axes
-from genvsdisc.config.settings import Settings, Size
+from genvsdisc.config.settings import Settings
 from genvsdisc.data import hub
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError
@@ -26,17 +27,12 @@ from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import TrainingSize
 from genvsdisc.store.specs.data import FileSource
 from genvsdisc.store.specs.results import Cell
-from genvsdisc.store.specs.training import DEFAULT_RECIPE, Recipe
+from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
-LEAST_EPOCHS = 2
 # For the paradigms that take a pass for each class: rows × classes, and the fewest rows.
 ATTACKED_PASSES, LEAST_ATTACKED = 40_000, 400
 VALIDATION_PASSES, LEAST_VALIDATION = 10_000, 100
 BASELINE_ROWS = 100_000
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-ENCODER_SHAPE = {"layers": 6, "width": 384, "heads": 12}  # MiniLM's, for the estimates
-ENCODER_TOKENS, ENCODER_BATCH = 180_000, 16  # what it is trained on at quick scale
-ENCODER_EPOCHS, ENCODER_LEAST_STEPS = 4, 150
 
 
 @dataclass
@@ -52,10 +48,11 @@ class Plan:
         settings, data = graph.settings.attack, graph.data(self.dataset)
         if name == "naive_bayes":  # its usual probabilities come from the sum
             settings = settings.model_copy(update={"likelihood": "sum"})
-        attacks = versions(in_suite("grid", "channels"))
+        public = graph.public(logits)
+        attacks = versions(run_with("strongest") if public else in_suite("grid", "channels"))
         spec = ExamineSpec(settings=settings, scoring=scoring, attack_versions=attacks)
         blind = graph.blind(data, cell.n_train, cell.seed)
-        nodes = {"exam": Node.of(spec, logits.name, logits=logits, blind=blind)}
+        nodes = {"exam": Node.of(spec, logits.name, logits=logits, blind=blind, **public)}
         nodes |= {"logits": logits, "data": data}
         self.upstream |= {f"{role}{len(self.entries)}": node for role, node in nodes.items()}
         parts = {"model": logits} if name in BASELINES else logits.upstream
@@ -75,7 +72,9 @@ def _axes(graph: Graph) -> Axes:
             "An audit is of one data set under `own_datasets`, one size, one n_train and one "
             "recipe. Name them in --config, or use: genvsdisc audit FILE"
         )
-    recipes = [graph.recipe(name, axes.recipe[0]) for name in axes.paradigms]
+    # A private recipe counts epochs and not steps, and takes as many rows as the usual one.
+    budgeted = DEFAULT_RECIPE if settings.audit.epsilon else axes.recipe[0]
+    recipes = [graph.recipe(name, budgeted) for name in axes.paradigms]
     most = min((r.steps * r.batch_size // LEAST_EPOCHS for r in recipes if r.steps), default=0)
     return axes.model_copy(update={"n_train": (_at_most(most, graph, cells(axes)[0]),)})
 
@@ -93,11 +92,16 @@ def _add_paradigms(plan: Plan, graph: Graph, axes: Axes) -> None:
     size = settings.models[axes.sizes[0]]
     origin = "pretrained" if size.pretrained else "trained from scratch"
     listed = ", ".join(PARADIGMS[name].scorings[0].look.label for name in axes.paradigms)
-    plan.notes.append(
-        f"{listed}: {size.layers} × {size.width} (layers × width), {origin}, at {settings.scale} "
-        f"scale. They leave up to {settings.roles.tokenizer:,} rows to their tokenizer and "
+    rows = (
+        f"They leave up to {settings.roles.tokenizer:,} rows to their tokenizer and "
         f"{settings.roles.population:,} to calibrated attacks, and take no more of the rest than "
         f"their steps can cover {LEAST_EPOCHS} times. The other models set no such rows aside."
+    )
+    if settings.audit.epsilon:
+        rows = "Their tokenizer is public, and they take no more rows than without privacy."
+    plan.notes.append(
+        f"{listed}: {size.layers} × {size.width} (layers × width), {origin}, at {settings.scale} "
+        f"scale. {rows}"
     )
     validated = max(LEAST_VALIDATION, VALIDATION_PASSES // classes)
     attacked = max(LEAST_ATTACKED, ATTACKED_PASSES // classes)
@@ -125,42 +129,13 @@ def _add_paradigms(plan: Plan, graph: Graph, axes: Axes) -> None:
         )
 
 
-def _with_encoder(settings: Settings, source: FileSource, model: str) -> tuple[Settings, int]:
-    """Settings whose `disc` fine-tunes the model, and the number of its steps."""
-    rows = max(1, source.rows - 2 * min(source.rows // 8, settings.roles.nonmember))
-    per_epoch = math.ceil(rows / ENCODER_BATCH)
-    tokens = ENCODER_BATCH * min(source.mean_tokens + 2, settings.max_length)
-    steps = ENCODER_EPOCHS * per_epoch
-    if settings.scale != "paper":
-        steps = min(steps, ENCODER_TOKENS // tokens)
-    steps = max(steps, ENCODER_LEAST_STEPS if settings.scale != "smoke" else 1)
-    recipe = Recipe(
-        learning_rate=2e-4, batch_size=ENCODER_BATCH, warmup_steps=steps // 10, decay="linear",
-        weight_decay=0.01, clip_norm=1, dropout=0, init_std=0.05, ema=0, keep="val_f1",
-        steps=steps, validations=2,
-    )  # fmt: skip
-    changes = {
-        "models": {PRETRAINED: Size.model_validate(ENCODER_SHAPE | {"pretrained": model})},
-        "training": settings.training | {"disc": recipe},
-        "tune": False,
-    }
-    return settings.model_copy(update=changes), steps
-
-
 def _add_encoder(plan: Plan, settings: Settings, axes: Axes, *, fetch: bool) -> None:
-    model = settings.audit.encoder
-    if model == "auto":
-        model = (
-            None
-            if settings.scale == "smoke" or settings.models[axes.sizes[0]].pretrained
-            else MINILM
-        )
-    if not model:
+    if not (model := encoder.chosen(settings, axes.sizes[0])):
         return
-    settings, steps = _with_encoder(settings, plan.source, model)
-    graph = Graph(settings)
+    budget = (encoder.private if settings.audit.epsilon else encoder.usual)(settings, plan.source)
+    graph = Graph(encoder.settings_for(settings, model, budget.recipe))
     first = Cell(dataset=plan.dataset, paradigm="disc", size=PRETRAINED, n_train="full", seed=0)
-    n_train = _at_most(steps * ENCODER_BATCH // LEAST_EPOCHS, graph, first)
+    n_train = _at_most(budget.most_rows, graph, first)
     chosen = [first.model_copy(update={"n_train": n_train, "seed": seed}) for seed in axes.seeds]
     stored = all(Store(settings.results).has(graph.model(cell).folder) for cell in chosen)
     if fetch and not stored and not Path(model).is_dir():
@@ -175,12 +150,7 @@ def _add_encoder(plan: Plan, settings: Settings, axes: Axes, *, fetch: bool) -> 
             return
     for cell in chosen:
         plan.add(graph, PRETRAINED, "disc", cell, graph.logits(cell))
-    limit = f", or {ENCODER_TOKENS:,} tokens if that is less" if settings.scale != "paper" else ""
-    plan.notes.append(
-        f"Pretrained: {Path(model).name}, for {steps:,} steps of {ENCODER_BATCH} rows. The rule is "
-        f"{ENCODER_EPOCHS} epochs{limit}, and at least {ENCODER_LEAST_STEPS} steps, on no more "
-        f"rows than those cover {LEAST_EPOCHS} times."
-    )
+    plan.notes.append(f"Pretrained: {Path(model).name}, {budget.rule}")
 
 
 def _baselines(graph: Graph, axes: Axes) -> Iterator[tuple[str, Cell, Node]]:
@@ -194,6 +164,8 @@ def _baselines(graph: Graph, axes: Axes) -> Iterator[tuple[str, Cell, Node]]:
 
 def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
     """With `fetch`, the pretrained encoder is downloaded now, or left out if it cannot be."""
+    if graph.settings.audit.epsilon:
+        graph = Graph(private.settings_for(graph.settings))
     settings, axes = graph.settings, _axes(graph)
     own = settings.own_datasets[axes.datasets[0]]
     about = described(own)
@@ -203,8 +175,9 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
     # out are carved first, and stay the same.
     roles = settings.roles.model_copy(update={"tokenizer": 0, "population": 0})
     wider = Graph(settings.model_copy(update={"roles": roles}))
-    for kind, cell, node in _baselines(wider, axes):
-        plan.add(wider, kind, kind, cell, node)
+    if not settings.audit.epsilon:  # the baselines have no private form
+        for kind, cell, node in _baselines(wider, axes):
+            plan.add(wider, kind, kind, cell, node)
     _add_encoder(plan, wider.settings, axes, fetch=fetch)
     spec = AuditSpec(
         entries=tuple(plan.entries),
@@ -214,6 +187,8 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
         source=own.hub or Path(own.name).name,
         digest=about.source.digest,
         warnings=tuple(plan.warnings),
+        epsilon=settings.audit.epsilon,
+        command=private.command(own, settings),
     )
     # Ids and groups are in a folder of their own, so that a new --group trains nothing.
     details = DetailsSpec(digests=(about.source.digest, about.details_digest))

@@ -48,7 +48,7 @@ class Entry(Frozen):
 
 
 class AuditSpec(Spec):
-    stage, version, runner = "draw", 2, "genvsdisc.audit.comparison:run"
+    stage, version, runner = "draw", 3, "genvsdisc.audit.comparison:run"
 
     entries: tuple[Entry, ...]
     notes: tuple[str, ...]  # on the models' sizes and budgets
@@ -57,3 +57,5 @@ class AuditSpec(Spec):
     source: str  # the name of the file, without its folder
     digest: str
     warnings: tuple[str, ...]
+    epsilon: float | None  # if every model is private
+    command: str  # repeats this audit, from the folder of its file

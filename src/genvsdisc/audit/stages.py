@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.attacks.assess import assess
-from genvsdisc.attacks.files import read_outputs
 from genvsdisc.attacks.outputs import View
-from genvsdisc.attacks.registry import in_suite
+from genvsdisc.attacks.registry import run_with
+from genvsdisc.attacks.stages import stored_outputs
 from genvsdisc.audit.examine import exposed_rows
 from genvsdisc.audit.specs import BaselineSpec, DetailsSpec, ExamineSpec
 from genvsdisc.classifiers.linear import Linear
@@ -52,8 +52,8 @@ def run_baseline(spec: BaselineSpec, task: Task) -> None:
 
 def run_examine(spec: ExamineSpec, task: Task) -> None:
     path = task.upstream["logits"] / f"{spec.scoring}.parquet"
-    view = View(read_outputs(path), spec.settings)
-    report = assess(view, in_suite("grid", "channels"), curves=True)
+    view = View(stored_outputs(path, task), spec.settings)
+    report = assess(view, run_with("strongest"), curves=True)
     exposed = exposed_rows(view, report)
     exposed["row"] = np.asarray(pd.read_parquet(path, columns=["id"])["id"])[exposed["row"]]
     exposed.to_parquet(task.output / "exposed.parquet", index=False)

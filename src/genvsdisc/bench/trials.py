@@ -59,7 +59,7 @@ class Trial:
     bf16: bool = False
 
 
-def _timed(parts: Sequence[Callable[[], object]], seconds: float) -> float:
+def timed(parts: Sequence[Callable[[], object]], seconds: float) -> float:
     """The mean time to run all the parts once, repeating them for at least `seconds`.
 
     The minimum would favour whichever implementation is repeated most often.
@@ -160,8 +160,8 @@ def time_trial(trial: Trial, implementation: str, setup: Setup) -> dict[str, flo
     work, batches = _work(trial, implementation, device), _batches(trial, implementation)
     parts = [partial(work, batch) for batch in batches]
     # Warm up: a GPU loads kernels for each new shape, and a CPU's heap grows to fit one batch.
-    _timed(parts if device.type == "cuda" or implementation == "compiled" else parts[:1], 0)
-    seconds = _timed(parts, setup.seconds)
+    timed(parts if device.type == "cuda" or implementation == "compiled" else parts[:1], 0)
+    seconds = timed(parts, setup.seconds)
     if device.type == "cuda":
         peak = torch.cuda.max_memory_allocated()
     else:
@@ -177,5 +177,5 @@ def matrix_rate(setup: Setup) -> dict[str, float | str]:
     size = MATRIX_SIZE[device.type]
     a = torch.randn(size, size, device=device)
     torch.mm(a, a)  # warm-up
-    seconds = min(_timed([partial(mm, a, a)], setup.seconds) for mm in (torch.mm, product))
+    seconds = min(timed([partial(mm, a, a)], setup.seconds) for mm in (torch.mm, product))
     return {"matmul_gflops": 2 * size**3 / seconds / 1e9, "hardware": devices.hardware(device)}

@@ -100,6 +100,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="MODEL",
         help="the hub id or folder of an encoder or a causal model to fine-tune; or one of each",
     )
+    audit.add_argument(
+        "--epsilon", metavar="E", help="train only with differential privacy, at this ε; try 8"
+    )
     audit.add_argument("--profile", help="as for snakemake; slurm means a cluster, at paper scale")
     audit.add_argument("--show-text", action="store_true", help="quote the most exposed rows")
     audit.add_argument("--cores", type=_positive, metavar="N", help="default: all")
@@ -171,6 +174,7 @@ def _parser() -> argparse.ArgumentParser:
         "precision.",
     )
     bench.add_argument("--seconds", type=float, default=4, help="the least for a measurement")
+    bench.add_argument("--private", action="store_true", help="time DP-SGD instead, beside Opacus")
     bench.add_argument(
         "--no-compile", action="store_true", help="do not try torch.compile, which takes minutes"
     )

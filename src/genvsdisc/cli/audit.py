@@ -39,6 +39,8 @@ def _layers(args: Namespace, *, cluster: bool) -> list[config.Layer]:
     layers = [*map(config.read_file, config.own_files(project_dir())), *layers_of(args)]
     named = {key for layer in layers for key, v in layer.items() if v not in (None, "auto")}
     flags = {"sizes": "pretrained" if args.pretrained else args.size, "show_text": args.show_text}
+    if args.epsilon is not None:
+        layers.append({"audit": {"epsilon": args.epsilon}})
     if args.pretrained:
         model = pretrained.settings_for(args.pretrained)
         first_release = config.load(project_dir(), *layers).defaults == 1
@@ -83,10 +85,11 @@ def _of_model(args: Namespace) -> int:
     from genvsdisc.audit.trained import audit_model
     from genvsdisc.classifiers.base import load
 
-    if args.size or args.pretrained or args.profile or args.config or args.configfile:
+    training = (args.size, args.pretrained, args.profile, args.config, args.configfile)
+    if any(training) or args.epsilon is not None:
         raise UserError(
-            "With --model nothing is trained. Leave out --size, --pretrained, --profile and "
-            "--config."
+            "With --model nothing is trained. Leave out --size, --pretrained, --epsilon, --profile "
+            "and --config."
         )
     if args.cores:
         os.environ["OMP_NUM_THREADS"] = str(args.cores)

@@ -12,10 +12,16 @@ from genvsdisc.pipeline.running.console import say
 from genvsdisc.plotting.table import Block, Table
 
 SUITE = "genvsdisc.bench.suite:run"  # by name, as the workers' runners are: it loads torch
+PRIVATE = "genvsdisc.bench.private:run"
 
 
 def run(args: Namespace) -> int:
     settings = config.load(project_dir(), {"scale": "paper"}, *layers_of(args))
+    if args.private:
+        report = pkgutil.resolve_name(PRIVATE)(settings, args.seconds, say)
+        note = "Opacus runs a stock model on padded batches. A dash: there is no stock model."
+        show(args, report, [_private_table(report).markdown([note, *report["notes"]]).rstrip()])
+        return 0
     report = pkgutil.resolve_name(SUITE)(settings, args.seconds, say, not args.no_compile)
     show(args, report, [_table(report).markdown(_notes(report)).rstrip()])
     return 0
@@ -44,6 +50,19 @@ def _table(report: dict[str, Any]) -> Table:
     header += ["Tuned by", "Peak GB", "GFLOP/s"]
     caption = f"{title(report['dataset'])} texts a second, on {report['hardware']}."
     return Table(caption, header, [Block("", rows)])
+
+
+def _private_table(report: dict[str, Any]) -> Table:
+    rows = []
+    for row in report["rows"]:
+        ms = {name: 1000 * seconds for name, seconds in row["seconds"].items()}
+        cells = [
+            _figure(ms[name]) if name in ms else "–" for name in ("plain", "private", "opacus")
+        ]
+        ratio = f"{ms['private'] / ms['plain']:.1f}×"
+        rows.append(["{paradigm} {size}, {batch} rows".format(**row), *cells, ratio])
+    caption = f"Milliseconds a step on {title(report['dataset'])}, on {report['hardware']}."
+    return Table(caption, ["", "Plain", "DP-SGD", "Opacus", "DP-SGD ÷ plain"], [Block("", rows)])
 
 
 def _notes(report: dict[str, Any]) -> list[str]:

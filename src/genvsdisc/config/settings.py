@@ -24,6 +24,7 @@ from genvsdisc.store.specs.base import (
     word_or_count,
 )
 from genvsdisc.store.specs.data import Roles, Tokenizer
+from genvsdisc.store.specs.defences import Epsilon
 from genvsdisc.store.specs.execution import Access, Execution, OwnDataset
 from genvsdisc.store.specs.results import AttackSettings
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, Architecture, Recipe
@@ -112,9 +113,13 @@ class Shortcut(Frozen):
     toys: Toys
 
 
+PRIVATE_RECIPE = "dp8"  # a private audit and `bench --private` start from this one
+
+
 class Audit(Frozen):
     # The pretrained encoder that an audit fine-tunes beside its other models. auto is MiniLM.
     encoder: str | None = "auto"
+    epsilon: Epsilon | None = None  # if given, every model is trained with DP-SGD
 
 
 class Cluster(Frozen):

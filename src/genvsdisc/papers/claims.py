@@ -66,7 +66,7 @@ def attack_evidence(name: str) -> Evidence:
     """The results of the attacks on text models, as `inputs.attack_results` plans them."""
     return Evidence(
         name,
-        selects=lambda spec: isinstance(spec, AggregateSpec),
+        selects=lambda spec: isinstance(spec, AggregateSpec) and spec.cells[0].suite != "public",
         keys=(*MODEL_KEYS, "attack", *ORDINARY_MODEL),
         prepare="evidence:attacks",
         parts=("attack", "logits", "training"),

@@ -50,9 +50,11 @@ class _Affine(torch.autograd.Function):
         return product(x, weight).add_(bias)
 
     @staticmethod
-    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
         x, weight = ctx.saved_tensors
         d_y = outer[0].contiguous()
+        if not ctx.needs_input_grad[1]:  # an adapter has frozen the weight
+            return product(d_y, weight.T), None, d_y.sum(0)
         # The gradient is given the weight's memory layout, or autograd would copy it.
         d_weight = product(x.T, d_y) if weight.is_contiguous() else product(d_y.T, x).T
         return product(d_y, weight.T), d_weight, d_y.sum(0)

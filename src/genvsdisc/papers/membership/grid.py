@@ -23,7 +23,7 @@ from genvsdisc.papers.membership.specs import (
 from genvsdisc.pipeline.planning.cost import vocabulary_size
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.store.keys import Node
-from genvsdisc.store.specs.results import Departure, Mitigation
+from genvsdisc.store.specs.results import AggregateSpec, Departure, Mitigation
 from genvsdisc.store.specs.training import LatencySpec
 
 
@@ -70,7 +70,14 @@ def pretrained(wanted: Axes) -> Planner:
                 "Pretrained models need the hub and the paper's recipe. Run: genvsdisc run "
                 "tables/table21.md --config scale=paper n_train=128 seeds=0"
             )
-        return attack_results(wanted)(graph)
+        inputs = attack_results(wanted)(graph)
+        known = tuple(
+            cell
+            for cell in cells(select(settings, wanted), suite="public")
+            if graph.public(graph.logits(cell.as_trained()))
+        )
+        public = [graph.over(AggregateSpec(cells=known), map(graph.attack, known))] if known else []
+        return Inputs([*inputs.nodes, *public], inputs.departures)
 
     return plan
 

@@ -10,6 +10,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from genvsdisc.store.specs.base import Frozen, Number, Positive, PositiveReal
 
+Epsilon = Annotated[float, Number, Field(ge=0.05, le=1000)]
+
 
 class Defence(Frozen):
     # What its module provides: a `Method` of training, or a function `adapt` that freezes the
@@ -23,7 +25,7 @@ class Defence(Frozen):
 class Dp(Defence):
     step_cost = 2.5
 
-    epsilon: Annotated[float, Number, Field(ge=0.05, le=1000)]
+    epsilon: Epsilon
     delta: Annotated[float, Number, Field(gt=0, lt=1)] | None = None
     clip: PositiveReal = 1.0
     canaries: Annotated[int, Number, Field(ge=64, le=100_000)] | None = None

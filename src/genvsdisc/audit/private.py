@@ -1,0 +1,79 @@
+"""An audit with an epsilon: its settings, and what its page and its model's card promise."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from genvsdisc.audit.names import label
+from genvsdisc.config.settings import PRIVATE_RECIPE, Settings, merge
+from genvsdisc.store.specs.execution import OwnDataset
+from genvsdisc.store.specs.training import DEFAULT_RECIPE
+
+FIELDS = ("epsilon", "epsilon_spent", "delta", "epsilon_audited", "epsilon_ceiling")
+Promise = Mapping[str, float]  # by those names
+
+
+def settings_for(settings: Settings) -> Settings:
+    """Each chosen recipe is laid over the private one, and the audit's epsilon over both."""
+    overlays, dp = settings.overlays, {"dp": {"epsilon": settings.audit.epsilon}}
+    recipes = {
+        f"private_{name}": {
+            paradigm: merge(merge(changes, overlays[name].get(paradigm, {})), dp)
+            for paradigm, changes in overlays[PRIVATE_RECIPE].items()
+        }
+        for name in settings.subset.recipe or (DEFAULT_RECIPE,)
+    }
+    changes = {
+        "recipes": recipes,
+        "subset": settings.subset.model_copy(update={"recipe": tuple(recipes)}),
+        # The tokenizer is public, and privacy needs every row that it can get.
+        "roles": settings.roles.model_copy(update={"tokenizer": 0, "population": 0}),
+    }
+    return settings.model_copy(update=changes)
+
+
+def command(own: OwnDataset, settings: Settings) -> str:
+    """The audit of this file, for advice that adds --epsilon. It names no folder."""
+    words = ["genvsdisc", "audit", own.path.name if own.path else "FILE"]
+    flags = [("text", own.text), ("label", own.label), ("encoding", own.encoding)]
+    flags += [("group", column) for column in own.groups]
+    for size in settings.subset.sizes:
+        if models := settings.models[size].pretrained:
+            names = dict.fromkeys(name for _, name in models)
+            flags += [("pretrained", Path(x).name if Path(x).is_dir() else x) for x in names]
+    return shlex.join([*words, *(f"--{flag}={value}" for flag, value in flags if value)])
+
+
+def remarks(promises: Mapping[str, Promise], choice: str | None) -> list[str]:
+    name = choice or next(iter(promises))
+    promise, found = promises[name], ""
+    if "epsilon_audited" in promise:
+        found = (
+            f" Canaries show that the ε of {label(name)} is at least "
+            f"{promise['epsilon_audited']:.2f}; they could have shown up to "
+            f"{promise['epsilon_ceiling']:.1f}."
+        )
+    return [
+        f"Every model here was trained with DP-SGD, at ε = {promise['epsilon']:g} and δ ≤ "
+        f"{max(each['delta'] for each in promises.values()):.1g} for each training row.{found}",
+        "That ε is for each model: if you release several, or train again and release both, their "
+        "budgets add up. It does not cover the validation rows, the held-out rows, or this "
+        "audit's own figures, files and recommendation. Keep those as private as the data.",
+    ]
+
+
+def warnings(promises: Mapping[str, Promise]) -> list[str]:
+    return [
+        f"The audited ε of {label(name)} exceeds the promised one. Do not release that model."
+        for name, promise in promises.items()
+        if promise.get("epsilon_audited", 0) > promise["epsilon"]
+    ]
+
+
+def on_card(promise: Promise) -> str:
+    return (
+        f"It was trained with DP-SGD, at ε = {promise['epsilon']:g} and δ = {promise['delta']:.1g} "
+        "for each training row. That covers this model's weights. It does not cover the validation "
+        "rows, the names of the classes, or the figures on this card: remove the card before you "
+        "publish the model."
+    )
