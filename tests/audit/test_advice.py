@@ -2,7 +2,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genvsdisc.audit.advice import recommend
+from genvsdisc.audit.advice import recommend, to_try
 
 NAMES = ["disc", "ar", "mlm", "tfidf", "naive_bayes", "pretrained"]
 
@@ -53,3 +53,9 @@ def test_no_model_beats_the_recommended_one_on_both(numbers):
     f1, leak, _ = rows[advice(models(**rows))[0]]
     assert f1 >= max(row[0] for row in rows.values()) - 0.02 - 1e-9
     assert not any(a >= f1 and b <= leak and (a, b) != (f1, leak) for a, b, _ in rows.values())
+
+
+def test_a_defence_is_advised_only_where_the_chosen_model_leaks():
+    for leakage, advised in (([0.7, 0.7], True), ([0.5, 0.9], True), ([0.5, 0.51], False)):
+        text = advice(models(ar=[0.8, *leakage]), defence=to_try("genvsdisc audit a.csv"))[1]
+        assert ("genvsdisc audit a.csv --epsilon 8" in text) == advised

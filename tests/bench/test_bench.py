@@ -9,6 +9,7 @@ import pytest
 import torch
 from helpers import random_model, random_rows, settings
 
+from genvsdisc.bench import private, trials
 from genvsdisc.bench.diffusion import PaddedDiffusion
 from genvsdisc.bench.stock import STOCK_MODELS, Baseline
 from genvsdisc.bench.texts import Texts, grouped_like
@@ -16,6 +17,7 @@ from genvsdisc.bench.tuned import Tuned
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.models.kernels import head, products
+from genvsdisc.store.specs.training import Architecture
 from genvsdisc.training.method import backward
 
 
@@ -106,3 +108,21 @@ def test_the_command_reports_ratios_without_snakemake():
         assert row["vs_tuned"] == rates["ours"] / rates["tuned"]
         assert row["vs_plain"] == rates["ours"] / rates["plain"]
         assert row["vs_authors"] == rates["ours"] / rates["authors"]
+
+
+@pytest.mark.parametrize("name", ["disc", "ar"])
+def test_opacus_takes_a_step_on_the_stock_model_beside_ours(name):
+    model = random_model(name, dp={"epsilon": 8}, batch_size=7).train()
+    rows = random_rows()
+    trial = trials.Trial(
+        "train",
+        name,
+        Architecture(layers=1, width=16, heads=2),
+        model.recipe,
+        model.vocabulary,
+        rows,
+        rows,
+        512,
+    )
+    for implementation in private.IMPLEMENTATIONS:
+        assert private.time_step(trial, implementation, trials.Setup("cpu", 1, 0))["seconds"] > 0

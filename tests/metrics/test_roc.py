@@ -69,3 +69,13 @@ def test_attack_accuracy_is_not_flattered_by_its_threshold(shift, rows):
     folds = assign_folds(member, 5)
     found = [roc.held_out_accuracy(rng.normal(shift * member), member, folds) for _ in range(60)]
     assert np.mean(found) == pytest.approx(norm.cdf(shift / 2), abs=0.02)
+
+
+@pytest.mark.parametrize(("members", "others", "shift"), [(64, 400, 2), (4096, 1000, 0.5)])
+def test_the_interval_of_a_true_positive_rate_covers_the_true_one(members, others, shift):
+    rng, member = np.random.default_rng(0), np.arange(members + others) < members
+    true = norm.sf(norm.isf(0.01) - shift)
+    found = [roc.tpr_interval(rng.normal(shift * member), member, 0.01) for _ in range(300)]
+    low, high = np.transpose(found)
+    assert ((low <= true) & (true <= high)).mean() >= 0.95
+    assert np.median(low) > true / 5

@@ -42,9 +42,11 @@ dependencies:
       - narwhals==2.31.0
       - networkx==3.6.1
       - numpy==2.4.6
+      - opacus==1.6.0
       - openai==3.76.1
       - openpyxl==3.1.5
       - opentelemetry-api==1.46.2
+      - opt-einsum==3.4.0
       - packaging==25.0
       - pandas==3.1.2
       - peft==0.22.0

@@ -170,6 +170,11 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
     own = settings.own_datasets[axes.datasets[0]]
     about = described(own)
     plan = Plan(axes.datasets[0], about.source, warnings=list(about.warnings))
+    if own.groups and any(graph.recipe(p, axes.recipe[0]).needs_groups for p in axes.paradigms):
+        plan.warnings.append(
+            f"In training, the recipe '{axes.recipe[0]}' takes the classes as its groups. The "
+            "columns of --group are used only to test the models."
+        )
     _add_paradigms(plan, graph, axes)
     # The others need no rows for a tokenizer, so they train on those too. The rows that are held
     # out are carved first, and stay the same.

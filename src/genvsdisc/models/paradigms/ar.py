@@ -32,7 +32,7 @@ class Model(Causal):
     def _log_joint(self, batch: Batch) -> Tensor:
         losses = self.decoder.losses(batch)
         if self.recipe.prior == "uniform":
-            losses = losses * (batch.positions > 0).float()
+            losses = losses * (batch.positions[batch.where] > 0).float()
         return -sum_by_sequence(losses, batch)
 
     def classify(self, rows: Sequence[Row]) -> Floats:

@@ -16,7 +16,8 @@ COMPANIONS = {TPR: ["tpr_low", "tpr_high"], "auroc_rare": ["auroc_rare" + DEVIAT
 def attack_rows(results: pd.DataFrame) -> pd.DataFrame:
     """With `strongest`, which marks the attack of highest AUROC, and with the columns of DP."""
     rows = results[results["attack"].notna()].dropna(axis=1, how="all")
-    rows = rows.reindex(columns=[*dict.fromkeys([*rows, *EPSILONS, TPR, *COMPANIONS[TPR]])])
+    always = [*EPSILONS, TPR, *COMPANIONS[TPR], "likelihood"]  # even if they are empty
+    rows = rows.reindex(columns=list(dict.fromkeys([*rows, *always])))
     return rows.assign(strongest=is_best(rows, "auroc")).astype({"learned": bool, TPR: float})
 
 

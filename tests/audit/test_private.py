@@ -1,0 +1,73 @@
+import json
+import shlex
+
+import pytest
+import tiny_models
+from helpers import build, settings
+
+from genvsdisc import api
+from genvsdisc.audit.export import chosen, export
+from genvsdisc.audit.plan import audit_node
+from genvsdisc.cli import main
+from genvsdisc.data.generated import generate
+from genvsdisc.errors import UserError
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.store.folders import Store
+
+
+@pytest.fixture
+def file(tmp_path):
+    rows = generate("own", 2, 300).drop_duplicates("text")
+    rows.assign(text="zqzqzq " + rows["text"]).to_csv(tmp_path / "my rows.csv", index=False)
+    return tmp_path / "my rows.csv"
+
+
+def test_a_private_audit_has_only_private_models_and_says_what_is_promised(tmp_path, file):
+    tiny_models.saved(tmp_path / "encoder", "bert")
+    audit = {"epsilon": 2, "encoder": str(tmp_path / "encoder")}
+    values = {"own_datasets": {"mine": {"path": file}}, "audit": audit, "paradigms": "disc,ar"}
+    private = settings(results=tmp_path / "results", **values)
+    built = build(audit_node(Graph(private)), private)
+    found, store = json.loads((built / "audit.json").read_text()), Store(private.results)
+    assert set(found["stored"]) == set(found["privacy"]) == {"disc", "ar", "pretrained"}
+    assert all(1.9 < promise["epsilon_spent"] <= 2 for promise in found["privacy"].values())
+    page = (built / "audit.html").read_text()
+    assert "ε is for each model" in page
+    assert "does not cover the validation rows" in page
+    with pytest.raises(UserError, match="no model 'tfidf'"):
+        chosen(found, "tfidf")
+
+    for name, stored in found["stored"].items():
+        assert json.loads((store.root / stored["model"] / "manifest.json").read_text())["spec"][
+            "secret"
+        ]
+        export(found, name, store, tmp_path / name, private=True)
+        card = (tmp_path / name / "README.md").read_text()
+        assert "ε = 2" in card
+        assert found["digest"][:16] not in card
+        assert "zqzq" not in (tmp_path / name / "tokenizer.json").read_text()
+        assert len(api.load(tmp_path / name).predict(["ba be"])) == 1
+
+
+def test_a_leak_is_met_with_a_command_and_the_attack_that_knows_the_public_model(tmp_path, file):
+    tiny_models.saved(tmp_path / "gpt2", "gpt2")
+    leaky = settings(
+        results=tmp_path / "results",
+        own_datasets={"mine": {"path": file, "text": "text"}},
+        models={"own": {"pretrained": str(tmp_path / "gpt2"), "causal": True}},
+        sizes="own",
+        paradigms="ar",
+    )
+    node = audit_node(Graph(leaky))
+    attacks = json.loads((build(node.upstream["exam0"], leaky) / "attacks.json").read_text())
+    assert {"public_gain", "gbm_public"} < set(attacks["scorings"]["ar"]["attacks"])
+    words = ["genvsdisc", "audit", "my rows.csv", "--text=text", "--pretrained=gpt2"]
+    assert shlex.split(node.spec.command) == words
+
+
+@pytest.mark.parametrize("epsilon", ["0", "-1", "nan", "inf", "small", ""])
+def test_an_epsilon_that_promises_nothing_is_refused(file, epsilon, capsys, monkeypatch):
+    monkeypatch.chdir(file.parent)
+    assert main(["audit", file.name, f"--epsilon={epsilon}"]) == 2
+    assert "epsilon" in capsys.readouterr().err
+    assert list(file.parent.iterdir()) == [file]

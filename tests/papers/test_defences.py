@@ -1,0 +1,49 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from genvsdisc.metrics.intervals import Estimate
+from genvsdisc.papers.beyond.defences import privacy, question, strongest
+
+
+def change(effect, error=0.002):
+    return Estimate(effect, units=5, spread_error=error, row_error=0, least_margin=0)
+
+
+def test_the_strongest_attack_is_chosen_on_the_mean_over_seeds_and_across_scorings():
+    columns = ["paradigm", "attack", "seed", "auroc", strongest.TPR]
+    rows = [
+        *(("par", "lucky", seed, x, 0.3) for seed, x in enumerate([0.9, 0.5])),
+        *(("par_kpass", "steady", seed, x, 0.1) for seed, x in enumerate([0.8, 0.7])),
+        *(("disc", "lucky", seed, 0.6, np.nan) for seed in range(2)),
+    ]
+    same = {"dataset": "a", "size": "s", "n_train": "8", "recipe": "r", "learned": True}
+    models = strongest.by_model(
+        strongest.attack_rows(pd.DataFrame(rows, columns=columns).assign(**same))
+    )
+    assert list(models["paradigm"]) == ["par", "par", "disc", "disc"]
+    assert list(models["auroc"]) == [0.8, 0.7, 0.6, 0.6]
+    assert list(models[strongest.TPR][:2]) == [0.3, 0.3]
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "auroc", "expected"),
+    [
+        (change(-0.01), change(0.02), "yes"),
+        (change(0.1), change(-0.2), "yes"),
+        (change(0.0, 0.01), change(0.0), "inconclusive"),
+        (change(0.0), change(0.03), "inconclusive"),
+        (change(-0.027), change(0.0), "inconclusive"),  # a no at 5%, but not at 5% ÷ 4
+        (change(-0.04), change(-0.2), "no"),
+        (change(0.1), change(0.05), "no"),
+    ],
+)
+def test_the_open_question_is_answered_only_where_the_intervals_allow(accuracy, auroc, expected):
+    assert question.verdict(accuracy, auroc, settings=2) == expected
+
+
+def test_a_defence_beats_early_stopping_only_if_it_keeps_the_accuracy():
+    assert privacy.verdict(change(-0.01), change(-0.1)) == "beats it"
+    assert privacy.verdict(change(-0.1), change(-0.1)) == "a trade"
+    assert privacy.verdict(change(0, 0.05), change(-0.1)) == "leaks less"
+    assert privacy.verdict(change(0), change(0)) == "unclear"

@@ -1,0 +1,39 @@
+"""The studies of defences through Snakemake, CivilComments included, on generated rows."""
+
+import json
+
+import pandas as pd
+
+FEWER = {
+    "scratch": {
+        "recipes": {"par": [], "mlm": [], "diff": [], "disc": ["default", "dp1"], "ar": []}
+    },
+    "pretrained": {"recipes": {"ar": ["default", "prefix"], "mlm": []}},
+    "debiasing": {
+        "recipes": {
+            "disc": ["default", "last_layer"],
+            "ar": ["group_dro"],
+            "par": [],
+            "mlm": ["balanced"],
+        }
+    },
+}
+
+
+def test_the_frontier_and_its_tables(empty):
+    targets = ["defences", "tables/beyond/question.md"]
+    empty.run(*targets, defences=json.dumps(FEWER), seeds=0)
+    rows = pd.read_csv(empty.root / "tables/beyond/defences.csv")
+    chosen = rows[rows["strongest"]].set_index(["size", "paradigm", "recipe"])
+    assert chosen["auroc"].equals(rows.groupby(chosen.index.names)["auroc"].max()[chosen.index])
+    private = chosen.loc["small", "disc", "dp1"]
+    assert private["epsilon_audited"] <= private["epsilon"] == 1 < private["epsilon_ceiling"]
+
+    groups = pd.read_csv(empty.root / "tables/beyond/debiasing.csv")
+    assert set(groups["dataset"]) == {"toy", "sst2", "civil_comments"}
+    assert set(groups.query("dataset == 'civil_comments'")["recipe"]) == {
+        *("default", "last_layer", "group_dro", "balanced")
+    }
+    assert groups.query("dataset != 'toy'")["auroc"].notna().all()
+    assert b"meant to be judged on 5 seeds" in empty.read("tables/beyond/question.md")
+    assert empty.read("figures/beyond/frontier.pdf").count(b"/Type /Page ") == 3
