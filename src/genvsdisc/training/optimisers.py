@@ -65,6 +65,6 @@ def optimisers_of(model: Paradigm) -> dict[str, Optimizer]:
         {"params": [p for p in rest if p.ndim <= 1], "weight_decay": 0.0},
     ]
     adamw = AdamW(groups, lr=recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
-    if not inner:
+    if not (inner and recipe.muon_rate):
         return {"optimiser": adamw}
     return {"optimiser": adamw, "muon": Muon(inner, recipe.muon_rate, recipe.weight_decay)}

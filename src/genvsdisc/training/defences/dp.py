@@ -46,7 +46,8 @@ def epsilon_spent(sigma: float, rate: float, steps: int, delta: float) -> float:
 def uniforms(key: bytes, count: int) -> Floats:
     """In (0, 1). Unlike an ordinary generator's, some of them give no clue to the others."""
     words = np.frombuffer(hashlib.shake_256(key).digest(8 * count), "<u8")
-    return ((words >> 12) + 0.5) / 2**52
+    values: Floats = ((words >> 12) + 0.5) / 2**52
+    return values
 
 
 def add_noise(total: Tensor, deviation: float, key: bytes) -> None:
@@ -130,7 +131,7 @@ class Method(method.Method):
     def gradient(self, step: int) -> Tensor:
         key, rows = self.key(step), len(self.members)
         drawn = uniforms(key + b"batch", rows + self.canaries.count) < self.rate
-        batch = [self.members[index] for index in np.flatnonzero(drawn[:rows])]
+        batch = [self.members[index] for index in np.flatnonzero(drawn[:rows]).tolist()]
         total = clipped_sum(
             self.canaries.gradients(drawn[rows:]), self.dp.clip, self.sum_of(batch, key)
         )
