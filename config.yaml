@@ -266,9 +266,11 @@ scales:
     alternatives:
       <<: *alternatives
       equal_exposure: {all: {<<: *fixed, epochs: 4}}
-      dp8: {all: &quick_private {<<: *private, epochs: 4, learning_rate: 1.0e-2, muon_rate: null,
-                                 validations: null}}
-      dp1: {all: {<<: *quick_private, dp: *dp1}}
+      dp8:
+        all: &quick_private {<<: *private, batch_size: 512, epochs: 8, learning_rate: 2.0e-3,
+                             decay: linear, muon_rate: null}
+        disc: &private_disc {learning_rate: 2.0e-2, init_std: 0.1}
+      dp1: {all: {<<: *quick_private, dp: *dp1}, disc: *private_disc}
     defences:
       scratch: {grid: {datasets: *three, sizes: [large], n_train: [4096], seeds: [0, 1]},
                 recipes: {disc: *with_dp, ar: *with_dp}}

@@ -8,6 +8,7 @@ from helpers import build, settings
 from genvsdisc import api
 from genvsdisc.audit.export import chosen, export
 from genvsdisc.audit.plan import audit_node
+from genvsdisc.audit.private import on_card
 from genvsdisc.cli import main
 from genvsdisc.data.generated import generate
 from genvsdisc.errors import UserError
@@ -36,6 +37,10 @@ def test_a_private_audit_has_only_private_models_and_says_what_is_promised(tmp_p
     assert "does not cover the validation rows" in page
     with pytest.raises(UserError, match="no model 'tfidf'"):
         chosen(found, "tfidf")
+    refuted = {"privacy": {"ar": found["privacy"]["ar"] | {"epsilon_audited": 2.1}}}
+    with pytest.raises(UserError, match="exceeds the promised"):
+        chosen(found | refuted, "ar")
+    assert "δ = 1.5e-6" in on_card({"epsilon": 1, "delta": 1.43e-6})
 
     for name, stored in found["stored"].items():
         assert json.loads((store.root / stored["model"] / "manifest.json").read_text())["spec"][

@@ -40,6 +40,7 @@ def test_the_strongest_attack_is_chosen_on_the_mean_over_seeds_and_across_scorin
 )
 def test_the_open_question_is_answered_only_where_the_intervals_allow(accuracy, auroc, expected):
     assert question.verdict(accuracy, auroc, settings=2) == expected
+    assert question.verdict(accuracy, auroc, settings=2, learned=False) != "yes"
 
 
 def test_a_defence_beats_early_stopping_only_if_it_keeps_the_accuracy():

@@ -13,7 +13,7 @@ FEWER = {
         "recipes": {
             "disc": ["default", "last_layer"],
             "ar": ["group_dro"],
-            "par": [],
+            "par": ["default"],
             "mlm": ["balanced"],
         }
     },

@@ -21,6 +21,16 @@ def gain(view: View) -> Floats:
     return (view.at_label(outputs.logits) - outputs.public) / outputs.n_tokens
 
 
+def residual(view: View) -> Floats:
+    """Fine-tuning adds much the same to every text, as by learning where texts end. Per token that
+    is a term in 1 / length, which says nothing of membership, so its fit is taken away."""
+    assert view.outputs.n_tokens is not None
+    gains, inverse = gain(view), 1 / view.outputs.n_tokens
+    design = np.column_stack([np.ones_like(inverse), inverse])
+    left: Floats = gains - design @ np.linalg.lstsq(design, gains)[0]
+    return left
+
+
 def with_gbm(view: View) -> Floats:
     outputs = view.outputs
     columns = (

@@ -54,6 +54,8 @@ _REGISTERED = (
     # Attacks that compare a fine-tuned model with the public one that it started from.
     Attack("public_gain", "Gain over the public model", "public:gain", "logits",
            "public", in_attack_command=False),
+    Attack("public_residual", "Gain, allowing for length", "public:residual", "logits",
+           "public", needs_likelihoods=True, in_attack_command=False),
     Attack("gbm_public", "GBM-public", "public:with_gbm", "logits",
            "public", learned=True, in_attack_command=False),
     # Attacks that compare the model with reference models.

@@ -18,6 +18,7 @@ from genvsdisc.audit.summary import attacks_of, groups_of, models_of
 from genvsdisc.data import attributes
 from genvsdisc.data.roles import member_ids
 from genvsdisc.metrics.controls import blind_failures, shuffled_failures
+from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.store.folders import Task
 
@@ -97,12 +98,16 @@ def run(spec: AuditSpec, task: Task) -> None:
     examined = [_examined(spec, task, index, labels) for index in range(len(spec.entries))]
     models, attacks = models_of(examined), attacks_of(examined)
     passed = not (shuffled_failures(attacks) or blind_failures(attacks))
-    defence = "" if spec.epsilon else to_try(spec.command)
-    choice, advice = recommend(models, classes=len(labels), controls_pass=passed, defence=defence)
-    promises, broken = _promises(spec, task), []
+    promises = _promises(spec, task)
+    broken, defence = private.broken(promises), "" if spec.epsilon else to_try(spec.command)
+    sound = models[[PARADIGM_OF.get(name, name) not in broken for name in models.index]]
+    choice, advice = None, ["Ship none of these: no model's promise of privacy held."]
+    if len(sound):
+        choice, advice = recommend(
+            sound, classes=len(labels), controls_pass=passed, defence=defence
+        )
     if spec.epsilon:
         advice += private.remarks(promises, choice)
-        broken = private.warnings(promises)
     fates = _fates(spec, task, examined)
     write_csv(fates.assign(id=details["ids"])[["id", *fates]], task.output / "rows.csv")
     seeds = attacks["seed"].nunique()
@@ -110,7 +115,7 @@ def run(spec: AuditSpec, task: Task) -> None:
         title="Which classifier for this data?",
         source=spec.source,
         digest=spec.digest,
-        warnings=[*broken, *spec.warnings],
+        warnings=[*map(private.refusal, broken), *spec.warnings],
         notes=[*_on_rows(fates, choice, details), *spec.notes, f"Seeds: {seeds}."],
         labels=labels,
         ids=details["ids"],

@@ -53,11 +53,11 @@ def private(settings: Settings, source: FileSource) -> Budget:
     most = 0 if settings.scale == "paper" else PRIVATE_ROWS
     rows = min(_rows(settings, source), most or source.rows)
     batch = min(1024, max(BATCH, rows // PRIVATE_BATCHES))
-    own = {"learning_rate": 1e-3, "batch_size": batch, "epochs": EPOCHS, "warmup_steps": 0}
-    last = {"ema": 0, "keep": "last", "validations": 1}
+    own = {"learning_rate": 5e-3, "batch_size": batch, "epochs": EPOCHS, "warmup_steps": 0}
+    last = {"ema": 0, "keep": "last", "validations": 1, "lora": True}
     dp = {"epsilon": settings.audit.epsilon, "canaries": 2000}
     limit = f", on at most {most:,} rows" if most else ""
-    rule = f"for {EPOCHS} epochs in batches of about {batch} rows{limit}."
+    rule = f"with LoRA, for {EPOCHS} epochs in batches of about {batch} rows{limit}."
     return Budget(Recipe.model_validate(SHARED | own | last | {"dp": dp}), most, rule)
 
 

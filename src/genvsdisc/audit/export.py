@@ -10,7 +10,7 @@ from typing import Any
 from genvsdisc import __version__
 from genvsdisc.audit.advice import listed
 from genvsdisc.audit.names import BASELINES, MODELS, label
-from genvsdisc.audit.private import on_card
+from genvsdisc.audit.private import broken, on_card, refusal
 from genvsdisc.classifiers import base, linear
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.models.registry import PARADIGM_OF
@@ -29,6 +29,8 @@ def chosen(audit: dict[str, Any], wanted: str | None) -> str:
         )
     if name not in audit["stored"]:
         raise UserError(f"This audit has no model '{name}'. {suggest(name, audit['stored'])}")
+    if name in broken(audit.get("privacy", {})):
+        raise UserError(refusal(name))
     return name
 
 

@@ -98,7 +98,7 @@ def _add_paradigms(plan: Plan, graph: Graph, axes: Axes) -> None:
         f"their steps can cover {LEAST_EPOCHS} times. The other models set no such rows aside."
     )
     if settings.audit.epsilon:
-        rows = "Their tokenizer is public, and they take no more rows than without privacy."
+        rows = "Their tokenizer is public, so they set no rows aside for it."
     plan.notes.append(
         f"{listed}: {size.layers} × {size.width} (layers × width), {origin}, at {settings.scale} "
         f"scale. {rows}"

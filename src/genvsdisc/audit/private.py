@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from decimal import ROUND_CEILING, Context
 from pathlib import Path
 
 from genvsdisc.audit.names import label
@@ -11,6 +12,10 @@ from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 FIELDS = ("epsilon", "epsilon_spent", "delta", "epsilon_audited", "epsilon_ceiling")
 Promise = Mapping[str, float]  # by those names
+COVERS = (
+    "That bounds what the weights reveal of any one training row's text and label. The names of "
+    "the classes, the number of rows and their split by position count as public."
+)
 
 
 def settings_for(settings: Settings) -> Settings:
@@ -44,6 +49,11 @@ def command(own: OwnDataset, settings: Settings) -> str:
     return shlex.join([*words, *(f"--{flag}={value}" for flag, value in flags if value)])
 
 
+def _delta(value: float) -> str:
+    """To two digits. It is rounded up, since a smaller one would promise too much."""
+    return f"{Context(2, ROUND_CEILING).create_decimal(repr(value)):.1e}"
+
+
 def remarks(promises: Mapping[str, Promise], choice: str | None) -> list[str]:
     name = choice or next(iter(promises))
     promise, found = promises[name], ""
@@ -55,25 +65,29 @@ def remarks(promises: Mapping[str, Promise], choice: str | None) -> list[str]:
         )
     return [
         f"Every model here was trained with DP-SGD, at ε = {promise['epsilon']:g} and δ ≤ "
-        f"{max(each['delta'] for each in promises.values()):.1g} for each training row.{found}",
+        f"{_delta(max(each['delta'] for each in promises.values()))}. {COVERS}{found}",
         "That ε is for each model: if you release several, or train again and release both, their "
         "budgets add up. It does not cover the validation rows, the held-out rows, or this "
         "audit's own figures, files and recommendation. Keep those as private as the data.",
     ]
 
 
-def warnings(promises: Mapping[str, Promise]) -> list[str]:
-    return [
-        f"The audited ε of {label(name)} exceeds the promised one. Do not release that model."
-        for name, promise in promises.items()
-        if promise.get("epsilon_audited", 0) > promise["epsilon"]
-    ]
+def broken(promises: Mapping[str, Promise]) -> list[str]:
+    """The models whose canaries refute their epsilon."""
+    return [name for name, x in promises.items() if x.get("epsilon_audited", 0) > x["epsilon"]]
+
+
+def refusal(name: str) -> str:
+    return (
+        f"The audited ε of {label(name)} exceeds the promised one, so it is neither recommended "
+        "nor exported. Chance does that to at most 1 sound run in 20. Train again with another "
+        "seed (--config seeds=1), and report it as a fault if it recurs."
+    )
 
 
 def on_card(promise: Promise) -> str:
     return (
-        f"It was trained with DP-SGD, at ε = {promise['epsilon']:g} and δ = {promise['delta']:.1g} "
-        "for each training row. That covers this model's weights. It does not cover the validation "
-        "rows, the names of the classes, or the figures on this card: remove the card before you "
-        "publish the model."
+        f"It was trained with DP-SGD, at ε = {promise['epsilon']:g} and δ = "
+        f"{_delta(promise['delta'])}. {COVERS} It does not cover the validation rows, or the "
+        "figures on this card: remove the card before you publish the model."
     )

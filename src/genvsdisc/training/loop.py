@@ -132,9 +132,8 @@ def _validate(method: Method, rows: Sequence[Row], per_epoch: int) -> None:
         "val_f1": result.f1,
     }
     if model.recipe.keep == "val_loss":
-        entry["val_loss"] = mean_loss(
-            model, rows, method.stream(VALIDATION)
-        )  # the same noise each time
+        same_noise = method.stream(VALIDATION)
+        entry["val_loss"] = mean_loss(model, rows, same_noise)
         _require_finite(entry["val_loss"], progress.step)
     if model.recipe.keep == "val_worst_group":
         right = labels == predictions

@@ -12,6 +12,9 @@ from safetensors.torch import load_file
 from sklearn.metrics import roc_auc_score
 from transformers import GPT2LMHeadModel
 
+from genvsdisc.attacks import public
+from genvsdisc.attacks.assess import PAPER_SETTINGS
+from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.bench.stock import stock_copy
 from genvsdisc.data import tokens
 from genvsdisc.errors import UserError
@@ -62,29 +65,39 @@ def test_the_gain_is_over_the_stock_public_model_and_finds_the_members(tmp_path)
     node = Graph(chosen).attack(cell(size="own", suite="public"))
     report = json.loads((build(node, chosen) / "attacks.json").read_text())["scorings"]["ar"]
     folders = {role: chosen.results / upstream.folder for role, upstream in node.upstream.items()}
-    public = pd.read_parquet(folders["public"] / "public.parquet").set_index("id")["ar"]
+    before = pd.read_parquet(folders["public"] / "public.parquet").set_index("id")["ar"]
     tuned = pd.read_parquet(folders["logits"] / "ar.parquet")
     at_label = tuned.filter(like="logit_").to_numpy()[tuned.index, tuned["label"]]
-    gain = (at_label - public[tuned["id"]].to_numpy()) / tuned["n_tokens"]
+    gain = (at_label - before[tuned["id"]].to_numpy()) / tuned["n_tokens"]
     auroc = report["attacks"]["public_gain"]["auroc"]
     assert auroc == pytest.approx(roc_auc_score(tuned["member"], gain))
     assert auroc > 0.6
 
     # Our framing adds a label token and a few words to the vocabulary, so the match is not exact.
     corpus = tokens.load(chosen.results / node.upstream["public"].upstream["tokens"].folder)
-    texts = [torch.tensor([[256, *row.tokens, 256]]) for row in corpus.rows(public.index)]
+    texts = [torch.tensor([[256, *row.tokens, 256]]) for row in corpus.rows(before.index)]
     theirs = [-stock(ids, labels=ids).loss.item() * (ids.shape[1] - 1) for ids in texts]
-    assert np.corrcoef(theirs, public)[0, 1] > 0.95
+    assert np.corrcoef(theirs, before)[0, 1] > 0.95
+
+
+def test_a_gain_that_every_text_shares_does_not_hide_the_members():
+    rng, member = np.random.default_rng(0), np.arange(200) < 100
+    lengths, label = rng.integers(3, 40, 200), np.zeros(200, int)
+    logits = np.column_stack([10 + 0.2 * member * lengths, np.zeros(200)])
+    outputs = Outputs(member, label, logits, label, lengths, public=np.zeros(200))
+    view = View(outputs, PAPER_SETTINGS)
+    assert roc_auc_score(member, public.gain(view)) < 0.8
+    assert roc_auc_score(member, public.residual(view)) > 0.99
 
 
 def test_recipes_share_one_public_model_and_a_classifier_has_none(tmp_path):
     graph = Graph(fine_tuned(tmp_path, "gpt2")[1])
 
-    def public(**changes):
+    def known(**changes):
         return graph.attack(cell(size="own", suite="strongest", **changes)).upstream.get("public")
 
-    assert public().key == public(recipe="dp8").key == public(recipe="one_epoch").key
-    assert public(paradigm="disc") is None
+    assert known().key == known(recipe="dp8").key == known(recipe="one_epoch").key
+    assert known(paradigm="disc") is None
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 
 from genvsdisc.metrics.controls import MODEL_COLUMNS, control_notes, is_weak
 from genvsdisc.metrics.groups import wilson
+from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.papers.beyond.defences import debiasing, privacy, strongest
 from genvsdisc.plotting import style
 from genvsdisc.plotting.drawing import Drawing
@@ -104,7 +105,8 @@ def figure(results: pd.DataFrame) -> Drawing:
     grouped = pd.Series(False, results.index)
     if "groups" in results:  # the attacks on these models belong to the study of shortcuts
         keys = [*MODEL_COLUMNS, "recipe", *results.filter(["correlation"])]
-        grouped = results.groupby(keys, dropna=False)["groups"].transform("count") > 0
+        trained = results.assign(paradigm=results["paradigm"].replace(PARADIGM_OF))
+        grouped = trained.groupby(keys, dropna=False)["groups"].transform("count") > 0
     others = results[~grouped & results["attack"].notna()]
     pages = [
         _privacy(strongest.attack_rows(part))

@@ -1,12 +1,13 @@
 """On few rows, is a generative model as accurate as an encoder, and does it leak no more?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from genvsdisc.data.catalogue import SAME_SENTENCES
 from genvsdisc.metrics.controls import control_notes, is_weak
-from genvsdisc.metrics.intervals import RISK, Estimate, paired_change
+from genvsdisc.metrics.intervals import RISK, UNSEEN_ROWS, Estimate, paired_change
 from genvsdisc.papers.beyond.defences import strongest
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import WEAK_NOTE, mark_if_weak, mean
@@ -18,10 +19,11 @@ LEAST_SEEDS = 5
 PAIRED_ON = ["dataset", "size", "n_train", "seed"]
 
 
-def verdict(accuracy: Estimate, auroc: Estimate, settings: int) -> str:
+def verdict(accuracy: Estimate, auroc: Estimate, settings: int, *, learned: bool = True) -> str:
     """A yes needs every setting's yes, so each may take the whole risk. One no is enough for a no,
-    so the settings and the two measures divide it."""
-    if accuracy.interval()[0] > -MOST_LOSS and auroc.interval()[1] < MOST_RISE:
+    so the settings and the two measures divide it. A model that has not learned has nothing to
+    leak and is easy to match, so it allows no yes."""
+    if learned and accuracy.interval()[0] > -MOST_LOSS and auroc.interval()[1] < MOST_RISE:
         return "yes"
     risk = RISK / (2 * settings)
     if accuracy.effect + accuracy.margin(risk) < -MOST_LOSS:
@@ -51,6 +53,9 @@ def table(results: pd.DataFrame, searched_on: Sequence[str]) -> Drawing:
         accuracy, auroc = (
             paired_change(generative, encoder, PAIRED_ON, value) for value in ("accuracy", "auroc")
         )
+        # Each seed draws its own members, so those of all seeds limit how well the AUROC is known.
+        known_from = min(encoder["n_members"].sum(), encoder["n_nonmembers"].min())
+        auroc = replace(auroc, least_margin=UNSEEN_ROWS / known_from)
         rows.append(
             [
                 f"{style.title(dataset)}, {style.training_rows(n_train)}",
@@ -58,7 +63,7 @@ def table(results: pd.DataFrame, searched_on: Sequence[str]) -> Drawing:
                 accuracy.text(),
                 " / ".join(mean(x["auroc"]) for x in (encoder, generative)),
                 auroc.text(),
-                verdict(accuracy, auroc, len(settings)),
+                verdict(accuracy, auroc, len(settings), learned=not is_weak(part).any()),
             ]
         )
     found = {row[-1] for row in rows}
@@ -70,7 +75,8 @@ def table(results: pd.DataFrame, searched_on: Sequence[str]) -> Drawing:
     notes = [
         f"Cells give encoder / generative, as means over {style.seeds(models)}. A difference is "
         "paired by seed and row, with its 95% interval. Yes needs every line to rule out a loss of "
-        f"{MOST_LOSS} in accuracy and a rise of {MOST_RISE} in AUROC. No needs one line to show "
+        f"{MOST_LOSS} in accuracy and a rise of {MOST_RISE} in AUROC, with models that have "
+        "learned. No needs one line to show "
         f"either, at a risk of 5% divided among {2 * len(settings)} tests.",
         f"Both recipes were chosen on {', '.join(map(style.title, searched_on))}.",
         strongest.note(attacks),
