@@ -135,6 +135,7 @@ scales:
       prefix: {ar: {prefix: true, learning_rate: 3.0e-3, dropout: 0}}
       lora: {all: {lora: true, learning_rate: 5.0e-4}}
       hybrid: {mlm: {label_weight: 10}, par: {label_weight: 30}}
+      hybrid_lora: {mlm: {label_weight: 10, lora: true, learning_rate: 1.0e-3}}
       balanced: {all: {balanced: true, keep: val_worst_group}}
       group_dro: {all: {group_dro: true, keep: val_worst_group}}
       last_layer: {disc: {last_layer: true}}
@@ -146,8 +147,8 @@ scales:
                   mlm: *with_dp, diff: *with_dp}
       pretrained: &few_rows
         grid: {datasets: *three, sizes: [pretrained], n_train: [64, 256], seeds: [0, 1, 2, 3, 4]}
-        recipes: {disc: [default], ar: [default, one_epoch, prefix, lora],
-                  mlm: [default, one_epoch, hybrid]}
+        recipes: {disc: [default, lora], ar: [default, one_epoch, prefix, lora],
+                  mlm: [default, one_epoch, hybrid, hybrid_lora]}
         roles: &few_roles {seed: 0, nonmember: 1000, validation: 800, population: 0, tokenizer: 0,
                            max_validation: 64}
         max_length: 128
@@ -161,8 +162,8 @@ scales:
         grid: {datasets: &unseen [emotion, multiclass_sentiment], sizes: [pretrained],
                n_train: [64, 256], seeds: [0, 1, 2, 3, 4]}
         searched_on: [sst2, ag_news]
-        encoder: {paradigm: disc, recipe: default}
-        generative: {paradigm: mlm, recipe: hybrid}
+        encoder: {paradigm: disc, recipe: lora}
+        generative: {paradigm: mlm, recipe: hybrid_lora}
       debiasing: &debiasing
         grid: {datasets: [sst2, civil_comments], sizes: [medium], n_train: [full], seeds: [0, 1, 2]}
         recipes: {disc: [default, balanced, group_dro, last_layer],
@@ -281,7 +282,7 @@ scales:
         max_length: 48
       question:
         <<: *question
-        grid: {datasets: *unseen, sizes: [distilled], n_train: [64], seeds: [0, 1, 2, 3, 4]}
+        grid: {datasets: *unseen, sizes: [distilled], n_train: [64, 256], seeds: [0, 1, 2, 3, 4]}
       debiasing:
         <<: *debiasing
         grid: {datasets: [rotten_tomatoes], sizes: [large], n_train: [full], seeds: [0, 1]}

@@ -2,12 +2,12 @@
 scale: quick
 datasets: [sst2, ag_news]
 sizes: distilled
+seeds: 0
 recipes:
   by_loss: {disc: {keep: val_loss}}
   fast: {disc: {learning_rate: 1.0e-4, epochs: 4, decay: linear}}
   slow: {disc: {learning_rate: 3.0e-5, epochs: 8, validations: 8}}
   fast_lora: {disc: {lora: true, learning_rate: 2.0e-3}}
-  hybrid_lora: {mlm: {label_weight: 10, lora: true, learning_rate: 1.0e-3}}
   hybrid_short: {mlm: {label_weight: 10, learning_rate: 3.0e-5, epochs: 3}}
 defences:
   pretrained:

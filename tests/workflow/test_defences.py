@@ -8,7 +8,7 @@ FEWER = {
     "scratch": {
         "recipes": {"par": [], "mlm": [], "diff": [], "disc": ["default", "dp1"], "ar": []}
     },
-    "pretrained": {"recipes": {"ar": ["default", "prefix"], "mlm": []}},
+    "pretrained": {"recipes": {"disc": [], "ar": ["default", "prefix"], "mlm": []}},
     "debiasing": {
         "recipes": {
             "disc": ["default", "last_layer"],
