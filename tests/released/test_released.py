@@ -20,6 +20,7 @@ from genvsdisc import config
 from genvsdisc.cli import main
 from genvsdisc.config.project import project_dir
 from genvsdisc.errors import Unavailable
+from genvsdisc.papers.beyond.paper import DEFENCES
 from genvsdisc.papers.registry import ARTEFACTS
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.planning.machine import Machine
@@ -30,6 +31,7 @@ from genvsdisc.store.keys import walk
 RELEASE = Path(__file__).with_name("bb371da")
 # These need models that the release never trained.
 ADDED_SINCE = ("figures/survey", "tables/survey", "tables/beyond/label_weight")
+ADDED_SINCE |= {artefact.name for artefact in DEFENCES}
 
 
 def released_settings(**overrides):
@@ -95,9 +97,10 @@ def test_a_released_model_is_found_whole_and_gives_its_logits_again(paradigm, tm
 @pytest.mark.parametrize("scale", ["smoke", "quick", "paper"])
 def test_defaults_1_are_the_released_values(scale):
     released = config.resolve([config.read_file(RELEASE / "config.yaml"), {"scale": scale}])
-    added = {"survey", "alternatives", "revisions"}
+    added = {"survey", "alternatives", "revisions", "defences"}
     ours = settings(scale=scale, defaults=1)
     assert set(ours.revisions.values()) == {"main"}  # which the release took if none was named
+    ours = ours.model_copy(update={"models": {size: ours.models[size] for size in released.models}})
     assert ours.model_dump(exclude=added) == released.model_dump(exclude=added)
 
 

@@ -29,8 +29,9 @@ def test_each_paradigm_learns_an_easy_task(name):
 def test_gradients_are_clipped_as_torch_clips_them(clip_norm):
     ours, plain = (tiny_model("disc", clip_norm=clip_norm, dropout=0) for _ in range(2))
     plain.load_state_dict(ours.state_dict())
-    step(Method(State(ours), MEMBERS[:8], seed=0), rate=1e-3)
-    backward(plain, MEMBERS[:8], np.random.default_rng(0), bf16=False)
+    method = Method(State(ours), MEMBERS[:8], seed=0)
+    step(method, rate=1e-3)
+    backward(plain, method.batch(0), np.random.default_rng(0), bf16=False)
     norm = torch.nn.utils.clip_grad_norm_(plain.parameters(), clip_norm)
     assert 1e-3 < norm < 1e3
     gradients = ([p.grad for p in model.parameters()] for model in (ours, plain))

@@ -92,7 +92,7 @@ def test_the_gpus_packing_gives_the_same_loss_and_gradients(name, monkeypatch):
 
     rows, found = random_rows((29, 16, 9, 5, 2, 0, 1, 28, 3)), []
     for device in (torch.device("cpu"), Device("cpu")):
-        monkeypatch.setattr(loop, "pack_all", lambda runs, _, d=device: packing.pack_all(runs, d))
+        monkeypatch.setattr(method, "pack_all", lambda runs, _, d=device: packing.pack_all(runs, d))
         model = random_model(name)
         loss = method.backward(model, rows, np.random.default_rng(0), bf16=False)
         found.append([loss, *(p.grad for p in model.parameters())])

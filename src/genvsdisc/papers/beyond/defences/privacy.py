@@ -3,7 +3,7 @@
 import pandas as pd
 
 from genvsdisc.attacks.registry import ATTACKS
-from genvsdisc.metrics.controls import MODEL_COLUMNS, control_notes
+from genvsdisc.metrics.controls import MODEL_COLUMNS, control_notes, is_weak
 from genvsdisc.metrics.intervals import Estimate, paired_change
 from genvsdisc.papers.beyond.defences import strongest
 from genvsdisc.plotting import style
@@ -43,7 +43,9 @@ def _beside_early_stopping(models: pd.DataFrame, same_paradigm: pd.DataFrame) ->
     accuracy, auroc = (
         paired_change(models, baseline, MODEL_COLUMNS, value) for value in ("accuracy", "auroc")
     )
-    return [nearest, accuracy.text(), auroc.text(), verdict(accuracy, auroc)]
+    # A model that has learned nothing leaks nothing, and that is no merit.
+    judged = "has not learned" if is_weak(models).mean() >= 0.5 else verdict(accuracy, auroc)
+    return [nearest, accuracy.text(), auroc.text(), judged]
 
 
 def _audited(models: pd.DataFrame) -> str:
@@ -92,7 +94,8 @@ def table(results: pd.DataFrame) -> Drawing:
         f"Early stopping is {' or '.join(EARLY_STOPPING)}. Each defence stands beside the one that "
         "is nearer in accuracy, paired by data set, seed and row, with 95% intervals. It beats "
         f"that if it leaks less, and a loss of {ACCURACY_TOLERANCE} in accuracy is ruled out. In a "
-        "trade, one gets better and the other worse.",
+        "trade, one gets better and the other worse. There is no verdict if half or more of "
+        "the models have not learned.",
     ]
     if models["epsilon_audited"].notna().any():
         notes.append(
