@@ -59,8 +59,8 @@ def remarks(promises: Mapping[str, Promise], choice: str | None) -> list[str]:
     promise, found = promises[name], ""
     if "epsilon_audited" in promise:
         found = (
-            f" Canaries show that the ε of {label(name)} is at least "
-            f"{promise['epsilon_audited']:.2f}; they could have shown up to "
+            f" As a check, an attack with canaries gave the ε of {label(name)} a lower bound of "
+            f"{promise['epsilon_audited']:.2f}; the most that it could give is "
             f"{promise['epsilon_ceiling']:.1f}."
         )
     return [

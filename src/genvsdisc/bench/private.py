@@ -14,8 +14,8 @@ from opacus import GradSampleModule
 from opacus.optimizers import DPOptimizer
 
 from genvsdisc.bench import trials
-from genvsdisc.bench.stock import STOCK_MODELS, Baseline
-from genvsdisc.bench.suite import POOL, TURNS, in_subprocess
+from genvsdisc.bench.stock import Baseline
+from genvsdisc.bench.suite import POOL, in_subprocess
 from genvsdisc.bench.texts import Texts
 from genvsdisc.config.axes import Axes
 from genvsdisc.config.settings import PRIVATE_RECIPE, Settings
@@ -26,6 +26,8 @@ from genvsdisc.pipeline.planning.graph import select
 from genvsdisc.training import device as devices
 
 IMPLEMENTATIONS = ("plain", "private", "opacus")
+OPACUS_RUNS = ("disc", "ar", "par")  # it fails on BERT's masked head, and diff has no stock model
+TURNS = 3
 
 
 def _with_positions(_: Any, args: Any, inputs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -92,8 +94,8 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
         trial = trials.Trial(
             "train", name, shape, recipe, vocabulary, rows, rows, settings.batch_tokens, bf16
         )
-        has_stock = name in STOCK_MODELS and not shape.causal
-        tried = [x for x in IMPLEMENTATIONS if has_stock or x != "opacus"]
+        with_opacus = name in OPACUS_RUNS and not shape.causal
+        tried = [x for x in IMPLEMENTATIONS if with_opacus or x != "opacus"]
         turns = [
             {x: in_subprocess(time_step, trial, x, setup)["seconds"] for x in tried}
             for _ in range(TURNS)

@@ -35,7 +35,7 @@ TURNS = 5  # each implementation gets this many turns, or fewer if its turns ove
 def in_subprocess(function: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
     """Calls `function` in a new process, so that earlier work does not count in its peak memory."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([trials.__name__])  # imported once; it starts no threads
+    context.set_forkserver_preload([function.__module__])  # imported once; it starts no threads
     try:
         with ProcessPoolExecutor(1, context) as pool:
             return pool.submit(function, *arguments).result()

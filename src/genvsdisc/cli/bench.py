@@ -19,7 +19,7 @@ def run(args: Namespace) -> int:
     settings = config.load(project_dir(), {"scale": "paper"}, *layers_of(args))
     if args.private:
         report = pkgutil.resolve_name(PRIVATE)(settings, args.seconds, say)
-        note = "Opacus runs a stock model on padded batches. A dash: there is no stock model."
+        note = "Opacus runs a stock model on padded batches. A dash: it cannot run this one."
         show(args, report, [_private_table(report).markdown([note, *report["notes"]]).rstrip()])
         return 0
     report = pkgutil.resolve_name(SUITE)(settings, args.seconds, say, not args.no_compile)
