@@ -30,18 +30,18 @@ TPR: Measure = (strongest.TPR, "tpr_low", "tpr_high")
 WORST: Measure = (debiasing.WORST, "worst_group_low", "worst_group_high")
 
 
-def _page(models: pd.DataFrame, rows: int, columns: int) -> tuple[Figure, dict[str, str]]:
-    """An empty figure with its legend, and each recipe's marker."""
-    markers = dict(zip(models["recipe"].unique(), cycle(MARKERS)))
+def _page(models: pd.DataFrame, rows: int, columns: int, markers: Mapping[str, str]) -> Figure:
+    """An empty figure with its legend. `markers` has each recipe's, the same on every page."""
     fig = Figure(figsize=(max(7, 2.8 * columns), 1.4 + 2.3 * rows), layout="constrained")
     fig.subplots(rows, columns, sharex="col", sharey="row", squeeze=False)
     looks = [style.LOOKS[name] for name in models["paradigm"].unique()]
+    recipes = models["recipe"].unique()
     handles = [
         *(Patch(color=look.colour, label=look.label) for look in looks),
-        *(Line2D([], [], c="0.3", ls="", marker=m, label=name) for name, m in markers.items()),
+        *(Line2D([], [], c="0.3", ls="", marker=markers[name], label=name) for name in recipes),
     ]
-    style.legend(fig, handles, style.size_and_rows(models), columns=min(len(handles), 8))
-    return fig, markers
+    style.legend(fig, handles, style.size_and_rows(models), columns=min(len(handles), 5))
+    return fig
 
 
 def _points(
@@ -59,10 +59,10 @@ def _points(
         axes.plot(x, y, marker=markers[str(recipe)], mec=colour, mfc=fill, ms=5.5, zorder=3)
 
 
-def _privacy(rows: pd.DataFrame) -> Drawing:
+def _privacy(rows: pd.DataFrame, markers: Mapping[str, str]) -> Drawing:
     models = strongest.by_model(rows)
     datasets = models.groupby("dataset", sort=False)
-    fig, markers = _page(models, 2, len(datasets))
+    fig = _page(models, 2, len(datasets), markers)
     upper, lower = fig.axes[: len(datasets)], fig.axes[len(datasets) :]
     for (dataset, part), top, bottom in zip(datasets, upper, lower, strict=True):
         for axes, measure, chance in ((top, AUROC, 0.5), (bottom, TPR, 0.01)):
@@ -87,9 +87,9 @@ def _privacy(rows: pd.DataFrame) -> Drawing:
     return Drawing(fig, models, notes, warnings=privacy.epsilon_warnings(models))
 
 
-def _worst_groups(models: pd.DataFrame) -> Drawing:
+def _worst_groups(models: pd.DataFrame, markers: Mapping[str, str]) -> Drawing:
     panels = models.groupby(["dataset", "groups"], sort=False)
-    fig, markers = _page(models, 1, len(panels))
+    fig = _page(models, 1, len(panels), markers)
     for (_, part), axes in zip(panels, fig.axes, strict=True):
         _points(axes, part, WORST, "n_test", markers)
         axes.set(title=debiasing.heading(part), xlabel="Accuracy")
@@ -108,12 +108,13 @@ def figure(results: pd.DataFrame) -> Drawing:
         trained = results.assign(paradigm=results["paradigm"].replace(PARADIGM_OF))
         grouped = trained.groupby(keys, dropna=False)["groups"].transform("count") > 0
     others = results[~grouped & results["attack"].notna()]
+    markers = dict(zip(results["recipe"].unique(), cycle(MARKERS)))
     pages = [
-        _privacy(strongest.attack_rows(part))
+        _privacy(strongest.attack_rows(part), markers)
         for _, part in others.groupby(["size", "n_train"], sort=False)
     ]
     if grouped.any():
         studied = debiasing.text_models(results[grouped]).groupby(["size", "n_train"], sort=False)
-        pages += [_worst_groups(part) for _, part in studied]
+        pages += [_worst_groups(part, markers) for _, part in studied]
     data = pd.concat([page.data for page in pages], ignore_index=True)
     return replace(pages[0], data=data, more_figures=pages[1:])
