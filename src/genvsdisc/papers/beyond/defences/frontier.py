@@ -18,7 +18,7 @@ from genvsdisc.papers.beyond.defences import debiasing, privacy, strongest
 from genvsdisc.plotting import style
 from genvsdisc.plotting.drawing import Drawing
 
-MARKERS = "osD^vP<>Xph*"
+MARKERS = "osD^vP<>X*dp"
 READING = (
     "A marker is the mean over {}, and a dot is one seed. Bars are the mean of the seeds' 95% "
     "intervals, for the rows that were drawn. Hollow marker: one of its models does no better than "
