@@ -37,8 +37,8 @@ class Canaries:
     def gradients(self, drawn: Bools) -> Iterator[Tensor]:
         """Those of the canaries that are in the data, and were drawn for this batch."""
         for index in np.flatnonzero(drawn & self.included):
-            spike = torch.zeros(self.size, device=self.device)
-            spike[self.places[index]] = HEIGHT * self.clip * self.signs[index]
+            spike = torch.zeros(1, self.size, device=self.device)
+            spike[0, self.places[index]] = HEIGHT * self.clip * self.signs[index]
             yield spike
 
     def observe(self, noisy: Tensor) -> None:

@@ -4,6 +4,8 @@ A layer's gradient is a sum over the rows of its input. For a linear layer with 
 gradients d, it is the sum of the outer products d[r] x[r]. A packed batch keeps each example's rows
 together, so summing over those alone gives that example's gradient. A parameter that is used twice,
 as the embeddings are by the head, gets the sum of both uses.
+
+Gradients are formed for a block of E examples at a time, so memory does not grow with the batch.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,6 +13,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import accumulate
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -23,6 +26,7 @@ from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.training.method import precision
 
 KINDS = {nn.Linear: "linear", Conv1D: "conv", nn.Embedding: "lookup", nn.LayerNorm: "norm"}
+BLOCK = 2**22  # values in a block of gradients, unless one example has more
 
 
 @dataclass
@@ -35,19 +39,31 @@ class Use:
     x: Tensor  # (R, inputs), or (R,) for a lookup
     output: Tensor
 
-    def add_gradient(self, x: Tensor, d: Tensor, into: dict[Tensor, Tensor]) -> None:
-        """For some of the rows: their inputs, and the gradients at their outputs."""
+    def add_gradients(self, x: Tensor, d: Tensor, into: dict[Tensor, Tensor]) -> None:
+        """The inputs x, and the gradients d at the outputs, are (E, L, ...). Padding has d = 0."""
+        examples, outputs = len(d), d.shape[2]
+        weight = into[self.weight][:examples]
         # Diffusion's head leaves out the last row of both its parameters.
         if self.kind == "linear":
-            into[self.weight][: d.shape[1]].addmm_(d.T, x)
+            weight[:, :outputs].baddbmm_(d.mT, x)
         elif self.kind == "conv":
-            into[self.weight].addmm_(x.T, d)
+            weight.baddbmm_(x.mT, d)
         elif self.kind == "lookup":
-            into[self.weight].index_add_(0, x, d)
+            weight.scatter_add_(1, x[..., None].expand_as(d), d)
         else:
-            into[self.weight].add_((d * x).sum(0))
+            weight.add_((d * x).sum(1))
         if self.bias is not None:
-            into[self.bias][: d.shape[1]].add_(d.sum(0))
+            into[self.bias][:examples, :outputs].add_(d.sum(1))
+
+
+def _padded_rows(bounds: Sequence[int], device: torch.device) -> tuple[Tensor, Tensor]:
+    """Example i has the rows from bounds[i] to bounds[i + 1]. Gives their numbers (E, L), padded
+    with 0, and a mask (E, L, 1) of the real ones."""
+    ends = np.array(bounds)
+    rows = ends[:-1, None] + np.arange(np.diff(ends).max())
+    real = rows < ends[1:, None]
+    mask = real[..., None].astype(np.float32)
+    return torch.as_tensor(rows * real, device=device), torch.as_tensor(mask, device=device)
 
 
 def _kind(layer: nn.Module) -> str | None:
@@ -85,8 +101,8 @@ def _recorded_loss(model: Paradigm, batch: Batch, bf16: bool) -> tuple[Tensor, l
 
 def _of_batch(
     model: Paradigm, examples: Sequence[Example], into: dict[Tensor, Tensor], bf16: bool
-) -> Iterator[None]:
-    """Adds each example's gradient to `into` in turn, and yields after each."""
+) -> Iterator[int]:
+    """Adds the gradients to `into` block by block, and yields each block's number of examples."""
     # A layer has a row for each token, for each target or for each example. Their number tells
     # which, unless two of the three have the same total. Such a batch is halved.
     layouts = {
@@ -103,39 +119,48 @@ def _of_batch(
     outputs = torch.autograd.grad(loss, [use.output for use in uses], allow_unused=True)
     pairs = zip(uses, outputs, strict=True)
     used = [(use, d.flatten(0, -2).float()) for use, d in pairs if d is not None]
-    for index in range(len(examples)):
+    size = len(next(iter(into.values())))
+    for first in range(0, len(examples), size):
+        padded = {
+            total: _padded_rows(ends[first : first + size + 1], model.device)
+            for total, ends in bounds.items()
+        }
         for use, d in used:
-            first, end = bounds[len(d)][index : index + 2]
-            use.add_gradient(use.x[first:end], d[first:end], into)
-        yield
+            rows, real = padded[len(d)]
+            use.add_gradients(use.x[rows], d[rows].mul_(real), into)
+        yield min(size, len(examples) - first)
 
 
 def _one_at_a_time(
     model: Paradigm, examples: Sequence[Example], into: dict[Tensor, Tensor], bf16: bool
-) -> Iterator[None]:
+) -> Iterator[int]:
     for example in examples:
         with precision(model, bf16):
             loss = model.loss(pack([example], model.device))
         found = torch.autograd.grad(loss, list(into), materialize_grads=True)
-        torch._foreach_add_(list(into.values()), found)
-        yield
+        torch._foreach_add_([block[0] for block in into.values()], found)
+        yield 1
 
 
 def pieces(flat: Tensor, parameters: Sequence[Tensor]) -> dict[Tensor, Tensor]:
-    """Each parameter's view of a vector that holds them all, end to end."""
-    parts = flat.split([parameter.numel() for parameter in parameters])
-    return {p: part.view_as(p) for p, part in zip(parameters, parts, strict=True)}
+    """Each parameter's view of a tensor whose last dimension holds them all, end to end."""
+    parts = flat.split([parameter.numel() for parameter in parameters], dim=-1)
+    return {p: part.unflatten(-1, p.shape) for p, part in zip(parameters, parts, strict=True)}
 
 
 def gradients(model: Paradigm, examples: Sequence[Example], bf16: bool) -> Iterator[Tensor]:
-    """The gradient of each example's loss, as one vector over the parameters that are trained.
-    It is the same tensor every time, so memory does not grow with the batch."""
-    parameters = model.trained_parameters
-    flat = torch.zeros(sum(p.numel() for p in parameters), device=model.device)
-    into = pieces(flat, parameters)
+    """The gradient of each example's loss, in blocks of (E, parameters that are trained). Each
+    block overwrites the one before it."""
+    if not examples:
+        return
+    size = sum(parameter.numel() for parameter in model.trained_parameters)
+    block = torch.zeros(min(len(examples), max(1, BLOCK // size)), size, device=model.device)
+    into = pieces(block, model.trained_parameters)
     # On the general path, a layer may be of any kind, and its rows are not packed.
     general = any(isinstance(part, General) for part in model.children())
-    for run in split(examples, min(model.batch_tokens, MOST_TOKENS)) if examples else ():
-        for _ in (_one_at_a_time if general else _of_batch)(model, run, into, bf16):
-            yield flat
-            flat.zero_()
+    # The logits of all targets are held at once, so a pass is shorter where most tokens are one.
+    tokens_a_target = min(len(each.tokens) // max(1, len(each.where)) for each in examples)
+    for run in split(examples, min(model.batch_tokens, MOST_TOKENS * tokens_a_target)):
+        for filled in (_one_at_a_time if general else _of_batch)(model, run, into, bf16):
+            yield block[:filled]
+            block[:filled].zero_()

@@ -41,27 +41,34 @@ def by_autograd(model, example):
     return torch.cat([gradient.flatten() for gradient in found])
 
 
+def one_by_one(model, examples):
+    return torch.cat([block.clone() for block in per_example.gradients(model, examples, False)])
+
+
 def close(ours, theirs):
     assert (ours - theirs).norm() <= 1e-4 * theirs.norm() + 1e-7
 
 
 @pytest.mark.parametrize(("name", "recipe"), MODELS)
-def test_each_clipped_gradient_is_that_of_autograd_on_the_example_alone(name, recipe):
+def test_each_clipped_gradient_is_that_of_autograd_on_the_example_alone(name, recipe, monkeypatch):
     model, rng = method_for(name, **recipe).model, np.random.default_rng(0)
+    size = sum(parameter.numel() for parameter in model.trained_parameters)
+    monkeypatch.setattr(per_example, "BLOCK", 3 * size)  # several blocks, and the last not full
     examples = [model.example(row, rng) for row in ROWS]
     expected = [by_autograd(model, example) for example in examples]
     clip = float(np.median([g.norm() for g in expected if g.any()]))
-    found = per_example.gradients(model, examples, bf16=False)
-    for ours, theirs in zip(found, expected, strict=True):
-        scale = min(1, clip / max(theirs.norm(), 1e-30))
-        close(dp.clipped_sum([ours], clip, torch.zeros_like(ours)), scale * theirs)
+    clipped = [theirs * min(1, clip / max(theirs.norm(), 1e-30)) for theirs in expected]
+    for ours, theirs in zip(one_by_one(model, examples), clipped, strict=True):
+        close(dp.clipped_sum([ours[None]], clip, torch.zeros(size)), theirs)
+    blocks = per_example.gradients(model, examples, bf16=False)
+    close(dp.clipped_sum(blocks, clip, torch.zeros(size)), sum(clipped))
 
 
 def test_as_many_targets_as_examples_are_not_taken_for_one_each():
     model = method_for("diff").model
     wheres = ([0, 1, 2], [], [])
     examples = [model._masked(ROWS[0], 0, np.array(w, dtype=int), 0.5, 1.0) for w in wheres]
-    for ours, example in zip(per_example.gradients(model, examples, False), examples, strict=True):
+    for ours, example in zip(one_by_one(model, examples), examples, strict=True):
         close(ours, by_autograd(model, example))
 
 
@@ -71,6 +78,13 @@ def test_one_example_moves_the_sum_by_no_more_than_the_clip(name):
     whole = method.sum_of(ROWS, b"key")
     moves = [(whole - method.sum_of(ROWS[:i] + ROWS[i + 1 :], b"key")).norm() for i in range(7)]
     assert max(moves) == pytest.approx(0.01, rel=1e-3)
+
+
+def test_each_row_is_masked_by_its_own_draws():
+    method = method_for("mlm")
+    row = max(ROWS, key=lambda row: len(row.tokens))
+    sums = {method.sum_of([replace(row, id=i)], b"key").sum().item() for i in np.arange(8)}
+    assert len(sums) > 1
 
 
 def test_the_accountant_gives_the_published_value_and_the_noise_meets_the_target():
@@ -143,7 +157,7 @@ def test_the_audit_catches_a_broken_run_at_epsilon_1_and_passes_a_sound_one(faul
     if fault == "no noise":
         monkeypatch.setattr(dp, "add_noise", lambda *_: None)
     if fault == "no clipping":
-        monkeypatch.setattr(dp, "clipped_sum", lambda each, _, total: sum(each, total))
+        monkeypatch.setattr(dp, "clipped_sum", lambda each, _, t: sum((b.sum(0) for b in each), t))
     recipe = PRIVATE | {"dp": {"epsilon": 1, "canaries": 1000}, "epochs": 4}
     report = fit(State(tiny_model("disc", **recipe)), MEMBERS, VALIDATION, seed=0)
     assert (report["epsilon_audited"] > 1) == (fault is not None)

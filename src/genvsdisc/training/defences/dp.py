@@ -56,9 +56,11 @@ def add_noise(total: Tensor, deviation: float, key: bytes) -> None:
         part.add_(torch.special.ndtri(draws.to(part.device)), alpha=deviation)
 
 
-def clipped_sum(gradients: Iterable[Tensor], clip: float, total: Tensor) -> Tensor:
-    for gradient in gradients:
-        total.addcmul_(gradient, clip / gradient.dot(gradient).sqrt().clamp(min=clip))
+def clipped_sum(blocks: Iterable[Tensor], clip: float, total: Tensor) -> Tensor:
+    """Each row of a block is one example's gradient."""
+    for block in blocks:
+        norms = torch.stack([gradient.dot(gradient) for gradient in block]).sqrt()
+        total.addmv_(block.T, clip / norms.clamp(min=clip))
     return total
 
 
@@ -113,10 +115,14 @@ class Method(method.Method):
     def sum_of(self, rows: Sequence[Row], key: bytes) -> Tensor:
         """The clipped sum. No row's masking or weight depends on which other rows are present."""
         entropy = int.from_bytes(hashlib.shake_256(key + b"masks").digest(16))
-        examples = []
+        bits = np.random.Philox(key=entropy)
+        examples, rng, start = [], np.random.Generator(bits), bits.state
         for row in rows:
-            example = self.model.example(row, np.random.default_rng([entropy, row.id]))
+            bits.state = start
+            bits.advance(int(row.id) << 64)  # each row has a stretch of the stream to itself
+            example = self.model.example(row, rng)
             examples.append(replace(example, weights=example.weights / example.mass))
+        examples.sort(key=lambda example: len(example.tokens))  # a block then needs little padding
         device, size = self.model.device, sum(p.numel() for p in self.state.parameters)
 
         def work() -> Tensor:
