@@ -48,3 +48,12 @@ def test_a_defence_beats_early_stopping_only_if_it_keeps_the_accuracy():
     assert privacy.verdict(change(-0.1), change(-0.1)) == "a trade"
     assert privacy.verdict(change(0, 0.05), change(-0.1)) == "leaks less"
     assert privacy.verdict(change(0), change(0)) == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "learned", "useless"),
+    [(0.7, [True] * 3, False), (0.4, [True] * 3, True), (0.7, [True, False, False], True)],
+)
+def test_a_defence_gets_no_credit_for_models_that_are_of_no_use(accuracy, learned, useless):
+    models = pd.DataFrame({"accuracy": accuracy, "learned": learned, "majority_accuracy": 0.5})
+    assert privacy.is_useless(models.assign(collapsed=False)) == useless

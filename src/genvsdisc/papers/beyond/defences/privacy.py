@@ -33,6 +33,12 @@ def verdict(accuracy: Estimate, auroc: Estimate) -> str:
     return "less accurate" if most < 0 else "unclear"
 
 
+def is_useless(models: pd.DataFrame) -> bool:
+    """A constant answer leaks nothing, so low leakage is no merit in models that do no better."""
+    gain = models["accuracy"] - models["majority_accuracy"]
+    return bool(gain.mean() <= 0 or is_weak(models).mean() >= 0.5)
+
+
 def _beside_early_stopping(models: pd.DataFrame, same_paradigm: pd.DataFrame) -> list[str]:
     stopped = same_paradigm[same_paradigm["recipe"].isin(EARLY_STOPPING)]
     if stopped.empty or models["recipe"].iloc[0] in EARLY_STOPPING:
@@ -43,8 +49,7 @@ def _beside_early_stopping(models: pd.DataFrame, same_paradigm: pd.DataFrame) ->
     accuracy, auroc = (
         paired_change(models, baseline, MODEL_COLUMNS, value) for value in ("accuracy", "auroc")
     )
-    # A model that has learned nothing leaks nothing, and that is no merit.
-    judged = "has not learned" if is_weak(models).mean() >= 0.5 else verdict(accuracy, auroc)
+    judged = "not useful" if is_useless(models) else verdict(accuracy, auroc)
     return [nearest, accuracy.text(), auroc.text(), judged]
 
 
@@ -94,8 +99,8 @@ def table(results: pd.DataFrame) -> Drawing:
         f"Early stopping is {' or '.join(EARLY_STOPPING)}. Each defence stands beside the one that "
         "is nearer in accuracy, paired by data set, seed and row, with 95% intervals. It beats "
         f"that if it leaks less, and a loss of {ACCURACY_TOLERANCE} in accuracy is ruled out. In a "
-        "trade, one gets better and the other worse. There is no verdict if half or more of "
-        "the models have not learned.",
+        "trade, one gets better and the other worse. A recipe is not useful if its accuracy is no "
+        "higher than the majority class's, or half of its models have not learned.",
     ]
     if models["epsilon_audited"].notna().any():
         notes.append(
