@@ -170,8 +170,8 @@ def _parser() -> argparse.ArgumentParser:
     bench = configured(
         "bench",
         "Time training and scoring against the authors' recipe, a plain loop and a tuned one",
-        "On SST-2, at paper scale. --config takes data_dir, paradigms, sizes, device, threads and "
-        "precision.",
+        "On SST-2, at paper scale. --config takes scale, data_dir, paradigms, sizes, device, "
+        "threads and precision.",
     )
     bench.add_argument("--seconds", type=float, default=4, help="the least for a measurement")
     bench.add_argument("--private", action="store_true", help="time DP-SGD instead, beside Opacus")
