@@ -56,4 +56,4 @@ def test_a_defence_beats_early_stopping_only_if_it_keeps_the_accuracy():
 )
 def test_a_defence_gets_no_credit_for_models_that_are_of_no_use(accuracy, learned, useless):
     models = pd.DataFrame({"accuracy": accuracy, "learned": learned, "majority_accuracy": 0.5})
-    assert privacy.is_useless(models.assign(collapsed=False)) == useless
+    assert privacy.is_useless(models) == useless

@@ -21,7 +21,7 @@ from transformers.pytorch_utils import Conv1D
 
 from genvsdisc.models.backbones.general import MOST_TOKENS, General
 from genvsdisc.models.kernels.head import unfused
-from genvsdisc.models.kernels.packing import Batch, Example, pack, split
+from genvsdisc.models.kernels.packing import Batch, Example, pack, split, to_device
 from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.training.method import precision
 
@@ -56,14 +56,13 @@ class Use:
             into[self.bias][:examples, :outputs].add_(d.sum(1))
 
 
-def _padded_rows(bounds: Sequence[int], device: torch.device) -> tuple[Tensor, Tensor]:
+def _padded_rows(bounds: Sequence[int], device: torch.device) -> list[Tensor]:
     """Example i has the rows from bounds[i] to bounds[i + 1]. Gives their numbers (E, L), padded
     with 0, and a mask (E, L, 1) of the real ones."""
     ends = np.array(bounds)
     rows = ends[:-1, None] + np.arange(np.diff(ends).max())
     real = rows < ends[1:, None]
-    mask = real[..., None].astype(np.float32)
-    return torch.as_tensor(rows * real, device=device), torch.as_tensor(mask, device=device)
+    return to_device([rows * real, real[..., None].astype(np.float32)], device)
 
 
 def _kind(layer: nn.Module) -> str | None:
