@@ -59,6 +59,8 @@ def test_a_job_that_is_preempted_requeued_and_held_resumes(site, tmp_path):
     job = wait_for(second_job)
     subprocess.run(["scontrol", "requeue", job], check=True)
     wait_for(lambda: submitted(site, "train")[1]["state"] == "PENDING")
+    # The node revokes a requeued job's credential, and refuses a new one from the same second.
+    time.sleep(1.1)
     subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"], check=True)
     wait_for(second_job)
     subprocess.run(["scontrol", "requeuehold", "State=SpecialExit", job], check=True)
