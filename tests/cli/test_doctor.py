@@ -9,6 +9,7 @@ import pytest
 from helpers import unknown_revision
 
 from genvsdisc.cli import main
+from genvsdisc.doctor import site
 
 
 @pytest.fixture
@@ -46,3 +47,10 @@ def test_each_failure_names_its_remedy(doctor, monkeypatch):
     assert "revisions.sst5" in failed["download of sst5"]
     assert "data_dir" in failed["download of imdb"]
     assert "login node" in failed["Slurm"]
+
+
+def test_a_failed_launch_is_not_blamed_on_the_installation(tmp_path):
+    (tmp_path / "7.txt").write_text("Error running slurm prolog: 1")
+    (check,) = site._result("LAUNCH_FAILED", tmp_path / "7.txt", 100)
+    assert (check.name, check.ok) == ("node", False)
+    assert "administrators" in check.remedy

@@ -7,12 +7,12 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from genvsdisc.pipeline.running import slurm
+from genvsdisc.pipeline.running import slurm, slurm_states
 
 GO_ON = "PENDING RUNNING SUSPENDED COMPLETING CONFIGURING REQUEUED REQUEUE_FED RESIZING STAGE_OUT"
 RETRIED = (
     "BOOT_FAIL CANCELLED DEADLINE FAILED NODE_FAIL OUT_OF_MEMORY TIMEOUT REVOKED SPECIAL_EXIT "
-    "REQUEUE_HOLD RESV_DEL_HOLD"
+    "REQUEUE_HOLD RESV_DEL_HOLD LAUNCH_FAILED"
 )
 
 
@@ -51,6 +51,24 @@ def test_no_job_is_awaited_once_it_has_ended(outcome):
     assert outcome({"7": "PREEMPTED"}, attempt=2) == ["submitted"]
     assert outcome({"7": "FAILED"}, attempt=2) == ["given up", "done"]
     assert outcome({"7": "COMPLETED"}) == ["done"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "state"),
+    [
+        ("PENDING|launch failed requeued held", "LAUNCH_FAILED"),
+        ("PENDING|user env retrieval failed requeued held", "LAUNCH_FAILED"),
+        ("PENDING|job requeued in held state", "REQUEUE_HOLD"),
+        ("PENDING|JobHeldUser", "PENDING"),
+        ("PENDING|JobHeldAdmin", "PENDING"),
+        ("PENDING|ReqNodeNotAvail, UnavailableNodes:a|b", "PENDING"),
+        ("CANCELLED|launch failed requeued held", "CANCELLED"),
+    ],
+)
+def test_a_pending_job_has_ended_if_it_was_requeued_and_held(listed, state, monkeypatch):
+    answer = SimpleNamespace(stdout=f"CLUSTER: test\n7|{listed}\n8|RUNNING|None\n")
+    monkeypatch.setattr(slurm_states.subprocess, "run", lambda *arguments, **options: answer)
+    assert slurm_states.job_states("run") == {"7": state, "8": "RUNNING"}
 
 
 def test_a_forgotten_job_is_judged_by_its_output_but_not_while_slurm_is_silent(outcome, tmp_path):

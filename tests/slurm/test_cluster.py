@@ -63,7 +63,7 @@ def test_a_job_that_is_preempted_requeued_and_held_resumes(site, tmp_path):
     time.sleep(1.1)
     subprocess.run(["scontrol", "update", f"JobId={job}", "StartTime=now"], check=True)
     wait_for(second_job)
-    subprocess.run(["scontrol", "requeuehold", "State=SpecialExit", job], check=True)
+    subprocess.run(["scontrol", "requeuehold", job], check=True)
     finish(controller)
     first, second, third = submitted(site, "train")
     assert (first["state"], third["state"]) == ("PREEMPTED", "COMPLETED")

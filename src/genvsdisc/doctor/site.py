@@ -110,6 +110,9 @@ def _result(state: str, output: Path, seconds: float) -> list[Check]:
     if state not in ("COMPLETED", FORGOTTEN, *ENDED):
         remedy = "Run it again with a longer --wait."
         return [Check("node", None, f"The job is {state} after {seconds:g} s.", remedy)]
+    if state == "LAUNCH_FAILED":
+        remedy = "Run it again. If it recurs, tell the site's administrators; `sinfo -R` may help."
+        return [Check("node", False, "Slurm could not launch the job on its node.", remedy)]
     deadline = time.monotonic() + SHOW_SECONDS
     while not output.exists() and time.monotonic() < deadline:
         time.sleep(1)

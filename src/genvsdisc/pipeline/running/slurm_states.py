@@ -19,12 +19,22 @@ PASSING = re.compile(
 LONGEST_PAUSE = 60  # seconds between two questions to Slurm
 
 
+def _state(listed: str, reason: str) -> str:
+    """A job that was requeued and held is listed as PENDING, and only its reason tells."""
+    if listed == "PENDING" and reason.endswith("requeued held"):  # as after a failed prolog
+        return "LAUNCH_FAILED"
+    if listed == "PENDING" and reason == "job requeued in held state":
+        return "REQUEUE_HOLD"
+    return listed
+
+
 def job_states(name: str, clusters: Collection[str] = ()) -> dict[str, str] | None:
     """By job id. None if Slurm does not answer."""
-    command = ["squeue", "--noheader", "--states=all", "--format=%i|%T", f"--name={name}"]
+    command = ["squeue", "--noheader", "--states=all", "--format=%i|%T|%r", f"--name={name}"]
     command += [f"--clusters={','.join(clusters)}"] if clusters else []
     try:
         listed = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
     except subprocess.SubprocessError:
         return None
-    return dict(line.strip().split("|") for line in listed.stdout.splitlines() if "|" in line)
+    rows = [line.strip().split("|", 2) for line in listed.stdout.splitlines() if "|" in line]
+    return {job: _state(state, reason) for job, state, reason in rows}
