@@ -23,7 +23,7 @@ HEIGHT = 100  # of a spike, in clips, so that it stands out if clipping fails
 class Canaries:
     def __init__(self, state: State, count: int, clip: float, seed: int) -> None:
         self.count, self.clip, self.device = count, clip, state.model.device
-        self.size = sum(parameter.numel() for parameter in state.parameters)
+        self.size = state.model.trained_count
         if count > self.size:
             raise UserError(
                 f"Each canary needs a weight of its own, and {self.size:,} are trained. Lower "

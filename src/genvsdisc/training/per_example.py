@@ -152,14 +152,14 @@ def gradients(model: Paradigm, examples: Sequence[Example], bf16: bool) -> Itera
     block overwrites the one before it."""
     if not examples:
         return
-    size = sum(parameter.numel() for parameter in model.trained_parameters)
+    size = model.trained_count
     block = torch.zeros(min(len(examples), max(1, BLOCK // size)), size, device=model.device)
     into = pieces(block, model.trained_parameters)
     # On the general path, a layer may be of any kind, and its rows are not packed.
     general = any(isinstance(part, General) for part in model.children())
     # The logits of all targets are held at once, so a pass is shorter where most tokens are one.
-    tokens_a_target = min(len(each.tokens) // max(1, len(each.where)) for each in examples)
-    for run in split(examples, min(model.batch_tokens, MOST_TOKENS * tokens_a_target)):
+    tokens_per_target = min(len(each.tokens) // max(1, len(each.where)) for each in examples)
+    for run in split(examples, min(model.batch_tokens, MOST_TOKENS * tokens_per_target)):
         for filled in (_one_at_a_time if general else _of_batch)(model, run, into, bf16):
             yield block[:filled]
             block[:filled].zero_()

@@ -88,6 +88,10 @@ class Paradigm(nn.Module, ABC):
     def trained_parameters(self) -> list[Tensor]:
         return [parameter for parameter in self.parameters() if parameter.requires_grad]
 
+    @property
+    def trained_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.trained_parameters)
+
     def limit_tokens(self, most: int) -> None:
         """Sets `batch_tokens`, as far as the backbone allows."""
         holds_logits = any(isinstance(part, LanguageModel) for part in self.children())

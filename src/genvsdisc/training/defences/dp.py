@@ -123,7 +123,7 @@ class Method(method.Method):
             example = self.model.example(row, rng)
             examples.append(replace(example, weights=example.weights / example.mass))
         examples.sort(key=lambda example: len(example.tokens))  # a block then needs little padding
-        device, size = self.model.device, sum(p.numel() for p in self.state.parameters)
+        device, size = self.model.device, self.model.trained_count
 
         def work() -> Tensor:
             found = per_example.gradients(self.model, examples, self.bf16)
