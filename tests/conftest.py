@@ -21,11 +21,10 @@ from helpers import Project, wait_for  # noqa: E402 (after the thread count is s
 
 
 @pytest.fixture(autouse=True)
-def _plain_arithmetic():
-    """A stage that runs in this process leaves denormals flushed to zero."""
+def _denormals_are_kept():
+    """No code of ours may leave them flushed to zero, which crashes SciPy."""
     yield
-    if "torch" in sys.modules:
-        sys.modules["torch"].set_flush_denormal(False)
+    assert sys.float_info.min / 2 > 0
 
 
 @pytest.fixture(scope="session")

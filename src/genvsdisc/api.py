@@ -4,7 +4,7 @@
 raise `UserError`, a `ValueError`, on input that they cannot use.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from genvsdisc.attacks.users import assess_table
-from genvsdisc.classifiers.base import load
+from genvsdisc.classifiers import base
 from genvsdisc.data.readers.tables import Table, from_frame
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import stored
@@ -68,7 +68,7 @@ def attack(
         raise UserError(f"likelihood must be 'mean' or 'sum', not {likelihood!r}.")
     columns = {f"logit_{k}": column for k, column in enumerate(matrix.T)}
     table = _table({"member": member, "label": label, "n_tokens": n_tokens, **columns})
-    return assess_table(table, likelihood)
+    return assess_table(table, likelihood).numbers
 
 
 def groups(
@@ -78,9 +78,9 @@ def groups(
     *,
     identities: bool = False,
 ) -> dict[str, Any]:
-    """Accuracy for each label with each value of each attribute, and the worst of them. A missing
-    value is in no group. With `identities`, attributes are scores from 0 to 1, and only the rows
-    at 0.5 or more form groups."""
+    """Accuracy for each label with each value of each attribute, and the worst of them. Missing
+    values form groups of their own. With `identities`, attributes are scores from 0 to 1, and only
+    the rows at 0.5 or more form groups."""
     if not hasattr(attributes, "keys"):
         raise UserError('attributes must map each name to its values, as in {"region": values}.')
     attributes = {str(name): attributes[name] for name in attributes}
@@ -88,6 +88,18 @@ def groups(
         raise UserError("An attribute cannot be named label or prediction. Rename it.")
     table = _table({"label": label, "prediction": prediction, **attributes})
     return evaluate_table(table, list(attributes), identities=identities)
+
+
+def load(
+    model: str | Path,
+    *,
+    tokenizer: str | Path | None = None,
+    max_length: int | None = None,
+    labels: Sequence[str] | None = None,
+) -> base.Classifier:
+    """A folder from `genvsdisc export`, or any model that `genvsdisc audit --model` takes. The
+    other arguments are that command's options."""
+    return base.load(model, base.Given(str(tokenizer) if tokenizer else None, max_length, labels))
 
 
 def results(name: str, store: str | Path = "results") -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""This process and the machine that it runs on: signals, garbage collection, the processor."""
+"""This process and the machine that it runs on: paths, signals, garbage, the processor."""
 
 import atexit
 import gc
@@ -9,6 +9,16 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+# The folder in which the user typed the command, if its workflow runs in another.
+TYPED_IN = "GENVSDISC_TYPED_IN"
+
+
+def as_typed(path: str | Path) -> str:
+    """The path, as the user would write it."""
+    start = os.environ.get(TYPED_IN) or Path.cwd()
+    whole = Path(path).absolute()
+    return str(whole.relative_to(start) if whole.is_relative_to(start) else whole)
 
 
 @contextmanager

@@ -14,9 +14,9 @@ from genvsdisc.attacks.blind import blind_scores
 from genvsdisc.attacks.crossfit import assign_folds, cross_fit
 from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.registry import in_suite
-from genvsdisc.attacks.transforms import log_entropy, log_odds
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
+from genvsdisc.metrics.transforms import log_entropy, log_odds
 
 GRID = in_suite("grid")
 QUICK = PAPER_SETTINGS.model_copy(update={"trees": 20, "folds": 3})

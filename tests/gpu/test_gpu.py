@@ -18,10 +18,10 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch see
 
 
 @pytest.mark.parametrize("name", PARADIGMS)
+@device.fast_arithmetic()
 def test_logits_and_gradients_are_those_of_the_cpu(name):
-    device.allow_tf32(False)
     found = []
-    for model in (random_model(name), random_model(name).to(device.set_up("auto"))):
+    for model in (random_model(name), random_model(name).to(device.choose("auto"))):
         backward(model, random_rows(), np.random.default_rng(0), bf16=False)
         scores = model.scores(random_rows(), ExtractSpec(noise_draws=3))
         found.append([scores[name].logits, *(p.grad.cpu() for p in model.parameters())])
@@ -30,8 +30,8 @@ def test_logits_and_gradients_are_those_of_the_cpu(name):
 
 @pytest.mark.parametrize("bf16", [False, True])
 @pytest.mark.parametrize("name", PARADIGMS)
+@device.fast_arithmetic(tf32=True)
 def test_training_learns_across_a_checkpoint(name, bf16, tmp_path):
-    device.allow_tf32(True)
     for steps in (100, 400):
         recipe = {"epochs": None, "steps": steps, "learning_rate": 5e-3, "patience": None}
         state = State(tiny_model(name, layers=1, width=32, decay="none", **recipe).cuda())

@@ -1,5 +1,6 @@
 """Pretrained backbones against the logits of stock `transformers`, one text at a time."""
 
+import json
 import os
 
 import numpy as np
@@ -7,16 +8,16 @@ import pytest
 import tiny_models
 import torch
 import transformers
-from helpers import settings
+from helpers import cell, settings
 from tokenizers import Tokenizer
 
 from genvsdisc.data import hub
 from genvsdisc.data.rows import Row, Vocabulary
-from genvsdisc.models.backbones.general import Published
+from genvsdisc.models.backbones.general import General
 from genvsdisc.models.kernels.packing import Example, pack
-from genvsdisc.models.paradigms import build
-from genvsdisc.models.pretrained import load_pretrained, shape_of
-from genvsdisc.store.specs.training import Architecture
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.models.published import config_of
+from genvsdisc.training.creation import pretrained_model
 
 TEXTS = ["a short one", "this text is a good deal longer than the first", "ok", "and one more text"]
 ON_THE_HUB = {
@@ -30,12 +31,12 @@ ON_THE_HUB = {
 def loaded(folder, paradigm, names=()):
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
-    shape = shape_of(paradigm, Architecture(layers=1, width=8, heads=1), folder)
+    spec = Graph(settings()).model(cell(paradigm=paradigm)).spec
     ids = Vocabulary(tokenizer.get_vocab_size(), 2, 64)
-    model = build(paradigm, shape, settings().training[paradigm], ids).eval()
-    load_pretrained(model, folder, tokenizer, names)
+    model = pretrained_model(spec.model_copy(update={"class_names": names}), folder, tokenizer, ids)
+    general = any(isinstance(part, General) for part in model.children())
     encoded = (tokenizer.encode(text, add_special_tokens=False).ids for text in TEXTS)
-    return model, tokenizer, [Row(0, np.array(tokens), 0) for tokens in encoded], shape
+    return model.eval(), tokenizer, [Row(0, np.array(tokens), 0) for tokens in encoded], general
 
 
 @torch.no_grad()
@@ -81,7 +82,41 @@ def test_published_models_from_the_hub_give_the_stock_logits(name):
 @pytest.mark.parametrize(("kind", "tuned"), [("bert", True), ("gpt2", True), ("roberta", False)])
 def test_bert_and_gpt2_keep_the_tuned_path(tmp_path, kind, tuned):
     tiny_models.saved(tmp_path, kind)
-    assert isinstance(loaded(tmp_path, "disc")[3], Published) != tuned
+    for paradigm in ("disc", "ar" if kind == "gpt2" else "mlm"):
+        assert loaded(tmp_path, paradigm)[3] != tuned
+
+
+@pytest.mark.parametrize(
+    ("kind", "option"),
+    [
+        ("gpt2", {"tie_word_embeddings": False}),
+        ("gpt2", {"scale_attn_weights": False}),
+        ("gpt2", {"activation_function": "relu"}),
+        ("gpt2", {"n_inner": 24}),
+        ("bert", {"tie_word_embeddings": False}),
+        ("bert", {"layer_norm_eps": 0.01}),
+        ("bert", {"max_position_embeddings": 64}),
+    ],
+    ids=str,
+)
+def test_a_model_that_the_tuned_path_would_get_wrong_takes_the_general_one(tmp_path, kind, option):
+    tiny_models.saved(tmp_path, kind, **option)
+    paradigm = "ar" if kind == "gpt2" else "mlm"
+    assert loaded(tmp_path, paradigm)[3]
+    assert_as_stock(tmp_path, paradigm)
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        {"model_type": "mistral", "num_hidden_layers": 1, "layer_types": ["full_attention"]},
+        {"model_type": "mamba2", "time_step_limit": [0.0, {"__float__": "Infinity"}]},
+    ],
+)
+def test_a_config_is_read_as_from_pretrained_reads_it(tmp_path, stated):
+    (tmp_path / "config.json").write_text(json.dumps(stated))
+    ours, theirs = config_of(stated), transformers.AutoConfig.from_pretrained(tmp_path)
+    assert (type(ours), ours.to_diff_dict()) == (type(theirs), theirs.to_diff_dict())
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "llama"])

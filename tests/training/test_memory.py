@@ -109,6 +109,6 @@ def test_gpt2_xls_tensors_add_up_to_less_than_40_gb():
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="torch sees a GPU")
 def test_a_gpu_that_is_asked_for_and_absent_is_an_error():
-    assert device.set_up("auto").type == "cpu"
+    assert device.choose("auto").type == "cpu"
     with pytest.raises(UserError, match=r"to run on a GPU.*device=cpu"):
-        device.set_up("cuda")
+        device.choose("cuda")

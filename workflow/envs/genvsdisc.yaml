@@ -9,7 +9,6 @@ dependencies:
       - annotated-types==0.8.0
       - anthropic==2.25.0
       - anyio==4.16.0
-      - chardet==7.8.0
       - click==8.5.1
       - cloudpickle==3.1.3
       - contourpy==1.3.3

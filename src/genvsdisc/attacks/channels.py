@@ -10,8 +10,8 @@ the setting `attack.likelihood` says.
 from scipy.special import logsumexp
 
 from genvsdisc.attacks.outputs import View
-from genvsdisc.attacks.transforms import exposed, log_odds
 from genvsdisc.metrics.roc import Floats
+from genvsdisc.metrics.transforms import exposed, log_odds
 
 
 def conditional(view: View) -> Floats:

@@ -1,23 +1,85 @@
 """Reads a table of scores. The store's files and those for `genvsdisc attack` share one format."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.data.readers import classes, limits
 from genvsdisc.data.readers.formats import read_table
-from genvsdisc.data.readers.tables import Table, column_name
+from genvsdisc.data.readers.tables import TEXT, Table, column_name
 from genvsdisc.data.rows import Ints
 from genvsdisc.errors import UserError
+from genvsdisc.metrics.predictions import LABEL, PREDICTION, labels_and_predictions
 from genvsdisc.metrics.roc import Floats
 
 MEMBER = ("member", "is_member", "membership", "in_train", "in_training")
-LABEL = ("label", "y_true", "true_label", "target", "y")
-EXPECTED = (*MEMBER, *LABEL, "logit_0", "logit_1", "prob_0", "prob_1")
+EXPECTED = (*MEMBER, *LABEL, *PREDICTION, "logit_0", "logit_1", "prob_0", "prob_1")
 SCORES = {"logit": "logits?", "prob": "prob(?:s|a|ability|abilities)?"}  # the first one found
+FRACTION = r"\d[.,]\d*[1-9]"
 LOG_OF_ZERO = -750.0  # below the logarithm of every positive float
+
+
+def _as_numbers(cell: object) -> list[object]:
+    """A list, or one that Python or NumPy has printed."""
+    if isinstance(cell, str):
+        return list(re.findall(r"[^\s,;\[\]()]+", cell))
+    return list(cell) if isinstance(cell, list | np.ndarray) else []
+
+
+def _from_lists(table: Table, kind: str, name: str) -> Table:
+    lists = [_as_numbers(cell) for cell in table.column(name)]
+    sizes = np.array(list(map(len, lists)))
+    usual = int(np.median(sizes))
+    if usual < 2:
+        return table
+    limits.require_classes(table.origin, usual)
+    table.require(name, sizes == usual, f"a list of {usual} numbers, as in most rows")
+    columns = pd.DataFrame(lists, table.frame.index, dtype=object).add_prefix(f"{kind}_")
+    return replace(table, frame=table.frame.drop(columns=name).join(columns))
+
+
+def _from_predictions(table: Table) -> Table:
+    """An attacker who sees only the label sees probabilities of 1 and 0."""
+    label, prediction, remarks = labels_and_predictions(table)
+    one_hot = np.eye(len(label.categories), dtype=np.int8)[prediction.codes]
+    columns = pd.DataFrame(one_hot, table.frame.index, [f"prob_{y}" for y in label.categories])
+    frame = table.frame.join(columns.rename(columns=column_name))
+    return replace(table, frame=frame).remark(*remarks)
+
+
+def with_score_columns(table: Table) -> Table:
+    """Gives a column for each class to a table that has its scores in lists, or has none."""
+    if any(re.fullmatch(rf"({'|'.join(SCORES.values())})(\d+|_.+)", n) for n in table.columns):
+        return table
+    for kind, pattern in SCORES.items():
+        for name in table.columns:
+            if re.fullmatch(pattern, name.rpartition(".")[2]):
+                return _from_lists(table, kind, name)
+    # Scores under some other name would leak more than the labels do, so they are not passed over.
+    others = table.frame.drop(columns=[*LABEL, *PREDICTION, *TEXT, "id"], errors="ignore").astype(
+        str
+    )
+    has_scores = any(cells.str.contains(FRACTION).mean() > 0.5 for _, cells in others.items())
+    if has_scores or table.find(PREDICTION) not in table.columns:
+        return table
+    return _from_predictions(table)
+
+
+def _require_one_kind(table: Table, kind: str, names: list[str]) -> None:
+    """Among numbered scores, one out of their series must be a class, such as 5 among 1 to 5."""
+    series = [str(code) for code in range(len(names))]
+    if sum(map(str.isdecimal, names)) < 2 or names == series:
+        return
+    (labels,) = classes.read(table, table.find(LABEL))
+    known = {*series, *map(column_name, labels.categories)}
+    if odd := [name for name in names if name not in known]:
+        if all(map(str.isdecimal, names)):
+            table.column(f"{kind}_{min(set(series) - set(names), key=int)}")  # it is missing
+        raise UserError(f"{table.origin}: {kind}_{odd[0]} is the score of no class. Remove it.")
 
 
 def score_columns(table: Table) -> tuple[str, dict[str, str]]:
@@ -29,17 +91,23 @@ def score_columns(table: Table) -> tuple[str, dict[str, str]]:
         if len(columns) < 2:
             continue
         limits.require_classes(table.origin, len(columns))
-        numbered = sum(map(str.isdecimal, columns))
-        if 1 < numbered < len(columns):
-            raise UserError(f"{table.origin} has scores by number and by name. Keep one kind.")
-        if numbered > 1:
-            columns = {str(k): columns.get(str(k), f"{kind}_{k}") for k in range(numbered)}
+        if all(map(str.isdecimal, columns)):
+            columns = {name: columns[name] for name in sorted(columns, key=int)}
+        _require_one_kind(table, kind, list(columns))
         return kind, columns
     raise UserError(
         f"{table.origin} needs one column per class, named logit_0, logit_1 and so on, or prob_0, "
         f"prob_1, but has: {', '.join(name[:40] for name in table.columns[:30])}. For a single "
-        "logit z, give logit_0 = 0 and logit_1 = z; for a single probability p, 1 - p and p."
+        "logit z, give logit_0 = 0 and logit_1 = z; for a single probability p, 1 - p and p. For "
+        "labels alone, give a column prediction, and none of scores."
     )
+
+
+def class_names(table: Table) -> list[str]:
+    """As the labels spell them, since the names of columns have lost their case."""
+    (labels,) = classes.read(table, table.find(LABEL))
+    spelt = {column_name(label): label for label in labels.categories}
+    return [spelt.get(name, name) for name in score_columns(table)[1]]
 
 
 def _logits(table: Table, kind: str, columns: list[str]) -> tuple[Floats, bool]:
@@ -68,7 +136,7 @@ def outputs_of(table: Table) -> tuple[Outputs, bool]:
 
     def read_classes(column: str) -> Ints:
         (words,) = classes.read(table, column)
-        if all(map(str.isdecimal, names)):
+        if names == [str(code) for code in range(len(names))]:
             remedy = (
                 f" (codes count from 0; for labels in words, name each column for its class, as "
                 f"in {kind}_good)"

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from genvsdisc.attacks.outputs import Outputs
-from genvsdisc.attacks.transforms import exposed
+from genvsdisc.metrics.transforms import exposed
 
 
 def clipped(outputs: Outputs, share: float, likelihood: str) -> Outputs:

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from genvsdisc.attacks.transforms import exposed, log_odds
 from genvsdisc.data.rows import Ints
 from genvsdisc.metrics.roc import Bools, Floats
+from genvsdisc.metrics.transforms import exposed, log_odds
 from genvsdisc.store.specs.results import AttackSettings
 
 

@@ -93,6 +93,9 @@ def with_repeats(outputs: Outputs) -> Outputs:
     # The last coordinate keeps rows with another label or answer far apart.
     kind = 1e3 * (outputs.label * logits.shape[1] + logits.argmax(1))
     points = np.column_stack([highest, kind])[free]
+    # KDTree splits just above a column's least value, and above 0 that is a denormal. It crashes
+    # if the caller's process flushes those to zero.
+    points[points == 0] = 1e-100
     group = _numbered(points)
     distinct = points[np.unique(group, return_index=True)[1]]
     if len(np.unique(distinct[:, :-1])) < 4 * LEAST_GROUPS:

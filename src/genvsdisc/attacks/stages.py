@@ -34,6 +34,8 @@ def run_blind(spec: BlindSpec, task: Task) -> None:
     members = member_ids(rows["role"].to_numpy(dtype=str), spec.n_train, spec.seed)
     rows["member"] = np.isin(rows["id"], members)
     rows = rows[rows["member"] | (rows["role"] == "nonmember")]
+    if stored_spec(task.upstream["data"]).get("source", {}).get("keeps_repeats"):
+        rows = rows.drop_duplicates("text")  # or a copy in one fold would give away the others
     scores = blind_scores(
         rows["text"].tolist(), rows["label"].to_numpy(), rows["member"].to_numpy()
     )

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import log_expit, logsumexp
 
 from genvsdisc.attacks.outputs import View
-from genvsdisc.attacks.transforms import log_entropy, log_surprise
 from genvsdisc.metrics.roc import Floats
+from genvsdisc.metrics.transforms import log_entropy, log_surprise
 
 
 def max_prob(view: View) -> Floats:

@@ -1,65 +1,105 @@
-"""The attacks on a user's own table of scores, with a warning for whatever could mislead."""
+"""The attacks on a user's own model: a verdict, and a warning for whatever could mislead."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.stats import chi2_contingency
 
 from genvsdisc.attacks.assess import PAPER_SETTINGS, assess
-from genvsdisc.attacks.files import outputs_of
+from genvsdisc.attacks.files import LOG_OF_ZERO, class_names, outputs_of, with_score_columns
+from genvsdisc.attacks.findings import Compared, exposed_rows, findings
 from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.registry import in_suite
 from genvsdisc.attacks.repeats import with_repeats
+from genvsdisc.attacks.verdict import headline, verdict
 from genvsdisc.data.readers.tables import Table
+from genvsdisc.errors import UserError
+from genvsdisc.metrics import within_class
 from genvsdisc.metrics.codes import accuracy_if_recoded
 
 Tell = Callable[[str], None]
+MOST_UNCOMPARED = 0.05  # the share of members that an all-clear may leave out
+SHOWN_SHARES = 6
 
 
-def assess_table(table: Table, likelihood: str) -> dict[str, Any]:
-    return without_curves(view_and_report(table, likelihood)[1])
+@dataclass(frozen=True)
+class Assessed:
+    outputs: Outputs
+    labels: Sequence[str]
+    report: dict[str, Any]
+    exposed: pd.DataFrame
+
+    @property
+    def numbers(self) -> dict[str, Any]:
+        """The report as it is printed."""
+        return self.report | {"leakage": without_curves(self.report["leakage"])}
 
 
-def view_and_report(
-    table: Table, likelihood: str, tell: Tell = lambda step: None
-) -> tuple[View, dict[str, Any]]:
+def without_curves(leakage: dict[str, Any]) -> dict[str, Any]:
+    return {name: {k: v for k, v in own.items() if k != "curve"} for name, own in leakage.items()}
+
+
+def assess_table(table: Table, likelihood: str, tell: Tell = lambda step: None) -> Assessed:
+    table = with_score_columns(table)
     outputs, only_probabilities = outputs_of(table)
-    view, report = assess_outputs(outputs, likelihood, tell, only_probabilities=only_probabilities)
-    return view, report | {"warnings": [*table.remarks, *report["warnings"]]}
-
-
-def without_curves(report: dict[str, Any]) -> dict[str, Any]:
-    attacks = {
-        name: {key: value for key, value in result.items() if key != "curve"}
-        for name, result in report["attacks"].items()
-    }
-    return report | {"attacks": attacks}
+    found = assess_outputs(
+        outputs, class_names(table), likelihood, tell, only_probabilities=only_probabilities
+    )
+    warnings = [*table.remarks, *found.report["warnings"]]
+    return replace(found, report=found.report | {"warnings": warnings})
 
 
 def assess_outputs(
-    outputs: Outputs, likelihood: str, tell: Tell, *, only_probabilities: bool = False
-) -> tuple[View, dict[str, Any]]:
-    """Runs the attacks that need no reference model, with the membership paper's settings."""
+    outputs: Outputs,
+    labels: Sequence[str],
+    likelihood: str,
+    tell: Tell,
+    *,
+    only_probabilities: bool = False,
+    distinct: bool = False,
+    remedy: str = "Check how the scores were computed.",
+) -> Assessed:
+    """Runs the attacks that need no reference model, with the membership paper's settings. If the
+    rows are known to be `distinct` texts, equal scores are no copies. The `remedy` is for a model
+    that seems to have been run wrongly."""
     outputs = with_repeats(outputs)
+    if distinct:
+        outputs = replace(outputs, examples=None)
     attacks = [attack for attack in in_suite("grid", "channels") if attack.in_attack_command]
-    warnings = list(_on_repeats(outputs))
+    warnings, served = list(_on_repeats(outputs)), "probabilities"
     if only_probabilities:
         attacks = [attack for attack in attacks if attack.sees == "probabilities"]
-        warnings.append(
-            "The scores are probabilities, as each row's sum shows, so the attacks that need "
-            "logits are left out. Logits may leak more."
-        )
+        if ((outputs.logits > LOG_OF_ZERO).sum(1) == 1).all():
+            served = "labels"
+            warnings.append("Only labels were given. Probabilities or logits may leak far more.")
+        else:
+            warnings.append(
+                "The scores are probabilities, as each row's sum shows, so the attacks that need "
+                "logits are left out. Logits may leak more."
+            )
     elif outputs.logits.min() >= 0 and outputs.logits.max() <= 1:
         warnings.append(
             "Every logit lies between 0 and 1, but the rows do not sum to 1, so they were not "
             "taken for probabilities. If they are, give their logarithms."
         )
-    settings = PAPER_SETTINGS.model_copy(update={"likelihood": likelihood})
-    view = View(outputs, settings, tell=tell)
-    report = assess(view, attacks, curves=True)
+    view = View(outputs, PAPER_SETTINGS.model_copy(update={"likelihood": likelihood}), tell=tell)
+    report = assess(view, attacks)
+    if not (leakage := findings(view.scores, outputs)):
+        raise UserError(
+            "No class has both members and non-members, so the two cannot be compared. Give "
+            "non-members of the classes that the model was trained on."
+        )
+    report["leakage"] = leakage
+    doubts = list(_doubts(view, report, remedy))
+    warnings += [*_on_shares(outputs, labels), *doubts, *_on_skill(report["utility"])]
     repeats = 0 if outputs.examples is None else len(outputs.label) - outputs.examples.max() - 1
-    warnings += _on_model(outputs, report)
-    return view, report | {"repeats": int(repeats), "warnings": warnings}
+    report |= verdict(report, labels, doubts, served)
+    report |= {"repeats": int(repeats), "warnings": warnings}
+    exposed = exposed_rows(view.scores, outputs, leakage[headline(leakage)])
+    return Assessed(outputs, labels, report, exposed)
 
 
 def _on_repeats(outputs: Outputs) -> Iterator[str]:
@@ -79,20 +119,59 @@ def _on_repeats(outputs: Outputs) -> Iterator[str]:
         )
 
 
-def _on_model(outputs: Outputs, report: dict[str, Any]) -> Iterator[str]:
-    utility, test = report["utility"], outputs.take(~outputs.member)
+def _on_shares(outputs: Outputs, labels: Sequence[str]) -> Iterator[str]:
+    counts = pd.crosstab(outputs.label, outputs.member)
+    shares = counts / counts.sum()
+    gaps = (shares[True] - shares[False]).abs()
+    if gaps.sum() / 2 > 0.05 and chi2_contingency(counts).pvalue < 0.001:
+        listed = "; ".join(
+            f"{labels[k]}, {shares.at[k, True]:.0%} against {shares.at[k, False]:.0%}"
+            for k in gaps.nlargest(SHOWN_SHARES).index
+        )
+        yield (
+            f"The classes' shares differ between members and non-members: {listed}. Each attack's "
+            "own AUROC measures that too. The verdict does not, as it compares within each class."
+        )
+
+
+def _doubts(view: View, report: dict[str, Any], remedy: str) -> Iterator[str]:
+    """The reasons why a leak might not have shown."""
+    outputs, utility = view.outputs, report["utility"]
+    test, compared = outputs.take(~outputs.member), Compared.of(outputs)
     if accuracy := accuracy_if_recoded(test.label, test.prediction):
         yield (
             f"The accuracy is {utility['accuracy']:.2f}, but another order of the columns gives "
-            f"{accuracy:.2f}. Check that the scores' columns are in the order of the labels' "
-            "codes; if they are not, the attacks that use the label are wrong too."
+            f"{accuracy:.2f}, so the classes are probably mixed up. Check that the labels' codes "
+            "are in the order of the model's scores."
         )
-    elif not utility["beats_majority"]:
+    elif not utility["learned"]:
+        yield f"It is no better than guessing, so it was probably loaded or fed wrongly. {remedy}"
+    if (
+        not accuracy
+        and within_class.auroc(*compared.evidence(view.scores["log_loss"]))[1][1] < 0.45
+    ):
+        yield (
+            "The non-members have a clearly lower loss than the members. Check that the members "
+            "are the rows that were trained on, and that both sides come from one distribution."
+        )
+    if (left := report["n_members"] - compared.member.sum()) > MOST_UNCOMPARED * report[
+        "n_members"
+    ]:
+        yield (
+            f"{left:,} members are of classes that no non-member has, and could not be compared. "
+            "Give non-members of every class."
+        )
+    if outputs.examples is not None and not any(x["leak"] for x in report["leakage"].values()):
+        every_row = findings(view.scores, replace(outputs, examples=None))
+        if any("tpr" in finding["shown_by"] for finding in every_row.values()):
+            yield (
+                "Many of the members with the highest scores have equal scores. If they are copies "
+                "of a few texts, remove the copies. If not, the model leaks: save more digits."
+            )
+
+
+def _on_skill(utility: dict[str, Any]) -> Iterator[str]:
+    if not utility["beats_majority"]:
         yield "The model has not beaten the majority class."
     if utility["collapsed"]:
         yield "The model predicts one class only."
-    if not accuracy and report["attacks"]["log_loss"]["auroc_ci"][1] < 0.45:
-        yield (
-            "The non-members have a clearly lower loss than the members. Check that member is 1 "
-            "for the rows that were trained on, and that both sides come from one distribution."
-        )

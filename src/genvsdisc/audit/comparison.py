@@ -10,7 +10,7 @@ import pandas as pd
 
 from genvsdisc.attacks.files import read_outputs
 from genvsdisc.audit import page, private
-from genvsdisc.audit.advice import recommend, to_try
+from genvsdisc.audit.advice import on_private_choice, recommend, to_try
 from genvsdisc.audit.examine import Examined, by_group
 from genvsdisc.audit.names import is_own_model, label
 from genvsdisc.audit.specs import AuditSpec
@@ -18,6 +18,7 @@ from genvsdisc.audit.summary import attacks_of, groups_of, models_of
 from genvsdisc.data import attributes
 from genvsdisc.data.roles import member_ids
 from genvsdisc.metrics.controls import blind_failures, shuffled_failures
+from genvsdisc.metrics.groups import on_small_groups
 from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.store.folders import Task
@@ -84,12 +85,42 @@ def _on_rows(fates: pd.DataFrame, choice: str | None, details: dict[str, Any]) -
     return [
         f"{len(fates):,} rows in {len(details['labels'])} classes. Every model is tested on the "
         f"same {counts['held out']:,} held-out rows, and {counts['validation']:,} others validate "
-        f"the neural ones. Left out: {', '.join(left_out)}.",
+        f"and calibrate them. Left out: {', '.join(left_out)}.",
         f"{never.sum():,} rows ({never.mean():.0%}) were never assessed as training rows by any "
         f"model, and {(own != 'attacked').sum():,} not by {label(own.name)}. The audit cannot say "
         "how exposed those would be in a model that you train on them. rows.csv says, for each "
         "row and model, whether it was attacked, and if not, why.",
     ]
+
+
+def _on_seeds(seeds: int) -> str:
+    if seeds == 1:
+        return "Seeds: 1."
+    return (
+        f"Seeds: {seeds}. The tables give means. The verdict on leakage and the exposed rows are "
+        "of the first seed's model, which is the one that is exported."
+    )
+
+
+def _advice(
+    spec: AuditSpec,
+    models: pd.DataFrame,
+    labels: list[str],
+    promises: dict[str, dict[str, float]],
+    *,
+    controls_pass: bool,
+) -> tuple[str | None, list[str]]:
+    broken = private.broken(promises)
+    if spec.epsilon:
+        name = private.choice(list(promises))
+        if name in broken:
+            return None, [private.refusal(name)]
+        return name, [
+            *on_private_choice(models.loc[name], labels),
+            *private.remarks(promises, name),
+        ]
+    sound = models[[PARADIGM_OF.get(name, name) not in broken for name in models.index]]
+    return recommend(sound, labels, controls_pass=controls_pass, defence=to_try(spec.command))
 
 
 def run(spec: AuditSpec, task: Task) -> None:
@@ -99,24 +130,18 @@ def run(spec: AuditSpec, task: Task) -> None:
     models, attacks = models_of(examined), attacks_of(examined)
     passed = not (shuffled_failures(attacks) or blind_failures(attacks))
     promises = _promises(spec, task)
-    broken, defence = private.broken(promises), "" if spec.epsilon else to_try(spec.command)
-    sound = models[[PARADIGM_OF.get(name, name) not in broken for name in models.index]]
-    choice, advice = None, ["Ship none of these: no model's promise of privacy held."]
-    if len(sound):
-        choice, advice = recommend(
-            sound, classes=len(labels), controls_pass=passed, defence=defence
-        )
-    if spec.epsilon:
-        advice += private.remarks(promises, choice)
+    broken = private.broken(promises)
+    choice, advice = _advice(spec, models, labels, promises, controls_pass=passed)
     fates = _fates(spec, task, examined)
     write_csv(fates.assign(id=details["ids"])[["id", *fates]], task.output / "rows.csv")
     seeds = attacks["seed"].nunique()
+    small = on_small_groups(next(x for x in examined if choice in (None, x.name)).groups)
     about = page.About(
         title="Which classifier for this data?",
         source=spec.source,
         digest=spec.digest,
-        warnings=[*map(private.refusal, broken), *spec.warnings],
-        notes=[*_on_rows(fates, choice, details), *spec.notes, f"Seeds: {seeds}."],
+        warnings=[*map(private.refusal, broken), *spec.warnings, *small],
+        notes=[*_on_rows(fates, choice, details), *spec.notes, _on_seeds(seeds)],
         labels=labels,
         ids=details["ids"],
         texts=list(rows["text"]) if spec.show_text else None,
@@ -129,7 +154,7 @@ def run(spec: AuditSpec, task: Task) -> None:
     groups = groups_of([one for one in examined if is_own_model(one.name)])
     numbers = {
         "recommendation": {"paradigm": choice, "reasons": advice},
-        "models": json.loads(models.to_json(orient="index")),
+        "models": json.loads(models.to_json(orient="index", double_precision=15)),
         "groups": json.loads(groups.to_json(orient="records")),
         "controls_pass": passed,
         "rows": counts | {"dropped": details["dropped"]},
@@ -139,6 +164,8 @@ def run(spec: AuditSpec, task: Task) -> None:
         "digest": spec.digest,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "warnings": about.warnings,
+        "seeds": seeds,
+        "epsilon": spec.epsilon,
         "privacy": promises,
         "stored": {
             entry.name: entry.stored

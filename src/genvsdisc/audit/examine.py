@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from genvsdisc.attacks.outputs import Outputs, View
-from genvsdisc.metrics.groups import evaluate
-
-FPR = 0.01
+from genvsdisc.attacks.findings import Finding
+from genvsdisc.attacks.outputs import Outputs
+from genvsdisc.metrics.groups import LEAST_JUDGED, evaluate
 
 
 @dataclass(frozen=True)
@@ -19,23 +17,18 @@ class Examined:
 
     name: str
     seed: int
-    report: dict[str, Any]  # from `attacks.assess`, with curves
+    report: dict[str, Any]  # from `attacks.assess`, with `attacks.findings` as its leakage
     groups: dict[str, Any]  # from `metrics.groups`, on the non-members
     missed: list[str]  # the classes of non-members that it never predicts
-    exposed: pd.DataFrame  # row, label, attack, score, fpr
+    exposed: pd.DataFrame  # from `attacks.findings`
     trained_rows: int | None = None
     blind_auroc: float | None = None
+    exposure: str = "probabilities"  # what the verdict and the exposed rows are about
 
-
-def exposed_rows(view: View, report: dict[str, Any]) -> pd.DataFrame:
-    """The members that the best attack finds at a false-positive rate of 1%, surest first."""
-    best = max(report["attacks"], key=lambda name: report["attacks"][name]["auroc"])
-    scores, member = view.scores[best], view.outputs.member
-    outside = np.sort(scores[~member])
-    fpr = 1 - np.searchsorted(outside, scores) / len(outside)
-    rows = pd.DataFrame({"label": view.outputs.label, "attack": best, "score": scores, "fpr": fpr})
-    found = rows[member & (fpr <= FPR + 1e-9)].sort_values("score", ascending=False, kind="stable")
-    return found.rename_axis("row").reset_index()
+    @property
+    def finding(self) -> Finding:
+        found: Finding = self.report["leakage"][self.exposure]
+        return found
 
 
 def by_group(
@@ -49,6 +42,6 @@ def by_group(
         for codes in (outputs.label, outputs.prediction)
     )
     chosen = {name: pd.Categorical(values)[test] for name, values in attributes.items()}
-    groups = evaluate(label, prediction, chosen or {"rows": ["all"] * len(label)})
+    groups = evaluate(label, prediction, chosen or {"rows": ["all"] * len(label)}, LEAST_JUDGED)
     missed = set(label) - set(prediction)
     return groups, [name for name in labels if name in missed]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from genvsdisc.attacks.registry import ATTACKS
+from genvsdisc.attacks.verdict import ERROR_RATE
 from genvsdisc.audit import pictures
 from genvsdisc.audit.advice import listed
-from genvsdisc.audit.examine import FPR, Examined
+from genvsdisc.audit.examine import Examined
 from genvsdisc.audit.names import MODELS, is_own_model, label
 from genvsdisc.audit.summary import GROUP, attacks_of, groups_of
 from genvsdisc.metrics.controls import control_notes
@@ -20,6 +20,7 @@ from genvsdisc.plotting.table import Block, Bold, Table
 from genvsdisc.report import html
 
 SHOWN_ROWS = 10
+NO_WORST = "none is large enough to judge"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def _number(value: float, low: float | None = None, high: float | None = None) -
 def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Table, Table]:
     """Of utility, of leakage, and of each model's weak spots."""
     utility, leakage, mistakes = [], [], []
-    has_logits = (models["logits_attack"] != "").all()
+    has_logits = "logits" in models
     exposures = ("probabilities", "logits") if has_logits else ("probabilities",)
     for key, row in models.iterrows():
         name = label(key) + ("" if row["beats_majority"] else WEAK)
@@ -54,7 +55,7 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
             trained = MISSING if pd.isna(row["trained_rows"]) else f"{row['trained_rows']:,}"
             utility.append([name, *map(_number, row[["accuracy", "f1", "macro_f1"]]), trained])
             worst = _number(*row[["worst_group_accuracy", "worst_group_low", "worst_group_high"]])
-            where = row["worst_group"] if isinstance(row["worst_group"], str) else MISSING
+            where = row["worst_group"] if isinstance(row["worst_group"], str) else NO_WORST
             mistakes.append([name, where, worst, listed(row["missed"]) or "none"])
         leakage.append([name])
         for output in exposures:
@@ -74,7 +75,8 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
             [Block("", utility)],
         ),
         Table(
-            "How well training rows can be told from others, by what the API exposes.",
+            "How well training rows can be told from others of their class, by what the API "
+            "exposes.",
             ["Model", *by_exposure, "Rows attacked"],
             [Block("", leakage)],
         ),
@@ -92,8 +94,9 @@ def _groups_table(groups: pd.DataFrame) -> Table:
     rows = []
     for key, own in groups.groupby(GROUP, sort=False):
         means = own.groupby("paradigm")["group_accuracy"].mean()
-        rows.append([*key, f"{own['count'].iloc[0]:,}", *map(_number, means[names])])
-    header = ["Attribute", "Value", "Label", "Rows", *map(label, names)]
+        small = "too small to judge" if own["too_small"].any() else ""
+        rows.append([*key, f"{own['count'].iloc[0]:,}", *map(_number, means[names]), small])
+    header = ["Attribute", "Value", "Label", "Rows", *map(label, names), ""]
     return Table("Accuracy on the held-out rows of each group.", header, [Block("", rows)])
 
 
@@ -108,13 +111,13 @@ def _exposed(one: Examined, about: About) -> pd.DataFrame:
 
 
 def _exposed_table(one: Examined, rows: pd.DataFrame) -> Table:
-    members, others = one.report["n_members"], one.report["n_nonmembers"]
-    luck = members * (int(FPR * others) + 1) / (others + 1)
-    attack = f" by the attack {ATTACKS[rows['attack'].iloc[0]].label}" if len(rows) else ""
+    finding = one.finding
     caption = (
-        f"{label(one.name)}: {len(rows):,} of {members:,} training rows found{attack}, where "
-        f"chance would find about {luck:,.0f}."
+        f"{label(one.name)}: the attack {finding['attack']} finds {finding['found']:,} of "
+        f"{finding['members']:,} training rows, where chance would find {finding['chance']:,}."
     )
+    if not finding["leak"]:
+        caption += " No leak was shown, so these rows may be no more exposed than the others."
     shown = [name for name in ("id", "label", "text") if name in rows]
     cells = rows[shown].head(SHOWN_ROWS).to_numpy().tolist()
     return Table(caption, [name.capitalize() for name in shown], [Block("", cells)], prose=True)
@@ -133,8 +136,6 @@ def write(
     exposed = {one.name: _exposed(one, about) for one in firsts}
     write_csv(pd.concat(exposed.values()), page.with_name("exposed.csv"))
     firsts.sort(key=lambda one: one.name != choice)
-    if "gbm_logits" not in examined[0].report["attacks"]:
-        models = models.assign(logits_attack="")
     utility, leakage, mistakes = models_tables(models, choice)
     with style.paper():
         drawn = {
@@ -146,6 +147,7 @@ def write(
         page,
         about=about,
         advice=advice,
+        error_rate=ERROR_RATE,
         **drawn,
         descriptions=[text for name in models.index if (text := MODELS[name].description)],
         weak=not models["beats_majority"].all(),
@@ -155,4 +157,5 @@ def write(
         mistakes=mistakes.cells(),
         groups=_groups_table(groups_of(examined)).cells(),
         exposed=[_exposed_table(one, exposed[one.name]).cells() for one in firsts],
+        leaks=firsts[0].finding["leak"],
     )

@@ -33,7 +33,7 @@ def tradeoff(models: pd.DataFrame, choice: str | None) -> str:
         if not is_own_model(str(name)):
             x += 0.004  # or it would hide its model's other scoring
         axes.errorbar(x, y, error, linestyle="", label=label, **mark)
-        if row["logits"] > row["probabilities_high"]:
+        if row.get("logits", 0) > row["probabilities_high"]:
             axes.plot([x, x], [y, row["logits"]], ":", color=look.colour, linewidth=0.8)
             axes.plot(x, row["logits"], markerfacecolor="white", **mark)
     axes.axhline(0.5, **style.REFERENCE)
@@ -45,19 +45,19 @@ def tradeoff(models: pd.DataFrame, choice: str | None) -> str:
 
 
 def curves(models: pd.DataFrame, examined: Sequence[Examined]) -> str | None:
-    """Of each model's best attack, with the first seed."""
+    """Of the attack in each model's finding, with the first seed."""
     if examined[0].report["n_nonmembers"] < 20:
         return None
     least = max(CURVE_FPRS[0], 1 / examined[0].report["n_nonmembers"])
     exposures = {"probabilities": "From probabilities", "logits": "From logits"}
-    if "gbm_logits" not in examined[0].report["attacks"]:
+    if "logits" not in models:
         del exposures["logits"]
     figure = Figure(figsize=(1.6 + 2.8 * len(exposures), 3.1), layout="constrained")
     panels = figure.subplots(1, len(exposures), sharey=True, squeeze=False)[0]
     for axes, (exposure, title) in zip(panels, exposures.items(), strict=True):
-        for name, row in models.iterrows():
+        for name in models.index:
             report = next(one for one in examined if one.name == name).report
-            rates = np.array(report["attacks"][row[f"{exposure}_attack"]]["curve"], dtype=float)
+            rates = np.array(report["leakage"][exposure]["curve"], dtype=float)
             look = MODELS[str(name)].look
             axes.plot(CURVE_FPRS, rates, color=look.colour, linestyle=look.line, label=look.label)
         axes.plot([least, 1], [least, 1], **style.REFERENCE)

@@ -21,7 +21,7 @@ from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.cost import Workload
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
-from genvsdisc.pipeline.planning.sources import described
+from genvsdisc.pipeline.planning.sources import described, source_of
 from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import TrainingSize
@@ -48,6 +48,9 @@ class Plan:
         settings, data = graph.settings.attack, graph.data(self.dataset)
         if name == "naive_bayes":  # its usual probabilities come from the sum
             settings = settings.model_copy(update={"likelihood": "sum"})
+        if name not in BASELINES:
+            calibrated = logits.spec.model_copy(update={"calibrated": settings.likelihood})
+            logits = Node.of(calibrated, logits.name, **logits.upstream)
         public = graph.public(logits)
         attacks = versions(run_with("strongest") if public else in_suite("grid", "channels"))
         spec = ExamineSpec(settings=settings, scoring=scoring, attack_versions=attacks)
@@ -70,7 +73,7 @@ def _axes(graph: Graph) -> Axes:
     if not (single and names[0] in settings.own_datasets):
         raise UserError(
             "An audit is of one data set under `own_datasets`, one size, one n_train and one "
-            "recipe. Name them in --config, or use: genvsdisc audit FILE"
+            "recipe. Name them in --config, or give your file to `genvsdisc audit`."
         )
     # A private recipe counts epochs and not steps, and takes as many rows as the usual one.
     budgeted = DEFAULT_RECIPE if settings.audit.epsilon else axes.recipe[0]
@@ -169,7 +172,9 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
     settings, axes = graph.settings, _axes(graph)
     own = settings.own_datasets[axes.datasets[0]]
     about = described(own)
-    plan = Plan(axes.datasets[0], about.source, warnings=list(about.warnings))
+    source = source_of(axes.datasets[0], settings)
+    assert isinstance(source, FileSource)
+    plan = Plan(axes.datasets[0], source, warnings=list(about.warnings))
     if own.groups and any(graph.recipe(p, axes.recipe[0]).needs_groups for p in axes.paradigms):
         plan.warnings.append(
             f"In training, the recipe '{axes.recipe[0]}' takes the classes as its groups. The "
@@ -184,6 +189,7 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
         for kind, cell, node in _baselines(wider, axes):
             plan.add(wider, kind, kind, cell, node)
     _add_encoder(plan, wider.settings, axes, fetch=fetch)
+    models = settings.models[axes.sizes[0]].pretrained or ()
     spec = AuditSpec(
         entries=tuple(plan.entries),
         notes=tuple(plan.notes),
@@ -193,7 +199,7 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
         digest=about.source.digest,
         warnings=tuple(plan.warnings),
         epsilon=settings.audit.epsilon,
-        command=private.command(own, settings),
+        command=private.command(own, list(dict.fromkeys(name for _, name in models))),
     )
     # Ids and groups are in a folder of their own, so that a new --group trains nothing.
     details = DetailsSpec(digests=(about.source.digest, about.details_digest))

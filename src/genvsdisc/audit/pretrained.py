@@ -10,7 +10,7 @@ from genvsdisc.data import hub
 from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 
-DESCRIBE = "genvsdisc.models.backbones.general:describe"  # by name, since it loads torch
+DESCRIBE = "genvsdisc.models.published:describe"  # by name, since it loads torch
 
 
 def _described(name: str) -> dict[str, Any]:

@@ -1,26 +1,24 @@
 """An audit with an epsilon: its settings, and what its page and its model's card promise."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import ROUND_CEILING, Context
 from pathlib import Path
 
-from genvsdisc.audit.names import label
+from genvsdisc.audit.names import PRETRAINED, label
 from genvsdisc.config.settings import PRIVATE_RECIPE, Settings, merge
 from genvsdisc.store.specs.execution import OwnDataset
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
+from genvsdisc.system import as_typed
 
 FIELDS = ("epsilon", "epsilon_spent", "delta", "epsilon_audited", "epsilon_ceiling")
 Promise = Mapping[str, float]  # by those names
-COVERS = (
-    "That bounds what the weights reveal of any one training row's text and label. The names of "
-    "the classes, the number of rows and their split by position count as public."
-)
+LAST_WEIGHTS = {"keep": "last", "patience": None}  # validation rows must not pick the checkpoint
 
 
 def settings_for(settings: Settings) -> Settings:
     """Each chosen recipe is laid over the private one, and the audit's epsilon over both."""
-    overlays, dp = settings.overlays, {"dp": {"epsilon": settings.audit.epsilon}}
+    overlays, dp = settings.overlays, {"dp": {"epsilon": settings.audit.epsilon}} | LAST_WEIGHTS
     recipes = {
         f"private_{name}": {
             paradigm: merge(merge(changes, overlays[name].get(paradigm, {})), dp)
@@ -37,16 +35,31 @@ def settings_for(settings: Settings) -> Settings:
     return settings.model_copy(update=changes)
 
 
-def command(own: OwnDataset, settings: Settings) -> str:
-    """The audit of this file, for advice that adds --epsilon. It names no folder."""
-    words = ["genvsdisc", "audit", own.path.name if own.path else "FILE"]
+def command(own: OwnDataset, pretrained: Sequence[str] = ()) -> str | None:
+    """The private audit of this file, to be pasted where the user typed their own command."""
+    if own.path is None or not own.path.is_file():
+        return None
     flags = [("text", own.text), ("label", own.label), ("encoding", own.encoding)]
     flags += [("group", column) for column in own.groups]
-    for size in settings.subset.sizes:
-        if models := settings.models[size].pretrained:
-            names = dict.fromkeys(name for _, name in models)
-            flags += [("pretrained", Path(x).name if Path(x).is_dir() else x) for x in names]
-    return shlex.join([*words, *(f"--{flag}={value}" for flag, value in flags if value)])
+    flags += [("pretrained", as_typed(x) if Path(x).is_dir() else x) for x in pretrained]
+    file = as_typed(own.path)
+    words = ["genvsdisc", "audit", f"./{file}" if file.startswith("-") else file]
+    words += [f"--{flag}={value}" for flag, value in flags if value]
+    return shlex.join([*words, "--epsilon", "8", "--out", "private-audit"])
+
+
+def choice(names: Sequence[str]) -> str:
+    """It rests on no row. On a few thousand rows, only a pretrained model learns privately."""
+    return PRETRAINED if PRETRAINED in names else names[0]
+
+
+def _covers(epsilon: float) -> str:
+    return (
+        "That compares training with a row present to training with that row absent, and a blank "
+        f"in its place. For a row that is changed to another, ε is at most {2 * epsilon:g}, and δ "
+        "is 1 + exp(ε) times as large. Each copy of a text is a row of its own. The names of the "
+        "classes and the number of rows count as public."
+    )
 
 
 def _delta(value: float) -> str:
@@ -54,8 +67,7 @@ def _delta(value: float) -> str:
     return f"{Context(2, ROUND_CEILING).create_decimal(repr(value)):.1e}"
 
 
-def remarks(promises: Mapping[str, Promise], choice: str | None) -> list[str]:
-    name = choice or next(iter(promises))
+def remarks(promises: Mapping[str, Promise], name: str) -> list[str]:
     promise, found = promises[name], ""
     if "epsilon_audited" in promise:
         found = (
@@ -65,10 +77,11 @@ def remarks(promises: Mapping[str, Promise], choice: str | None) -> list[str]:
         )
     return [
         f"Every model here was trained with DP-SGD, at ε = {promise['epsilon']:g} and δ ≤ "
-        f"{_delta(max(each['delta'] for each in promises.values()))}. {COVERS}{found}",
+        f"{_delta(max(each['delta'] for each in promises.values()))}. "
+        f"{_covers(promise['epsilon'])}{found}",
         "That ε is for each model: if you release several, or train again and release both, their "
-        "budgets add up. It does not cover the validation rows, the held-out rows, or this "
-        "audit's own figures, files and recommendation. Keep those as private as the data.",
+        "budgets add up. It covers all of the folder that `genvsdisc export` writes. This audit's "
+        "own figures and files, and the store, are as private as the data.",
     ]
 
 
@@ -85,9 +98,14 @@ def refusal(name: str) -> str:
     )
 
 
-def on_card(promise: Promise) -> str:
-    return (
-        f"It was trained with DP-SGD, at ε = {promise['epsilon']:g} and δ = "
-        f"{_delta(promise['delta'])}. {COVERS} It does not cover the validation rows, or the "
-        "figures on this card: remove the card before you publish the model."
-    )
+def on_card(promise: Promise, *, fixed: bool) -> list[str]:
+    """Only a `fixed` choice of model rests on no row."""
+    chosen = "and the model was chosen before any row was read"
+    if not fixed:
+        chosen = "unless this model was picked for its figures in the audit"
+    return [
+        f"It was trained with DP-SGD, and calibrated privately, at ε = {promise['epsilon']:g} and "
+        f"δ = {_delta(promise['delta'])}. {_covers(promise['epsilon'])}",
+        f"All of this folder may be published: that ε covers every file in it, {chosen}. So this "
+        "card has no measured figure.",
+    ]

@@ -15,7 +15,7 @@ class DetailsSpec(Spec):
 class BaselineSpec(Spec):
     """A linear model and its logits. It is fitted in seconds, so they share a folder."""
 
-    stage, version, runner = "extract", 1, "genvsdisc.audit.stages:run_baseline"
+    stage, version, runner = "extract", 2, "genvsdisc.audit.stages:run_baseline"
 
     kind: str
     n_train: TrainingSize
@@ -26,9 +26,9 @@ class BaselineSpec(Spec):
 
 
 class ExamineSpec(Spec):
-    """Every attack on one scoring, and the training rows that the best one finds."""
+    """Every attack on one scoring, the findings, and the training rows that are exposed."""
 
-    stage, version, runner = "attack", 1, "genvsdisc.audit.stages:run_examine"
+    stage, version, runner = "attack", 2, "genvsdisc.audit.stages:run_examine"
 
     settings: AttackSettings
     scoring: str
@@ -48,7 +48,7 @@ class Entry(Frozen):
 
 
 class AuditSpec(Spec):
-    stage, version, runner = "draw", 3, "genvsdisc.audit.comparison:run"
+    stage, version, runner = "draw", 4, "genvsdisc.audit.comparison:run"
 
     entries: tuple[Entry, ...]
     notes: tuple[str, ...]  # on the models' sizes and budgets
@@ -58,4 +58,4 @@ class AuditSpec(Spec):
     digest: str
     warnings: tuple[str, ...]
     epsilon: float | None  # if every model is private
-    command: str  # repeats this audit, from the folder of its file
+    command: str | None  # repeats this audit with an epsilon

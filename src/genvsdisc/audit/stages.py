@@ -6,17 +6,20 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.attacks.assess import assess
+from genvsdisc.attacks.files import read_outputs
+from genvsdisc.attacks.findings import exposed_rows, findings
 from genvsdisc.attacks.outputs import View
 from genvsdisc.attacks.registry import run_with
 from genvsdisc.attacks.stages import stored_outputs
-from genvsdisc.audit.examine import exposed_rows
 from genvsdisc.audit.specs import BaselineSpec, DetailsSpec, ExamineSpec
 from genvsdisc.classifiers.linear import Linear
 from genvsdisc.data import attributes
 from genvsdisc.data.readers.labelled import with_digests
 from genvsdisc.data.roles import member_ids
+from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
-from genvsdisc.store.folders import Task, stored_spec
+from genvsdisc.models.registry import PARADIGMS
+from genvsdisc.store.folders import SERVED, Task, stored_spec
 
 
 def run_details(spec: DetailsSpec, task: Task) -> None:
@@ -39,6 +42,8 @@ def run_baseline(spec: BaselineSpec, task: Task) -> None:
     model = Linear.fit(
         spec.kind, list(members["text"]), members["label"].to_numpy(), stored_spec(data)["classes"]
     )
+    validation = rows[rows["role"] == "validation"]
+    model.calibrate(list(validation["text"]), validation["label"].to_numpy())
     model.save(task.output)
     rows = rows[rows["member"] | (rows["role"] == "nonmember")].reset_index(drop=True)
     answers = model.answers(rows["text"])
@@ -51,13 +56,25 @@ def run_baseline(spec: BaselineSpec, task: Task) -> None:
 
 
 def run_examine(spec: ExamineSpec, task: Task) -> None:
+    """The attacks on probabilities see just what the model's export answers."""
     path = task.upstream["logits"] / f"{spec.scoring}.parquet"
-    view = View(stored_outputs(path, task), spec.settings)
-    report = assess(view, run_with("strongest"), curves=True)
-    exposed = exposed_rows(view, report)
-    exposed["row"] = np.asarray(pd.read_parquet(path, columns=["id"])["id"])[exposed["row"]]
-    exposed.to_parquet(task.output / "exposed.parquet", index=False)
     blind = pd.read_parquet(task.upstream["blind"] / "blind.parquet")
+    ids = pd.read_parquet(path, columns=["id"])["id"].to_numpy()
+    rows = np.isin(ids, blind["id"])  # which has each text once
+    raw = served = View(stored_outputs(path, task).take(rows), spec.settings)
+    if spec.scoring in PARADIGMS:
+        served = View(read_outputs(path.with_name(SERVED)).take(rows), spec.settings)
+    attacks = run_with("strongest")
+    first = assess(served, [attack for attack in attacks if attack.sees == "probabilities"])
+    report = assess(raw, [attack for attack in attacks if attack.sees == "logits"])
+    report["attacks"] = first["attacks"] | report["attacks"]
+    scores = served.scores | raw.scores
+    if not (leakage := findings(scores, raw.outputs)):
+        raise UserError("No class has both training and held-out rows. Merge rare classes.")
+    report["leakage"] = leakage
+    exposed = exposed_rows(scores, raw.outputs, leakage["probabilities"])
+    exposed["row"] = ids[rows][exposed["row"]]
+    exposed.to_parquet(task.output / "exposed.parquet", index=False)
     result = {
         "model": json.loads((path.parent / "model.json").read_bytes()),
         "blind_auroc": roc.auroc(blind["score"].to_numpy(), blind["member"].to_numpy()),

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from genvsdisc.attacks.registry import ATTACKS
+from genvsdisc.attacks.users import without_curves
 from genvsdisc.audit.examine import Examined
 from genvsdisc.metrics.aggregate import attack_columns
+from genvsdisc.metrics.groups import group_name
 
 LEAKAGE = {"auroc": "", "auroc_low": "_low", "auroc_high": "_high", "tpr_at_0.01": "_tpr_at_0.01"}
 UTILITY = ["accuracy", "f1", "macro_f1", "majority_accuracy"]
@@ -30,7 +31,7 @@ def attacks_of(examined: Sequence[Examined]) -> pd.DataFrame:
 def groups_of(examined: Sequence[Examined]) -> pd.DataFrame:
     rows = [
         {"paradigm": one.name, "seed": one.seed}
-        | {name: group[name] for name in (*GROUP, "count")}
+        | {name: group[name] for name in (*GROUP, "count", "too_small")}
         | {"group_accuracy": group["accuracy"]}
         for one in examined
         for group in one.groups["groups"]
@@ -38,15 +39,10 @@ def groups_of(examined: Sequence[Examined]) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"group_accuracy": float})
 
 
-def group_name(attribute: str, value: str, label: str) -> str:
-    return f"the class {label}" + (
-        "" if (attribute, value) == ("rows", "all") else f" with {attribute} = {value}"
-    )
-
-
 def models_of(examined: Sequence[Examined]) -> pd.DataFrame:
-    """A row for each model, with means over seeds. Leakage is given twice: for the best attack that
-    needs only probabilities, and for the best of all, which may need logits."""
+    """A row for each model, with means over seeds. Leakage is given for an attacker who sees the
+    probabilities, and for one who sees the logits. Under `leakage` are the findings on the first
+    seed's model, which is the one that is exported."""
     rows, groups = [], groups_of(examined)
     for name, own in attacks_of(examined).groupby("paradigm", sort=False):
         seeds = [one for one in examined if one.name == name]
@@ -57,7 +53,8 @@ def models_of(examined: Sequence[Examined]) -> pd.DataFrame:
             "trained_rows": seeds[0].trained_rows,
             "attacked_rows": seeds[0].report["n_members"],
         }
-        by_group = groups[groups["paradigm"] == name].groupby(GROUP)["group_accuracy"].mean()
+        judged = groups[(groups["paradigm"] == name) & ~groups["too_small"]]
+        by_group = judged.groupby(GROUP)["group_accuracy"].mean()
         worst = [
             (
                 one.groups["worst_group_accuracy"],
@@ -68,12 +65,13 @@ def models_of(examined: Sequence[Examined]) -> pd.DataFrame:
         ends = ("worst_group_accuracy", "worst_group_low", "worst_group_high")
         row |= dict(zip(ends, np.array(worst, dtype=float).mean(0), strict=True))
         row["worst_group"] = group_name(*by_group.idxmin()) if by_group.notna().any() else None
-        means = own.groupby("attack", sort=False)[list(LEAKAGE)].mean()
-        on_probabilities = [name for name in means.index if ATTACKS[name].sees == "probabilities"]
-        allowed = {"logits": means, "probabilities": means.loc[on_probabilities]}
-        for exposure, table in allowed.items():
-            best = row[f"{exposure}_attack"] = table["auroc"].idxmax()
-            row |= {exposure + suffix: table.loc[best, key] for key, suffix in LEAKAGE.items()}
-            row[f"{exposure}_tpr_at_0.01"] = table["tpr_at_0.01"].max()  # maybe another attack's
+        leakage = row["leakage"] = without_curves(seeds[0].report["leakage"])
+        for exposure, finding in leakage.items():
+            row[f"{exposure}_attack"] = finding["attack"]
+            each = [one.report["leakage"][exposure] for one in seeds]
+            values = np.array([[x["auroc"], *x["auroc_ci"], x["tpr"]] for x in each], dtype=float)
+            row |= dict(
+                zip((exposure + end for end in LEAKAGE.values()), values.mean(0), strict=True)
+            )
         rows.append(row)
     return pd.DataFrame(rows).set_index("paradigm")

@@ -1,7 +1,6 @@
 """The audit of one model that the user trained: from the model itself, or from its scores."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,91 +8,64 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy.special import expit
 
 from genvsdisc.attacks.blind import blind_scores
-from genvsdisc.attacks.outputs import Outputs, View
-from genvsdisc.attacks.users import assess_outputs, without_curves
+from genvsdisc.attacks.findings import Compared
+from genvsdisc.attacks.outputs import Outputs
+from genvsdisc.attacks.users import Assessed, assess_outputs
+from genvsdisc.attacks.verdict import headline
 from genvsdisc.audit import page
-from genvsdisc.audit.advice import listed, verdict
-from genvsdisc.audit.examine import Examined, by_group, exposed_rows
+from genvsdisc.audit.advice import on_mistakes, to_try
+from genvsdisc.audit.examine import Examined, by_group
+from genvsdisc.audit.matching import rows_of
 from genvsdisc.audit.names import GIVEN
 from genvsdisc.audit.summary import models_of
-from genvsdisc.classifiers.base import Classifier
+from genvsdisc.classifiers.base import WAY_ON, Classifier
 from genvsdisc.data.readers.labelled import Labelled
-from genvsdisc.data.readers.tables import column_name
-from genvsdisc.data.rows import Ints
 from genvsdisc.errors import UserError
-from genvsdisc.metrics import roc
+from genvsdisc.metrics import within_class
+from genvsdisc.metrics.groups import on_small_groups
 from genvsdisc.store.keys import digest
 
 DIFFERENT_AUROC = 0.52  # the files differ if an interval for a blind attack lies above this
 TITLE = "What does this model leak?"
+REMEDY = "Check --tokenizer, --max-length, --labels and --pair against how it was trained."
+DIFFER = (
+    "The members and the non-members differ in their texts, so what follows may be that "
+    "difference, and no leakage."
+)
 
 
-def _codes(read: Labelled, classes: list[str]) -> Ints:
-    """By the model's names for its classes, or failing that, as their numbers from 0."""
-    written, known = list(read.labels.categories), [column_name(name) for name in classes]
-    folded = list(map(column_name, written))
-    merged = len({name.casefold() for name in classes}) < len(classes)  # as the reader takes them
-    if all(classes.count(name) == 1 for name in written) and not merged:
-        indices = list(map(classes.index, written))
-    elif all(known.count(name) == 1 for name in folded) and len(set(folded)) == len(folded):
-        indices = list(map(known.index, folded))
-    elif all(
-        re.fullmatch(r"\d{1,4}", name) and int(name) < len(classes) for name in written
-    ) and not any(map(str.isdecimal, known)):
-        indices = list(map(int, written))
-    else:
+def _blind(texts: list[str], outputs: Outputs) -> tuple[float, list[str]]:
+    """The blind control's AUROC, and a warning if it or the texts' lengths tell the files apart.
+    Like the verdict, it compares within each class."""
+    compared, lengths = Compared.of(outputs), np.array(list(map(len, texts)), dtype=float)
+    words = blind_scores(texts, outputs.label, outputs.member)
+    tests = [
+        (what, *within_class.auroc(*compared.evidence(scores), cross_fitted=scores is words))
+        for what, scores in (("words", words), ("lengths", lengths), ("lengths", -lengths))
+    ]
+    warnings = [
+        f"The two files differ in distribution: their {what} alone tell them apart, with no model "
+        f"(AUROC {auroc:.2f}). The attacks measure that as well as leakage. Take non-members from "
+        "the same source and period, as by a random split."
+        for what, auroc, (low, _) in tests
+        if low > DIFFERENT_AUROC
+    ]
+    return tests[0][1], warnings[:1]
+
+
+def _require_a_logit(name: str, outputs: Outputs) -> None:
+    """A single output is a logit, or else a regression on 0 and 1, whose threshold is 0.5. The
+    model's files need not say which, but its fit to the members does."""
+    output, label = outputs.logits[outputs.member, 1], outputs.label[outputs.member]
+    if np.mean((output - label) ** 2) < np.mean((expit(output) - label) ** 2):
         raise UserError(
-            f"{read.origin} has the labels {listed(written)}, but the model's id2label has "
-            f"{listed(classes)}. Write the labels as those, or as their numbers from 0."
+            f"{name} has one output, which fits the members as a regression on 0 and 1, by squared "
+            f"error, and not as a logit. {WAY_ON} For a regression, logit_0 is 0.5 and logit_1 "
+            "the output."
         )
-    codes: Ints = np.array(indices)[read.labels.codes]
-    return codes
-
-
-def rows_of(
-    members: Labelled, others: Labelled, classes: list[str]
-) -> tuple[pd.DataFrame, list[str]]:
-    """Each text once, with the warnings. One that was trained on is a member wherever it recurs."""
-    frames, warnings = [], []
-    for read in (members, others):
-        columns = {"text": read.texts, "label": _codes(read, classes), "id": read.ids}
-        groups = {f"group/{name}": np.asarray(values) for name, values in read.groups.items()}
-        frame = pd.DataFrame(columns | groups).assign(member=read is members)
-        frames.append(frame.drop_duplicates("text"))
-        warnings += [f"{Path(read.origin).name}: {remark}" for remark in read.remarks]
-    rows = pd.concat(frames).drop_duplicates("text").reset_index(drop=True)
-    if shared := sum(map(len, frames)) - len(rows):
-        warnings.append(f"{shared:,} non-members have the text of a member, and are left out.")
-    if min(rows["member"].sum(), (~rows["member"]).sum()) < 2:
-        raise UserError(
-            "An attack needs at least 2 members, and 2 non-members with other texts. Give rows "
-            "that the model was not trained on as --nonmembers."
-        )
-    return rows, warnings
-
-
-def _blind(rows: pd.DataFrame) -> tuple[float, list[str]]:
-    """The blind control's AUROC, and a warning if it or the texts' lengths tell the files apart."""
-    member, texts = rows["member"].to_numpy(), list(rows["text"])
-    scores = blind_scores(texts, rows["label"].to_numpy(), member)
-    lengths = np.array(list(map(len, texts)), dtype=float)
-    tests = {
-        "words and labels": scores,
-        "lengths": lengths if roc.auroc(lengths, member) > 0.5 else -lengths,
-    }
-    for what, values in tests.items():
-        if roc.auroc_interval(values, member, cross_fitted=values is scores)[0] > DIFFERENT_AUROC:
-            warning = (
-                f"The two files differ in distribution: their {what} alone tell them apart, with "
-                f"no model (AUROC {roc.auroc(values, member):.2f}). The attacks measure that as "
-                "well as leakage. Take non-members from the same source and period, as by a "
-                "random split."
-            )
-            return roc.auroc(scores, member), [warning]
-    return roc.auroc(scores, member), []
 
 
 def audit_model(
@@ -104,54 +76,75 @@ def audit_model(
     out: Path,
     *,
     show_text: bool,
+    command: str | None,
     tell: Callable[[str], None],
 ) -> dict[str, Any]:
+    """The `command` is that of a private audit of the members, if there can be one."""
     rows, warnings = rows_of(members, others, model.labels)
-    blind, difference = _blind(rows)
     # Members and non-members share batches, so not even rounding can tell them apart.
     rows = rows.sample(frac=1, random_state=0).reset_index(drop=True)
     answers = model.answers(
-        rows["text"], lambda done: tell(f"Scored {done:,} of {len(rows):,} texts")
+        rows["fed"], lambda done: tell(f"Scored {done:,} of {len(rows):,} texts")
     )
     if not np.isfinite(answers.logits).all():
         raise UserError(f"{name} gives logits that are not finite. Check its weights.")
     outputs = Outputs(rows["member"].to_numpy(), rows["label"].to_numpy(), **vars(answers))
-    view, report = assess_outputs(outputs, model.likelihood, tell)
+    if model.one_logit:
+        _require_a_logit(name, outputs)
+    found = assess_outputs(
+        outputs, model.labels, model.likelihood, tell, distinct=True, remedy=REMEDY
+    )
+    blind, difference = _blind(list(rows["text"]), outputs)
+    report = found.report
+    if difference:
+        found = replace(
+            found, report=report | {"verdict": [DIFFER, *report["verdict"]], "leak": None}
+        )
+    notes = [model.note] if model.note else []
+    if members.seconds:
+        notes.append(
+            "Each row was fed as the pair of {text} and then {pair}.".format(**members.columns)
+        )
     about = page.About(
         title=TITLE,
         source=f"{name}, on {Path(members.origin).name} and {Path(others.origin).name}",
-        digest=digest([members.digest, others.digest]),
+        digest=digest(
+            [x for read in (members, others) for x in (read.digest, *(read.seconds or ()))]
+        ),
         warnings=[*difference, *warnings, *report["warnings"]],
-        notes=[],
+        notes=notes,
         labels=model.labels,
         ids=list(rows["id"]),
         texts=list(rows["text"]) if show_text else None,
     )
     groups = {column.removeprefix("group/"): rows[column] for column in rows.filter(like="group/")}
-    return write(out, view, report, about, groups, blind, differ=bool(difference))
+    return write(out, found, about, groups, blind, command)
 
 
 def write(
     out: Path,
-    view: View,
-    report: dict[str, Any],
+    found: Assessed,
     about: page.About,
     attributes: Mapping[str, Any] = {},
     blind: float | None = None,
-    *,
-    differ: bool = False,
+    command: str | None = None,
 ) -> dict[str, Any]:
     """Writes index.html, exposed.csv and audit.json, and returns the last."""
-    groups, missed = by_group(view.outputs, list(about.labels), attributes)
-    one = Examined(GIVEN, 0, report, groups, missed, exposed_rows(view, report), None, blind)
+    report = found.report
+    groups, missed = by_group(found.outputs, list(about.labels), attributes)
+    exposure = headline(report["leakage"])
+    one = Examined(GIVEN, 0, report, groups, missed, found.exposed, None, blind, exposure)
     models = models_of([one])
-    advice = verdict(models.iloc[0], differ=differ)
+    advice = [*report["verdict"], *on_mistakes(models.iloc[0])]
+    advice += [to_try(command)] if report["leak"] else []
     note = (
         f"All {report['n_members']:,} members and {report['n_nonmembers']:,} non-members were "
         "attacked. Any training row that was not given was never assessed."
     )
-    page.write(out / "index.html", [one], models, None, advice, replace(about, notes=[note]))
-    numbers = without_curves(report) | {
+    warnings = [*about.warnings, *on_small_groups(groups)]
+    whole = replace(about, notes=[note, *about.notes], warnings=warnings)
+    page.write(out / "index.html", [one], models, None, advice, whole)
+    numbers = found.numbers | {
         "verdict": advice,
         "blind_auroc": blind,
         "groups": groups["groups"],
@@ -160,7 +153,8 @@ def write(
         "source": about.source,
         "digest": about.digest,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "warnings": about.warnings,
+        "notes": about.notes,
+        "warnings": warnings,
     }
     (out / "audit.json").write_text(json.dumps(numbers, indent=1))
     return numbers

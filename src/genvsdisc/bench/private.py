@@ -59,9 +59,9 @@ def _opacus_step(paradigm: str, model: Paradigm, device: torch.device) -> trials
     return work
 
 
+@devices.fast_arithmetic(tf32=True)
 def time_step(trial: trials.Trial, implementation: str, setup: trials.Setup) -> dict[str, Any]:
     device = setup.set_up_device()
-    devices.allow_tf32(True)
     devices.reuse_memory(device)
     torch.manual_seed(0)
     recipe = trial.recipe

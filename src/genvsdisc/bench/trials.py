@@ -43,7 +43,7 @@ class Setup:
 
     def set_up_device(self) -> torch.device:
         torch.set_num_threads(self.threads)
-        return devices.set_up(self.device)
+        return devices.choose(self.device)
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,6 @@ def _work(trial: Trial, implementation: str, device: torch.device) -> Work:
     model.train(training)
     model.batch_tokens = trial.batch_tokens
     rng = np.random.default_rng(0)
-    devices.allow_tf32(training and not authors)
     if tuned or implementation == "ours":
         devices.reuse_memory(device)
     if implementation == "ours":
@@ -160,8 +159,9 @@ def time_trial(trial: Trial, implementation: str, setup: Setup) -> dict[str, flo
     work, batches = _work(trial, implementation, device), _batches(trial, implementation)
     parts = [partial(work, batch) for batch in batches]
     # Warm up: a GPU loads kernels for each new shape, and a CPU's heap grows to fit one batch.
-    timed(parts if device.type == "cuda" or implementation == "compiled" else parts[:1], 0)
-    seconds = timed(parts, setup.seconds)
+    with devices.fast_arithmetic(tf32=trial.task == "train" and implementation != "authors"):
+        timed(parts if device.type == "cuda" or implementation == "compiled" else parts[:1], 0)
+        seconds = timed(parts, setup.seconds)
     if device.type == "cuda":
         peak = torch.cuda.max_memory_allocated()
     else:
@@ -170,10 +170,10 @@ def time_trial(trial: Trial, implementation: str, setup: Setup) -> dict[str, flo
     return {"rows_per_second": sum(map(len, batches)) / seconds, "peak_mb": peak / 1e6}
 
 
+@devices.fast_arithmetic(tf32=True)
 def matrix_rate(setup: Setup) -> dict[str, float | str]:
     """The GFLOP/s of a large square product, by the faster library, at training's precision."""
     device = setup.set_up_device()
-    devices.allow_tf32(True)
     size = MATRIX_SIZE[device.type]
     a = torch.randn(size, size, device=device)
     torch.mm(a, a)  # warm-up

@@ -11,16 +11,31 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from genvsdisc.attacks.transforms import exposed
-from genvsdisc.data.rows import Ints
+from genvsdisc.data.rows import Ints, tidied
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.roc import Floats
+from genvsdisc.metrics.transforms import exposed
 
 ABOUT = "genvsdisc.json"  # in an exported folder
 FORMAT = 1
 CHUNK = 512  # texts between two reports of progress
 # By name, since all but the first import torch.
 KINDS = {"linear": "linear:Linear", "stock": "stock:Stock", "paradigm": "paradigm:Exported"}
+WAY_ON = "Score the rows with your own code, and give the scores to `genvsdisc attack`."
+
+Text = str | tuple[str, str]  # or a pair of texts
+
+
+@dataclass(frozen=True)
+class Given:
+    """What the user says of a model's training, where its own files do not."""
+
+    tokenizer: str | None = None
+    max_length: int | None = None
+    labels: Sequence[str] | None = None  # in the order of its logits
+
+
+NOTHING_GIVEN = Given()
 
 
 @dataclass(frozen=True)
@@ -30,22 +45,31 @@ class Answers:
     n_tokens: Ints | None = None  # (N,) if the logits are log p(x, y), summed over tokens
 
 
+def _is_pair(text: object) -> bool:
+    return isinstance(text, tuple) and [type(side) for side in text] == [str, str]
+
+
 class Classifier(ABC):
     labels: list[str]  # the classes, in the order of the probabilities' columns
     likelihood = "mean"  # how a generative model's scores become probabilities
+    tidies = False  # it is ours, and so was trained on tidied texts, and on no pairs
+    one_logit = False
+    note = ""  # on how it is fed, for an audit's page
 
     @abstractmethod
-    def _answers(self, texts: Sequence[str]) -> Answers: ...
+    def _answers(self, texts: Sequence[Any]) -> Answers: ...
 
     def answers(
-        self, texts: Iterable[str], tell: Callable[[int], None] = lambda done: None
+        self, texts: Iterable[Text], tell: Callable[[int], None] = lambda done: None
     ) -> Answers:
         """For an audit. A generative model's joint scores leak far more than its probabilities."""
         many = isinstance(texts, Iterable) and not isinstance(texts, str)
         listed = list(texts) if many else []
-        if not many or not all(isinstance(text, str) for text in listed):
+        pairs = not self.tidies and all(map(_is_pair, listed))
+        if not many or not (pairs or all(isinstance(text, str) for text in listed)):
             raise UserError('Give a list of strings, as in predict(["a text"]).')
-        listed = [text.replace("\r\n", "\n").strip() for text in listed]  # as a file is read
+        if self.tidies:
+            listed = [tidied(str(text)) for text in listed]
         if not listed:
             return Answers(np.empty((0, len(self.labels))), np.empty(0, dtype=np.int64))
         parts = []
@@ -68,7 +92,7 @@ class Classifier(ABC):
         return self.probabilities(self.answers(texts))
 
 
-def load(model: str | Path) -> Classifier:
+def load(model: str | Path, given: Given = NOTHING_GIVEN) -> Classifier:
     """A folder from `genvsdisc export`; or a sequence classifier of `transformers`, or a LoRA
     adapter for one, in a folder or on the hub."""
     path = Path(str(model), ABOUT)
@@ -77,13 +101,19 @@ def load(model: str | Path) -> Classifier:
         if about.get("format", FORMAT) != FORMAT:
             raise UserError(f"{model} was exported by a later genvsdisc. Update genvsdisc.")
         kind = pkgutil.resolve_name(f"{__package__}.{KINDS[about.get('kind', 'stock')]}")
-        classifier: Classifier = kind.load(str(model), about)
+        if about and given != NOTHING_GIVEN:
+            raise UserError(
+                f"{model} is an export, and knows how it is fed. Leave out --tokenizer, "
+                "--max-length and --labels."
+            )
+        classifier: Classifier = kind.load(str(model), about, given)
+        classifier.tidies = bool(about)
     except UserError:
         raise
     except Exception as error:  # the libraries that read its files share no base class
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise UserError(
             f"Cannot load the model {model}: {cause}. Check its name, or export or save it again. "
-            "Its weights must be safetensors: pickles are never read, nor a model's own code run."
+            f"Otherwise: {WAY_ON}"
         ) from None
     return classifier

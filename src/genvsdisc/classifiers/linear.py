@@ -2,6 +2,7 @@
 Bayes, which is generative. Both are linear in a text's words and pairs of words."""
 
 import json
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +15,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
-from genvsdisc.classifiers.base import Answers, Classifier
-from genvsdisc.data.rows import Ints
+from genvsdisc.classifiers.base import Answers, Classifier, Given
+from genvsdisc.data.rows import LEAST_TERM_ROWS, Ints
+from genvsdisc.metrics import calibration
 from genvsdisc.metrics.roc import Floats
 
 FILES = ("words.json", "model.safetensors")
@@ -25,9 +27,31 @@ MOST_WORDS, MOST_WEIGHTS = 50_000, 1_000_000
 UNSEEN = -1e4  # the logit of a class that has no training row
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower()
+
+
 def _counter(analyzer: str, **options: Any) -> CountVectorizer:
     pattern = {"token_pattern": r"\w+|[^\w\s]"} if analyzer == "word" else {}
-    return CountVectorizer(analyzer=analyzer, ngram_range=(1, 2), dtype=float, **pattern, **options)
+    return CountVectorizer(
+        analyzer=analyzer,
+        ngram_range=(1, 2),
+        preprocessor=_plain,
+        dtype=float,
+        **pattern,
+        **options,
+    )
+
+
+def _common_terms(analyzer: str, texts: Sequence[str], most: int) -> list[str]:
+    """A rarer term could be someone's name or number. Texts that differ only in case or spacing
+    count once."""
+    distinct = sorted({" ".join(_plain(text).split()) for text in texts})
+    try:
+        counter = _counter(analyzer, min_df=LEAST_TERM_ROWS, max_features=most).fit(distinct)
+    except ValueError:  # there is none, and the model can only know the classes' shares
+        return [""]
+    return list(counter.get_feature_names_out())
 
 
 @dataclass
@@ -42,8 +66,8 @@ class Linear(Classifier):
     def fit(cls, kind: str, texts: Sequence[str], label: Ints, classes: int) -> "Linear":
         spaced = sum(text.count(" ") + 1 for text in texts) > sum(map(len, texts)) / 15
         analyzer = "word" if spaced else "char"
-        counter = _counter(analyzer, max_features=min(MOST_WORDS, MOST_WEIGHTS // classes))
-        counts = counter.fit_transform(texts)
+        words = _common_terms(analyzer, texts, min(MOST_WORDS, MOST_WEIGHTS // classes))
+        counts = _counter(analyzer, vocabulary=words).transform(texts)
         matrix, bias = np.zeros((counts.shape[1], classes)), np.full(classes, UNSEEN)
         weights, seen = {"matrix": matrix, "bias": bias}, np.unique(label)
         if kind == "naive_bayes":
@@ -58,7 +82,6 @@ class Linear(Classifier):
                 fitted.fit(tfidf.transform(counts), label)
                 columns = seen[1:] if len(seen) == 2 else seen  # two classes share one logit
                 matrix[:, columns], bias[columns] = fitted.coef_.T, fitted.intercept_
-        words = list(counter.get_feature_names_out())
         return cls(list(map(str, range(classes))), analyzer, words, weights)
 
     def _answers(self, texts: Sequence[str]) -> Answers:
@@ -71,12 +94,17 @@ class Linear(Classifier):
         logits = features @ self.weights["matrix"] + self.weights["bias"]
         return Answers(logits, logits.argmax(1), n_tokens)
 
+    def calibrate(self, texts: Sequence[str], label: Ints) -> None:
+        temperature = calibration.temperature(self.answers(texts).logits, label)
+        for name in ("matrix", "bias"):
+            self.weights[name] /= temperature
+
     def save(self, folder: Path) -> None:
         (folder / FILES[0]).write_text(json.dumps({"analyzer": self.analyzer, "words": self.words}))
         save_file(self.weights, folder / FILES[1])
 
     @classmethod
-    def load(cls, folder: str, about: dict[str, Any]) -> "Linear":
+    def load(cls, folder: str, about: dict[str, Any], given: Given) -> "Linear":
         stated = json.loads(Path(folder, FILES[0]).read_bytes())
         weights = load_file(Path(folder, FILES[1]))
         return cls(about["labels"], stated["analyzer"], stated["words"], weights)

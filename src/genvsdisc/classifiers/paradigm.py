@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from safetensors.torch import load_file
 from tokenizers import AddedToken, Tokenizer, processors
+from torch import nn
 from transformers import AutoModelForSequenceClassification, PreTrainedTokenizerFast
 
-from genvsdisc.classifiers.base import Answers, Classifier
+from genvsdisc.classifiers.base import Answers, Classifier, Given
 from genvsdisc.data import tokens
 from genvsdisc.data.rows import FRAME_TOKENS, Row, Vocabulary
 from genvsdisc.models.paradigms import disc
 from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.models.published import quietly
 from genvsdisc.store.folders import WEIGHTS, stored_spec
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
@@ -36,14 +37,16 @@ def _model(spec: TrainSpec, vocabulary: Vocabulary, folder: Path) -> Paradigm:
 class Exported(Classifier):
     def __init__(self, folder: Path, about: dict[str, Any]) -> None:
         self.labels, self.likelihood = about["labels"], about["likelihood"]
-        self.spec, self.draws = TrainSpec(**about["spec"]), about["noise_draws"]
+        self.spec, self.temperature = TrainSpec(**about["spec"]), about.get("temperature", 1)
+        self.draws = about.get("noise_draws")  # of a diffusion that answers with its likelihoods
         model = _model(self.spec, Vocabulary(**about["vocabulary"]), folder)
-        self.model = model.to(devices.set_up("auto"))
+        self.model = model.to(devices.choose("auto"))
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
 
     @classmethod
-    def load(cls, folder: str, about: dict[str, Any]) -> "Exported":
-        return cls(Path(folder), about)
+    def load(cls, folder: str, about: dict[str, Any], given: Given) -> "Exported":
+        with quietly(), torch.random.fork_rng([]):
+            return cls(Path(folder), about)
 
     def _answers(self, texts: Sequence[str]) -> Answers:
         longest = self.model.vocabulary.max_length - FRAME_TOKENS
@@ -51,23 +54,42 @@ class Exported(Classifier):
         arrays = (np.array(text.ids[:longest], dtype=np.int64) for text in encoded)
         # A row's id seeds diffusion's noise, so the same text always gets the same answer.
         rows = [Row(zlib.crc32(array.tobytes()), array, 0) for array in arrays]
-        found = self.model.scores(rows, ExtractSpec(noise_draws=self.draws))[self.spec.paradigm]
-        return Answers(found.logits, found.prediction, found.n_tokens)
+        if self.draws:
+            found = self.model.scores(rows, ExtractSpec(noise_draws=self.draws))[self.spec.paradigm]
+        else:
+            found = self.model.served(rows)
+        return Answers(found.logits / self.temperature, found.prediction, found.n_tokens)
 
 
-def export(trained: Path, tokenized: Path, labels: list[str], target: Path) -> dict[str, Any]:
+@quietly()
+def export(
+    trained: Path, tokenized: Path, labels: list[str], temperature: float, target: Path
+) -> dict[str, Any]:
     """Writes a stored model to `target`. Returns what `load` must be told."""
     spec, vocabulary = TrainSpec(**stored_spec(trained)), tokens.load(tokenized).vocabulary
     model = _model(spec, vocabulary, trained)
     if type(model) is disc.Model and not spec.recipe.defences("adapter"):
-        transformers.logging.disable_progress_bar()
-        _as_stock(model, labels).save_pretrained(target)
+        _calibrated(_as_stock(model, labels), temperature).save_pretrained(target)
         _stock_tokenizer(tokenized, vocabulary).save_pretrained(target)
         return {"kind": "stock"}
     for path in (trained / WEIGHTS, *trained.glob("config.json"), tokenized / "tokenizer.json"):
         shutil.copyfile(path, target / path.name)
     stated = json.loads(spec.model_dump_json(exclude_defaults=True))
-    return {"kind": "paradigm", "spec": stated, "vocabulary": vars(vocabulary)}
+    about = {"spec": stated, "vocabulary": vars(vocabulary), "temperature": temperature}
+    return {"kind": "paradigm"} | about
+
+
+@torch.no_grad()
+def _calibrated(stock: Any, temperature: float) -> Any:
+    """The temperature goes into the last layer, so that `transformers` too gives our answers."""
+    inside = set(stock.base_model.modules())
+    outside = [
+        part for part in stock.modules() if isinstance(part, nn.Linear) and part not in inside
+    ]
+    head = next(part for part in outside[::-1] if part.out_features == stock.config.num_labels)
+    for parameter in head.parameters():
+        parameter.div_(temperature)
+    return stock
 
 
 @torch.no_grad()

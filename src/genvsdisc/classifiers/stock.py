@@ -1,136 +1,175 @@
-"""A sequence classifier of `transformers`, or a LoRA adapter for one. No pickle is read, and no
-code of the model's own is run."""
+"""A sequence classifier of `transformers`, fed as it was in training: with its own tokenizer, at
+its own length, and with each text as it is."""
 
-import json
+import inspect
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
-from safetensors import safe_open
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
-from transformers.utils.hub import cached_file
+from torch import nn
+from transformers import AutoTokenizer
 
-from genvsdisc.classifiers.base import Answers, Classifier
-from genvsdisc.data.model_ids import SHARD_INDEX, WEIGHTS, shards_of
+from genvsdisc.classifiers import checkpoint
+from genvsdisc.classifiers.base import WAY_ON, Answers, Classifier, Given, Text
 from genvsdisc.errors import UserError
-from genvsdisc.models.backbones.general import config_of
+from genvsdisc.models.published import quietly
 from genvsdisc.training import device as devices
 
 BATCH_TOKENS = 4096
-LONGEST = 4096  # tokens of a text, if the model states no limit
-NO_CODE: dict[str, Any] = {"trust_remote_code": False}
+LONGEST = 8192  # tokens. A longer text is refused, unless the length of training is known
+NO_LIMIT = 10**9
+USE_TOKENIZER = "Name the one that it was trained with, by its folder or hub id, with --tokenizer."
 
 
-def _file(model: str, name: str) -> str | None:
-    return cached_file(
-        model,
-        name,
-        _raise_exceptions_for_missing_entries=False,
-        _raise_exceptions_for_connection_errors=False,
-    )
+def _require_folder(name: str) -> None:
+    if not Path(name).is_dir() and (name.count("/") > 1 or name.startswith((".", "/", "~"))):
+        raise UserError(f"There is no folder {name}. Check the path.")
 
 
-def _stated(model: str) -> dict[str, Any]:
-    if not (path := _file(model, "config.json")):
+def _tokenizer(source: str) -> Any:
+    """Without its files, `transformers` would make up an empty one."""
+    _require_folder(source)
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+    except Exception as error:  # the libraries that read its files share no base class
+        cause = str(error).strip().partition("\n")[0].rstrip(".: ")
         raise UserError(
-            f"Cannot find the config.json of {model}. Check the name and the connection."
-        )
-    values: dict[str, Any] = json.loads(Path(path).read_bytes())
-    return values
+            f"Cannot load a tokenizer from {source}: {cause}. {USE_TOKENIZER}"
+        ) from None
+    needed = tokenizer.vocab_files_names.values()  # none for a tokenizer of bytes
+    if needed and not any(checkpoint.file_of(source, name) for name in (*needed, "tokenizer.json")):
+        raise UserError(f"{source} has no tokenizer. {USE_TOKENIZER}")
+    return tokenizer
 
 
-def _whole(model: str, id2label: dict[int, str] | None = None) -> tuple[Any, set[str]]:
-    config = config_of(_stated(model))
-    config.id2label = id2label or config.id2label
-    if not _file(model, WEIGHTS) and (index := _file(model, SHARD_INDEX)):
-        shards_of(Path(index))  # refuses one that lists a pickle
-    loaded, found = AutoModelForSequenceClassification.from_pretrained(
-        model,
-        config=config,
-        use_safetensors=True,
-        dtype=torch.float32,
-        output_loading_info=True,
-        **NO_CODE,
-    )
-    return loaded, set(found["missing_keys"])
-
-
-def _adapted(model: str, base: str) -> tuple[Any, set[str]]:
-    """An adapter states no classes. They are those of a config.json beside it, or of its head."""
-    from peft import PeftModel
-
-    if not (weights := _file(model, "adapter_model.safetensors")):
-        raise UserError(f"{model} has no adapter_model.safetensors, and pickles are never read.")
-    with safe_open(weights, framework="pt") as file:
-        shapes = {name: file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
-    heads = tuple(f".{name}.weight" for name in ("classifier", "classifier.out_proj", "score"))
-    classes = next((shape[0] for name, shape in shapes.items() if name.endswith(heads)), None)
-    id2label = config_of(_stated(model if _file(model, "config.json") else base)).id2label
-    if classes not in (None, len(id2label)):
-        id2label = {index: f"LABEL_{index}" for index in range(classes or 0)}
-    loaded, absent = _whole(base, id2label)
-    absent = {name for name in absent if f"base_model.model.{name}" not in shapes}
-    return PeftModel.from_pretrained(loaded, model), absent
+def _positions(model: Any) -> int:
+    """The most tokens that it can read. RoBERTa's positions start after its padding's."""
+    stated = getattr(model.config.get_text_config(), "max_position_embeddings", None) or -1
+    for name, table in model.named_modules():
+        if name.endswith("position_embeddings") and isinstance(table, nn.Embedding):
+            skipped = 0 if table.padding_idx is None else table.padding_idx + 1
+            stated = min(stated, table.num_embeddings - skipped)
+    return stated if stated > 0 else NO_LIMIT
 
 
 class Stock(Classifier):
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.device, config = devices.set_up("auto"), model.config
-        self.model, self.tokenizer = model.to(self.device).eval(), tokenizer
-        self.labels = [str(config.id2label[index]) for index in range(config.num_labels)]
-        if len(self.labels) == 1:  # one logit, for the second of two classes
-            self.labels = ["0", "1"]
-        positions = getattr(config, "max_position_embeddings", LONGEST)
-        self.longest = tokenizer.model_max_length
-        if self.longest > min(positions, LONGEST):  # RoBERTa's first two positions are not used
-            self.longest = min(positions - 2, LONGEST)
+    def __init__(self, name: str, given: Given) -> None:
+        _require_folder(name)
+        self.name, self.device = name, devices.choose("auto")
+        self.model = checkpoint.load(name).to(self.device).eval()
+        self.config, base = self.model.config.get_text_config(), checkpoint.base_of(name)
+        files = ("tokenizer_config.json", "tokenizer.json")
+        borrowed = base and not any(checkpoint.file_of(name, file) for file in files)
+        source = given.tokenizer or (base if base and borrowed else name)
+        self.tokenizer = _tokenizer(source)
+        # A tokenizer is saved with the truncation of its last call. A base's tells nothing of ours.
+        stated = {} if source == base else checkpoint.json_of(source, "tokenizer.json")
+        self._set_truncation(stated.get("truncation") or {}, given.max_length)
+        # A causal classifier pools its last token that is no padding. Batches need such a token,
+        # so an adapter whose config.json was not saved had its tokenizer's.
+        if base and not checkpoint.file_of(name, "config.json") and self.tokenizer.pad_token:
+            self.config.pad_token_id = self.tokenizer.pad_token_id
+        self._set_labels(given.labels)
+        inner = self.model.get_base_model() if base else self.model
+        self.arguments = set(inspect.signature(inner.forward).parameters)
 
     @classmethod
-    def load(cls, model: str, about: dict[str, Any]) -> "Stock":
-        if not Path(model).is_dir() and (model.count("/") > 1 or model.startswith((".", "/"))):
-            raise UserError(f"There is no folder {model}. Check the path.")
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        with_tokenizer = model
-        if adapter := _file(model, "adapter_config.json"):
-            base = json.loads(Path(adapter).read_bytes())["base_model_name_or_path"]
-            loaded, absent = _adapted(model, base)
-            with_tokenizer = model if _file(model, "tokenizer_config.json") else base
-        else:
-            loaded, absent = _whole(model)
-        if absent:
-            raise UserError(
-                f"{model} is no trained sequence classifier: it lacks weights such as "
-                f"{min(absent)}. To fine-tune it on your file, use: genvsdisc audit FILE "
-                "--pretrained MODEL"
-            )
-        kind, several = loaded.config.problem_type, loaded.config.num_labels > 1
-        if kind == "regression" or (kind == "multi_label_classification" and several):
-            raise UserError(
-                f"{model} is for {loaded.config.problem_type}. Give a model that picks one class."
-            )
-        tokenizer = AutoTokenizer.from_pretrained(with_tokenizer, **NO_CODE)
-        if len(tokenizer) <= len(tokenizer.all_special_ids):  # transformers made up an empty one
-            raise UserError(f"{model} has no tokenizer. Save it there, with save_pretrained.")
-        if len(tokenizer) > loaded.get_input_embeddings().weight.shape[0]:
-            raise UserError(f"{model} has fewer words than its tokenizer. Save its own with it.")
-        return cls(loaded, tokenizer)
+    def load(cls, model: str, about: dict[str, Any], given: Given) -> "Stock":
+        with quietly(), torch.random.fork_rng([]):
+            return cls(model, given)
 
+    def _set_truncation(self, recorded: dict[str, Any], wanted: int | None) -> None:
+        most, least = _positions(self.model), self.tokenizer.num_special_tokens_to_add() + 1
+        if wanted is not None and not least <= wanted <= most:
+            allowed = f"from {least} to {most:,}" if most < NO_LIMIT else f"at least {least}"
+            raise UserError(
+                f"{self.name} cannot read {wanted:,} tokens. Give --max-length {allowed}."
+            )
+        known = wanted or recorded.get("max_length")
+        self.longest = min(known or self.tokenizer.model_max_length, most)
+        self.length_is_known = bool(known)
+        strategy = recorded.get("strategy", "LongestFirst")
+        self.strategy = re.sub("(?<=.)([A-Z])", r"_\1", strategy).lower()  # as in only_second
+        self.tokenizer.truncation_side = recorded.get(
+            "direction", self.tokenizer.truncation_side
+        ).lower()
+        if wanted:
+            self.note = f"Texts were cut at {self.longest:,} tokens, by --max-length."
+        elif known:
+            self.note = f"Texts were cut at {self.longest:,} tokens, as tokenizer.json records."
+        else:
+            cut = f"cut at {self.longest:,} tokens" if self.longest <= LONGEST else "not cut"
+            self.note = (
+                f"The model's files do not record a length of training, so texts were {cut}. If "
+                "training cut them shorter, give that length with --max-length."
+            )
+
+    def _set_labels(self, given: Sequence[str] | None) -> None:
+        config = self.model.config
+        self.one_logit = config.num_labels == 1  # that of the second of two classes
+        own = [str(config.id2label[index]) for index in range(config.num_labels)]
+        own = ["0", "1"] if self.one_logit else own
+        if given is not None and not len(own) == len(given) == len(set(given) - {""}):
+            raise UserError(
+                f"{self.name} has {len(own)} classes. Give --labels as many different names, in "
+                "the order of its logits."
+            )
+        self.labels = list(given or own)
+
+    def _encoded(self, texts: Sequence[Text]) -> list[dict[str, list[int]]]:
+        sides = [list(texts)] if isinstance(texts[0], str) else map(list, zip(*texts, strict=True))
+        longest = self.longest if self.length_is_known else min(self.longest, LONGEST + 1)
+        encoded = self.tokenizer(*sides, truncation=self.strategy, max_length=longest)
+        tokens = np.concatenate(encoded["input_ids"])
+        if not self.length_is_known and max(map(len, encoded["input_ids"])) > LONGEST:
+            raise UserError(
+                f"A text has over {LONGEST:,} tokens, and {self.name} does not say where training "
+                "cut its texts. Give that length with --max-length."
+            )
+        # A tokenizer may have more tokens than the model, as long as no text produces them.
+        if tokens.max(initial=0) >= getattr(self.config, "vocab_size", NO_LIMIT):
+            raise UserError(
+                f"The tokenizer gives tokens that {self.name} does not have. {USE_TOKENIZER}"
+            )
+        names = [name for name in encoded if name in self.arguments]
+        empty = {"input_ids": [self.tokenizer.eos_token_id or 0], "attention_mask": [1]}
+        return [
+            {name: encoded[name][row] or empty.get(name, [0]) for name in names}
+            for row in range(len(texts))
+        ]
+
+    @quietly()
     @torch.no_grad()
-    def _answers(self, texts: Sequence[str]) -> Answers:
-        """Texts of one length share a batch, so the model needs no padding token."""
-        encoded = self.tokenizer(list(texts), truncation=True, max_length=self.longest)
-        ids = [tokens or [self.tokenizer.eos_token_id or 0] for tokens in encoded["input_ids"]]
-        lengths, logits = np.array(list(map(len, ids))), np.zeros((len(ids), len(self.labels)))
-        for length in np.unique(lengths):
-            rows = np.flatnonzero(lengths == length)
+    def _answers(self, texts: Sequence[Text]) -> Answers:
+        """Texts of one length share a batch, so there is no padding. BART also needs them to have
+        as many end tokens."""
+        rows, alike = self._encoded(texts), defaultdict(list)
+        for index, row in enumerate(rows):
+            ids = row["input_ids"]
+            alike[len(ids), ids.count(self.tokenizer.eos_token_id)].append(index)
+        logits = np.zeros((len(rows), len(self.labels)))
+        for (length, _), indices in alike.items():
             # Without a padding token, a causal classifier refuses more than one text.
-            size = 1 if self.model.config.pad_token_id is None else max(1, BATCH_TOKENS // length)
-            for batch in np.split(rows, range(size, len(rows), size)):
-                inputs = torch.tensor([ids[row] for row in batch], device=self.device)
-                found = self.model(input_ids=inputs, attention_mask=torch.ones_like(inputs)).logits
+            alone = getattr(self.config, "pad_token_id", None) is None
+            size = 1 if alone else max(1, BATCH_TOKENS // length)
+            for first in range(0, len(indices), size):
+                batch = indices[first : first + size]
+                found = self._logits({name: [rows[i][name] for i in batch] for name in rows[0]})
                 logits[batch, -found.shape[1] :] = found.cpu().numpy()
         return Answers(logits, logits.argmax(1))
+
+    def _logits(self, inputs: dict[str, list[list[int]]]) -> torch.Tensor:
+        tensors = {name: torch.tensor(ids, device=self.device) for name, ids in inputs.items()}
+        try:
+            logits: torch.Tensor = self.model(**tensors).logits
+        except (ValueError, IndexError, RuntimeError) as error:
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise UserError(
+                f"{self.name} fails on these texts: {cause}. Check --tokenizer and --max-length. "
+                f"Otherwise: {WAY_ON}"
+            ) from None
+        return logits

@@ -12,7 +12,7 @@ from types import FrameType
 from genvsdisc import __version__
 from genvsdisc.errors import UserError, known_encoding
 
-FORMATS = "CSV, TSV, fastText, JSON, JSON Lines, Parquet or xlsx; it may be gzipped"
+FORMATS = "CSV, TSV, fastText, JSON, JSON Lines, Parquet or xlsx; it may be compressed"
 INTERRUPTED = "Interrupted. Finished work is kept."
 OUT_OF_MEMORY = (
     "There is not enough memory. Reading a file takes up to 5 times its unpacked size, and 1 GB "
@@ -36,7 +36,7 @@ def _positive(text: str) -> int:
 def _takes_a_file(command: argparse.ArgumentParser, *, optional: bool = False) -> None:
     many = "?" if optional else None
     command.add_argument("file", metavar="FILE", type=Path, nargs=many, help=FORMATS)
-    command.add_argument("--encoding", type=_encoding, help="such as utf-8; default: detect it")
+    command.add_argument("--encoding", type=_encoding, help="such as cp1252, if it is not Unicode")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -109,6 +109,15 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--model", help="a trained sequence classifier: its hub id or folder")
     audit.add_argument("--members", type=Path, metavar="FILE", help="rows that it was trained on")
     audit.add_argument("--nonmembers", type=Path, metavar="FILE", help="others, of the same kind")
+    fed = audit.add_argument_group("how the model was fed in training, if its files do not say")
+    fed.add_argument("--tokenizer", help="its hub id or folder")
+    fed.add_argument("--max-length", type=_positive, metavar="N", help="the most tokens of a text")
+    fed.add_argument("--labels", metavar="A,B,C", help="its classes, in the order of its logits")
+    fed.add_argument(
+        "--pair",
+        metavar="COLUMN",
+        help="the other text of a pair. It follows --text, or without that, the file's order holds",
+    )
     export = configured("export", "Write an audit's recommended model to a folder")
     export.add_argument("audit", metavar="AUDIT_DIR", type=Path)
     export.add_argument("folder", metavar="DIR", type=Path)
@@ -126,8 +135,8 @@ def _parser() -> argparse.ArgumentParser:
         "attack",
         "Run the membership attacks on any model's logits or probabilities",
         "FILE has a row per example, with columns member (1 if it was trained on, else 0), label "
-        "(from 0), logit_0, logit_1, ... or prob_0, prob_1, ... and, if the logits are "
-        "log-likelihoods summed over tokens, n_tokens.",
+        "(from 0), logit_0, logit_1, ... or prob_0, prob_1, ... or only prediction, and, if the "
+        "logits are log-likelihoods summed over tokens, n_tokens.",
     )
     _takes_a_file(attack)
     attack.add_argument("--out", metavar="DIR", type=Path, help="write an audit's page there")
@@ -181,12 +190,14 @@ def _parser() -> argparse.ArgumentParser:
     configured("verify", "Check stored files against their manifests").add_argument(
         "--repair", action="store_true", help="set damaged folders aside, to be rebuilt"
     )
-    configured(
+    gc = configured(
         "gc",
-        "List what no configuration reaches",
-        "Kept: all that config.yaml reaches at any scale, with or without the --config values; "
-        "what a live run needs; and whatever is in doubt.",
-    ).add_argument("--delete", action="store_true", help="delete it")
+        "List the stored models, and what can be deleted",
+        "With no FOLDER, that is only what costs no training or money to make again. A model, its "
+        "logits or a rewrite goes only when it is named.",
+    )
+    gc.add_argument("folders", nargs="*", metavar="FOLDER", help="such as results/train/NAME")
+    gc.add_argument("--delete", action="store_true", help="delete, and do not only list")
 
     # With no help text, these are not listed.
     work = commands.add_parser("work")

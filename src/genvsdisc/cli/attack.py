@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from genvsdisc.attacks.assess import FPRS, PAPER_SETTINGS
-from genvsdisc.attacks.files import EXPECTED, score_columns
-from genvsdisc.attacks.outputs import View
-from genvsdisc.attacks.users import view_and_report, without_curves
+from genvsdisc.attacks.files import EXPECTED
+from genvsdisc.attacks.users import Assessed, assess_table
 from genvsdisc.cli.context import announce_reading, show, teller
-from genvsdisc.cli.folders import claimed, drafting
+from genvsdisc.cli.folders import PAGE, Out
 from genvsdisc.data.readers import tables
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.pipeline.running.console import say
@@ -18,33 +17,33 @@ from genvsdisc.plotting.table import Block, Table
 
 
 def run(args: Namespace) -> int:
+    wanted = Out(args.out, [args.file]) if args.out else None
     announce_reading(args.file)
     table = read_table(args.file, EXPECTED, args.encoding)
-    view, report = view_and_report(table, args.likelihood, teller())
-    if args.out:
-        with claimed(args.out) as out, drafting(out, private=False) as draft:
-            _write_page(draft, table, view, report)
-        say(f"Report: {out / 'index.html'}")
-    show(args, without_curves(report), _lines(report))
+    found = assess_table(table, args.likelihood, teller())
+    if wanted:
+        with wanted.claimed() as out, out.drafting(private=False) as draft:
+            _write_page(draft, table, found)
+        say(f"Report: {out.folder / PAGE}")
+    show(args, found.numbers, _lines(found.report))
     return 0
 
 
-def _write_page(out: Path, table: tables.Table, view: View, report: dict[str, Any]) -> None:
+def _write_page(out: Path, table: tables.Table, found: Assessed) -> None:
     from genvsdisc.audit import page, trained  # Matplotlib takes a second to import
 
-    outputs = view.outputs
-    arrays = (outputs.member, outputs.label, outputs.logits)
-    numbers = [str(row + 1) for row in range(len(outputs.label))]
+    arrays = (found.outputs.member, found.outputs.label, found.outputs.logits)
+    numbers = [str(row + 1) for row in range(len(found.outputs.label))]
     about = page.About(
         title=trained.TITLE,
         source=Path(table.origin).name,
         digest=hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16],
-        warnings=report["warnings"],
+        warnings=found.report["warnings"],
         notes=[],
-        labels=list(score_columns(table)[1]),
+        labels=found.labels,
         ids=table.texts("id") if "id" in table.columns else numbers,
     )
-    trained.write(out, view, report, about)
+    trained.write(out, found, about)
 
 
 def _lines(report: dict[str, Any]) -> list[str]:
@@ -77,4 +76,4 @@ def _lines(report: dict[str, Any]) -> list[str]:
             f"Each GBM was fitted on a sample of {PAPER_SETTINGS.max_rows:,} rows; all rows were "
             "scored."
         )
-    return lines
+    return [*lines, "", *report["verdict"]]

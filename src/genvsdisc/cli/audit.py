@@ -10,11 +10,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from genvsdisc import config
-from genvsdisc.audit import pretrained
+from genvsdisc.audit import pretrained, private
 from genvsdisc.audit.plan import audit_node
 from genvsdisc.cli.context import announce_reading, layers_of, show, teller
 from genvsdisc.cli.data import described, own_dataset
-from genvsdisc.cli.folders import claimed, drafting
+from genvsdisc.cli.folders import EXPOSED, NUMBERS, PAGE, ROWS, WORKFLOW, Out
 from genvsdisc.config.project import project_dir
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.data.readers.labelled import read_labelled
@@ -23,9 +23,10 @@ from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.running.console import say
 from genvsdisc.pipeline.running.snakemake_internals import is_cluster_profile
 from genvsdisc.pipeline.running.targets import PAGES
-from genvsdisc.store.files import replacing
+from genvsdisc.store.folders import Store
+from genvsdisc.system import TYPED_IN
 
-FILES = ("index.html", "audit.json", "exposed.csv", "rows.csv")  # the copies of PAGES["audit"]
+FILES = (PAGE, NUMBERS, EXPOSED, ROWS)  # the copies of PAGES["audit"]
 FINE_TUNING = {"epochs": 5}
 FEW_CORES = 3  # up to this many, they are better spent on a model each than on one model
 
@@ -75,15 +76,16 @@ def run(args: Namespace) -> int:
     given = [flag for flag in ("model", "members", "nonmembers") if getattr(args, flag)]
     if len(given) != (0 if args.file else 3):
         raise UserError(
-            "Give either FILE, to train models on it, or all of --model, --members and "
+            "Give either a file, to train models on it, or all of --model, --members and "
             "--nonmembers, to audit a trained model."
         )
     return _of_file(args) if args.file else _of_model(args)
 
 
 def _of_model(args: Namespace) -> int:
+    from genvsdisc.audit.matching import require_every_text
     from genvsdisc.audit.trained import audit_model
-    from genvsdisc.classifiers.base import load
+    from genvsdisc.classifiers.base import Given, load
 
     training = (args.size, args.pretrained, args.profile, args.config, args.configfile)
     if any(training) or args.epsilon is not None:
@@ -93,20 +95,32 @@ def _of_model(args: Namespace) -> int:
         )
     if args.cores:
         os.environ["OMP_NUM_THREADS"] = str(args.cores)
-    members, others = (read_labelled(own_dataset(args, f)) for f in (args.members, args.nonmembers))
-    model, name = (
-        load(args.model),
-        Path(args.model).resolve().name if Path(args.model).is_dir() else args.model,
-    )
-    with claimed(args.out) as out, drafting(out, private=args.show_text) as draft:
-        report = audit_model(
-            model, name, members, others, draft, show_text=args.show_text, tell=teller()
-        )
-    show(args, report, [*report["verdict"], f"Report: {out / FILES[0]}"])
+    wanted = Out(args.out, [args.members, args.nonmembers])
+    files = [own_dataset(args, file) for file in (args.members, args.nonmembers)]
+    members, others = (read_labelled(file, args.pair) for file in files)
+    require_every_text(members, text_is_named=bool(args.text))
+    if (
+        args.pair and others.columns["text"] == members.columns["pair"]
+    ):  # their order is the right one
+        named = files[1].model_copy(update={"text": members.columns["text"]})
+        others = read_labelled(named, members.columns["pair"])
+    labels = [name.strip() for name in args.labels.split(",")] if args.labels else None
+    model = load(args.model, Given(args.tokenizer, args.max_length, labels))
+    name = Path(args.model).resolve().name if Path(args.model).is_dir() else args.model
+    command = None if args.pair or members.obstacle() else private.command(files[0])
+    with wanted.claimed() as out, out.drafting(private=args.show_text) as draft:
+        options = {"show_text": args.show_text, "command": command, "tell": teller()}
+        report = audit_model(model, name, members, others, draft, **options)
+    show(args, report, [*report["verdict"], *report["notes"], f"Report: {out.folder / PAGE}"])
     return 0
 
 
 def _of_file(args: Namespace) -> int:
+    if any((args.tokenizer, args.max_length, args.labels, args.pair)):
+        raise UserError(
+            "--tokenizer, --max-length, --labels and --pair say how a trained model is fed. Leave "
+            "them out, or give that model with --model."
+        )
     if args.size and args.pretrained:
         raise UserError("A pretrained model has its own size. Give --size or --pretrained.")
     announce_reading(args.file)
@@ -114,27 +128,35 @@ def _of_file(args: Namespace) -> int:
     say("\n".join([described(read), *(f"Warning: {remark}" for remark in read.remarks)]))
     cluster = is_cluster_profile(args.profile)
     layers = _layers(args, cluster=cluster)
-    # To refuse before any work.
-    audit_node(Graph(config.load(project_dir(), *layers, cluster=cluster)), fetch=False)
-    with claimed(args.out) as out:
-        (work := out.absolute() / "workflow").mkdir(exist_ok=True)
+    settings = config.load(project_dir(), *layers, cluster=cluster)
+    audit_node(Graph(settings), fetch=False)  # to refuse before any work
+    with Out(
+        args.out, [args.file, *args.configfile], FILES, Store(settings.results)
+    ).claimed() as out:
+        (work := out.folder / WORKFLOW).mkdir(exist_ok=True)
         (work / "config.yaml").write_text(config.flattened(layers), "utf-8")
-        command = [sys.executable, "-m", "genvsdisc", "run", "audit", "--directory", str(work)]
-        command += ["--profile", args.profile] if args.profile else []
-        command += ["--cores", str(args.cores)] if args.cores else []
-        with subprocess.Popen(command, stdout=sys.stderr.fileno()) as process:
-            try:
-                process.wait()
-            finally:  # Ctrl-C reaches Snakemake too, which then stops its jobs
-                process.wait()
-        if process.returncode:
-            say(f"Paths of logs are within {work}/")
-            if (out / FILES[0]).exists():
-                say(f"{out / FILES[0]} is still that of an earlier audit.")
+        built = dict(zip(FILES, (work / file for file in PAGES["audit"]), strict=True))
+        shutil.rmtree(built[PAGE].parent, ignore_errors=True)  # an earlier audit's
+        if _run_workflow(args, work):
+            if (out.folder / PAGE).exists():
+                say(f"{out.folder / PAGE} is still that of an earlier audit.")
             return 1
-        for built, name in zip(PAGES["audit"], FILES, strict=True):
-            with replacing(out / name, durable=False) as temporary:
-                shutil.copy(work / built, temporary)  # with its mode, as it may be private
-        report = json.loads((out / FILES[1]).read_bytes())
-    show(args, report, [f"Report: {out / FILES[0]}"])
+        out.fill(built, private=settings.private and settings.show_text)
+        report = json.loads(built[NUMBERS].read_bytes())
+    show(args, report, [f"Report: {out.folder / PAGE}"])
     return 0
+
+
+def _run_workflow(args: Namespace, work: Path) -> int:
+    """Gives its exit status."""
+    command = [sys.executable, "-m", "genvsdisc", "run", "audit"]
+    command += ["--directory", str(work.absolute())]
+    command += ["--profile", args.profile] if args.profile else []
+    command += ["--cores", str(args.cores)] if args.cores else []
+    environment = os.environ | {TYPED_IN: str(Path.cwd())}
+    with subprocess.Popen(command, stdout=sys.stderr.fileno(), env=environment) as process:
+        try:
+            process.wait()
+        finally:  # Ctrl-C reaches Snakemake too, which then stops its jobs
+            process.wait()
+    return process.returncode

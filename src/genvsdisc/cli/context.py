@@ -11,9 +11,10 @@ from typing import Any
 import yaml
 
 from genvsdisc import config
+from genvsdisc.config.layers import file_layers
 from genvsdisc.config.project import project_dir
 from genvsdisc.config.settings import Settings
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, suggest
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.planning.machine import Machine
 from genvsdisc.pipeline.planning.schedule import Schedule
@@ -45,10 +46,23 @@ def settings_of(args: Namespace, *, cluster: bool = False) -> Settings:
     return config.load(project_dir(), *layers_of(args), cluster=cluster)
 
 
-def store_of(settings: Settings) -> Store:
-    if not settings.results.is_dir():
-        raise UserError(f"There is no store in {settings.results}. Name one: --config results=DIR")
-    return Store(settings.results)
+def _results_of(*layers: config.Layer) -> Path:
+    """The store's folder. No other key is read, so no other setting can stand in the way."""
+    named = [
+        layer["results"] for layer in (*file_layers(project_dir()), *layers) if "results" in layer
+    ]
+    return Path(str(named[-1])).expanduser()
+
+
+def store_of(args: Namespace) -> Store:
+    layers = layers_of(args)
+    known = (*Settings.model_fields, *Settings.other_keys)
+    for key in (entry.partition("=")[0] for entry in args.config):
+        if key not in known:  # a misspelt `results` would leave us at work on another store
+            raise UserError(f"Unknown key '{key}'. {suggest(key, ['results'])}")
+    if not (root := _results_of(*layers)).is_dir():
+        raise UserError(f"There is no store in {root}. Name one: --config results=DIR")
+    return Store(root)
 
 
 def schedule_of(args: Namespace) -> Schedule:
@@ -71,7 +85,9 @@ def show(args: Namespace, report: dict[str, Any], lines: list[str]) -> None:
     warnings = [f"Warning: {sentence}" for sentence in report.get("warnings", ())]
     if args.json and warnings:
         say("\n".join(warnings))
-    print(json.dumps(report, indent=1) if args.json else "\n".join([*lines, *warnings]))
+    said = "\n".join(lines)
+    unsaid = [line for line in warnings if line.removeprefix("Warning: ") not in said]
+    print(json.dumps(report, indent=1) if args.json else "\n".join([*lines, *unsaid]))
 
 
 def announce_reading(path: Path) -> None:

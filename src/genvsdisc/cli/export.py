@@ -6,6 +6,7 @@ from argparse import Namespace
 from genvsdisc import config
 from genvsdisc.audit.export import chosen, export
 from genvsdisc.cli.context import layers_of, show
+from genvsdisc.cli.folders import WORKFLOW
 from genvsdisc.config.project import project_dir
 from genvsdisc.errors import UserError
 from genvsdisc.store.folders import Store
@@ -16,16 +17,22 @@ def run(args: Namespace) -> int:
         audit = json.loads((args.audit / "audit.json").read_bytes())
     except (OSError, ValueError):
         raise UserError(
-            f"{args.audit} has no readable audit.json. Give the folder that `genvsdisc audit FILE` "
+            f"{args.audit} has no readable audit.json. Give the folder that `genvsdisc audit` "
             "wrote, such as audit."
         ) from None
-    if "stored" not in audit:
+    if not (isinstance(audit, dict) and "stored" in audit):
         raise UserError(
-            f"The audit in {args.audit} names no stored models. If it was of a file, run it again: "
-            "no stored model is trained twice."
+            f"The audit in {args.audit} is of a model that you trained, so it has none to export. "
+            "Give `genvsdisc audit` a file of labelled texts."
+        )
+    if "epsilon" not in audit:
+        raise UserError(
+            f"The audit in {args.audit} is by an earlier genvsdisc, whose models may hold rare "
+            "words of your rows, and are not calibrated. Run the same `genvsdisc audit` again "
+            "first."
         )
     # The audit's own configuration says where its store is, unless that has moved since.
-    layers = [config.read_file(path) for path in args.audit.glob("workflow/config.yaml")]
+    layers = [config.read_file(path) for path in (args.audit / WORKFLOW).glob("config.yaml")]
     known: list[config.Layer] = [
         {key: x[key] for key in ("results", "private") if key in x} for x in layers
     ]
@@ -34,6 +41,7 @@ def run(args: Namespace) -> int:
         settings = config.load(project_dir(), *layers_of(args))
     name = chosen(audit, args.paradigm)
     export(audit, name, Store(settings.results), args.folder, private=settings.private)
-    line = f"Exported {name} to {args.folder}/. Its README.md states what it leaks."
+    states = "its promise of privacy" if audit["epsilon"] else "what it leaks"
+    line = f"Exported {name} to {args.folder}/. Its README.md states {states}."
     show(args, {"model": name, "folder": str(args.folder)}, [line])
     return 0

@@ -1,44 +1,68 @@
 """The folder that an audit writes to."""
 
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
 from genvsdisc.pipeline.running.console import say
+from genvsdisc.store import written
+from genvsdisc.store.folders import Store
 from genvsdisc.store.locks import try_lock
 
-
-@contextmanager
-def claimed(wanted: Path) -> Iterator[Path]:
-    """That folder, or while another audit is using it, the first free one of DIR-2, DIR-3..."""
-    for number in count(1):
-        out = wanted if number == 1 else Path(f"{wanted.absolute()}-{number}")
-        out.mkdir(parents=True, exist_ok=True)
-        lock, acquired = try_lock(str(out / ".lock"))
-        if acquired:
-            break
-    if out != wanted:
-        say(f"Another audit is using {wanted}/, so this one goes to {out}/.")
-    try:
-        yield out
-    finally:
-        lock.release()
+PAGE, NUMBERS, EXPOSED, ROWS = "index.html", "audit.json", "exposed.csv", "rows.csv"
+WORKFLOW = Path(written.OURS, "workflow")  # the working folder of an audit of a file
 
 
-@contextmanager
-def drafting(out: Path, *, private: bool) -> Iterator[Path]:
-    """A folder whose files replace those in `out` once they are all written."""
-    with tempfile.TemporaryDirectory(dir=out, prefix=".") as draft:
-        yield Path(draft)
-        if (out / "rows.csv").exists():
-            (out / "rows.csv").unlink()
+@dataclass(frozen=True)
+class Out:
+    """Making one refuses a folder in which the audit would replace a file of the user's."""
+
+    folder: Path
+    inputs: Sequence[Path]
+    names: Sequence[str] = (PAGE, NUMBERS, EXPOSED)
+    store: Store | None = None
+
+    def __post_init__(self) -> None:
+        self._check()
+
+    def _check(self) -> None:
+        paths = [self.folder / name for name in self.names]
+        remedy = "Name another folder with --out, or move what is in the way."
+        written.require_replaceable(paths, remedy, self.inputs, self.store)
+
+    @contextmanager
+    def claimed(self) -> Iterator["Out"]:
+        """This folder, or while another audit is using it, the first free one of DIR-2, DIR-3..."""
+        for number in count(1):
+            out = self
+            if number > 1:
+                out = replace(self, folder=Path(f"{self.folder.resolve()}-{number}"))
+            (out.folder / written.OURS).mkdir(parents=True, exist_ok=True)
+            lock, acquired = try_lock(str(out.folder / written.OURS / "lock"))
+            if acquired:
+                break
+        if out is not self:
+            say(f"Another audit is using {self.folder}/, so this one goes to {out.folder}/.")
+        try:
+            yield out
+        finally:
+            lock.release()
+
+    @contextmanager
+    def drafting(self, *, private: bool) -> Iterator[Path]:
+        """A folder whose files go to this one once they are all written."""
+        with written.draft_in(self.folder / written.OURS) as draft:
+            yield draft
+            self.fill({name: draft / name for name in self.names}, private=private)
+
+    def fill(self, sources: Mapping[str, Path], *, private: bool) -> None:
+        self._check()  # a file may have come during the work
+        for name, source in sources.items():
+            written.copy(source, self.folder / name, private=private)
+        if ROWS not in sources and written.remove(self.folder / ROWS):
             say(
-                f"This replaces the audit of a file in {out}/. Its command brings that back with "
-                "no training, and --out keeps both."
+                f"This replaces the audit of a file in {self.folder}/. Its command brings that "
+                "back with no training, and --out keeps both."
             )
-        for path in Path(draft).iterdir():
-            if private:
-                path.chmod(0o600)
-            path.replace(out / path.name)

@@ -1,93 +1,115 @@
-"""`genvsdisc gc`: list, and on request delete, what is shown to be unwanted."""
+"""`genvsdisc gc [--delete] [FOLDER ...]`: what the store holds, and what of it may go."""
 
+import json
+import shlex
+import time
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import combinations, product
+from pathlib import Path
+from typing import Any
 
-from genvsdisc import config
-from genvsdisc.cli.context import layers_of, settings_of, show, store_of
-from genvsdisc.config.axes import AXES
-from genvsdisc.config.project import project_dir
-from genvsdisc.config.settings import SCALES, UNKEYED, Settings
+from genvsdisc.cli.context import show, store_of
 from genvsdisc.errors import UserError
-from genvsdisc.pipeline.running.console import size
-from genvsdisc.pipeline.running.reach import reach_of
-from genvsdisc.store.gc import Reach, bytes_in, delete, sort_out
-from genvsdisc.system import collect_garbage_seldom
+from genvsdisc.pipeline.running.console import duration, size
+from genvsdisc.store import gc
+from genvsdisc.store.folders import MANIFEST, Store, read_manifest
 
-FEW_VALUES = 4
-
-
-def _selections(given: list[config.Layer]) -> list[list[config.Layer]]:
-    """The values may be those of different runs, so any of them may be left out. Of many, each is
-    tried alone, and each left out alone."""
-    usual = [
-        x
-        for x in given
-        if x.keys() <= {"scale", *UNKEYED} - {"data_dir", "own_datasets", "rewriter"}
-    ]
-    keyed = [layer for layer in given if layer not in usual]
-    counts = range(1, len(keyed) + 1)
-    counts_tried = [n for n in counts if len(keyed) <= FEW_VALUES or not 1 < n < len(keyed) - 1]
-    return [[*usual, *some] for n in counts_tried for some in combinations(keyed, n)]
+IN_THE_NAME = ("paradigm", "paradigm_version", "n_train", "seed")
 
 
-def _configurations(selections: list[list[config.Layer]]) -> Iterator[Settings]:
-    """Every scale, under each selection of the command line's values. Each comes with and without
-    its subset, under either version of the defaults, and also with the project's own `scales` in
-    place of the user's. So a value that is given can only spare more."""
-    project, *own = config.file_layers(project_dir())
-    for layers, scale in product(([*own, *given] for given in selections), SCALES):
-        whole = {"scale": scale} | dict.fromkeys(AXES)
-        if layers == own:  # a mistake here must be refused
-            yield config.resolve([project, *layers, whole])
-        plain = [{key: v for key, v in layer.items() if key != "scales"} for layer in layers]
-        stacks = (layers, plain) if plain != layers else (layers,)
-        for stack, values, defaults in product(stacks, ({"scale": scale}, whole), (1, 2)):
-            with suppress(UserError):  # such as a size that this scale lacks: it cannot have run
-                yield config.resolve([project, *stack, values | {"defaults": defaults}])
+def _named(store: Store, given: str, reasons: dict[str, str | None]) -> str:
+    """A folder's path, from the working folder or from the store. It may itself be a link."""
+    for path in (Path(given), store.root / given):
+        # A stage's folder may be a link too, to a larger disk.
+        for name in ("/".join(path.parts[-2:]), "/".join(path.parts[-3:])):
+            if name in reasons and (store.root / name).parent.resolve() == path.parent.resolve():
+                if reasons[name] == gc.LIVE:
+                    raise UserError(f"A run that has not ended needs {given}. Wait, or stop it.")
+                return name
+    raise UserError(
+        f"{given} is no result of the store in {store.root}, so nothing was deleted. Name folders "
+        "as `genvsdisc gc` lists them."
+    )
+
+
+def _flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, dict) and value:
+            yield from _flat(value, "" if key in ("recipe", "architecture") else f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _model(store: Store, folder: str, logits: list[str]) -> dict[str, Any]:
+    path = store.root / folder
+    manifest = read_manifest(path) or {}
+    return {
+        "settings": manifest.get("spec", {}),
+        "bytes": gc.bytes_in(path),
+        "age_seconds": round(time.time() - (path / MANIFEST if manifest else path).stat().st_mtime),
+        "logits": logits,
+    }
+
+
+def _models(store: Store, folders: list[str]) -> dict[str, dict[str, Any]]:
+    logits: dict[str, list[str]] = {f: [] for f in sorted(folders) if f.startswith("train/")}
+    for folder in (f for f in folders if f.startswith("extract/")):
+        model = (read_manifest(store.root / folder) or {}).get("upstream", {}).get("model", "")
+        logits.get(model, []).append(folder)
+    return {folder: _model(store, folder, own) for folder, own in logits.items()}
+
+
+def _listing(store: Store, models: dict[str, dict[str, Any]]) -> Iterator[str]:
+    for folder, model in models.items():
+        settings = [
+            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            for key, value in _flat(model["settings"])
+            if key not in IN_THE_NAME
+        ]
+        age = duration(model["age_seconds"])
+        yield f"{size(model['bytes']):>10}  {store.root / folder}, {age} old"
+        yield f"{'':12}{' '.join(settings)}"
+        yield from (f"{'':12}its logits: {store.root / logits}" for logits in model["logits"])
 
 
 def _tally(folders: list[str]) -> str:
-    models = Counter(folder.partition("/")[0] for folder in folders)["train"]
-    return f"{len(folders):,} folders with {models:,} trained models"
+    counts = Counter(map(gc.stage_of, folders))
+    return ", ".join(f"{count:,} of {stage}" for stage, count in reversed(counts.items()))
 
 
 def run(args: Namespace) -> int:
-    collect_garbage_seldom()
-    settings = settings_of(args)
-    store = store_of(settings)
-    if settings.data_dir and not settings.data_dir.is_dir():
-        raise UserError(
-            f"data_dir={settings.data_dir} is not a folder, so its models cannot be told from "
-            "unused ones. Correct the path."
-        )
-    given = layers_of(args)
-    reach = reach_of(_configurations([[], given]), store, Reach())
-    # Planning takes seconds for each selection, so the others are tried only for what is at stake.
-    for selection in _selections(given)[:-1]:
-        if any(folder.startswith("train/") for folder in sort_out(store, reach)[0]):
-            reach_of(_configurations([selection]), store, reach)
-    unwanted, kept = sort_out(store, reach)
-    sizes = {folder: bytes_in(store.root / folder) for folder in unwanted}
-    lines = [f"{size(count):>10}  {store.root / folder}" for folder, count in sizes.items()]
-    for reason in dict.fromkeys(kept.values()):
-        folders = [folder for folder in kept if kept[folder] == reason]
-        lines.append(f"Kept {_tally(folders)}, such as {folders[-1]}. {reason}")
-    tally = f"{_tally(unwanted)} ({size(sum(sizes.values()))})"
-    if args.delete:
-        for folder in unwanted:
-            delete(store, folder)
-        lines.append(f"Deleted {tally}.")
-    elif unwanted:
-        lines.append(
-            f"No scale of this configuration reaches these {tally}.\nIf a run had --config values, "
-            "such as seeds, give them here to spare its work. Add --delete to delete."
-        )
+    store = store_of(args)
+    reasons = gc.sort_out(store)
+    named = {_named(store, given, reasons) for given in args.folders}
+    doomed = [f for f, why in reasons.items() if (f in named if named else not why)]
+    kept = {folder: why for folder, why in reasons.items() if why and folder not in named}
+    models = _models(store, [*reasons])
+    models = {f: about for f, about in models.items() if f in named or not named}
+    sizes = {folder: gc.bytes_in(store.root / folder) for folder in doomed}
+    total = f"{len(doomed):,} folders ({size(sum(sizes.values()))}): {_tally(doomed)}"
+    if named:
+        lines = [*_listing(store, models)]
+        lines += [f"{size(sizes[f]):>10}  {store.root / f}" for f in doomed if f not in models]
     else:
-        lines.append("Nothing to delete.")
-    report = {"unreachable": unwanted, "spared": reach.unplanned, "kept": kept}
+        lines = [] if args.delete else [*_listing(store, models)]
+        for reason in dict.fromkeys(kept.values()):
+            lines.append(f"Kept: {_tally([f for f in kept if kept[f] == reason])}. {reason}")
+    if not doomed:
+        lines.append("Nothing else is stored.")
+    elif args.delete:
+        for folder in doomed:
+            gc.delete(store, folder)
+        lines.append(f"Deleted {total}.")
+    elif named:
+        lines.append(f"Add --delete to delete {total}.")
+    else:
+        lines.append(f"Add --delete to delete what can be made again with no training, {total}.")
+    if models and not named:
+        example = str(store.root / next(iter(models)))
+        where = [] if store.root == Path("results") else ["--config", f"results={store.root}"]
+        command = shlex.join(["genvsdisc", "gc", example, *where])
+        lines.append(f"A model or its logits go only when named. To see what would: {command}")
+    report = {"unreachable": doomed, "kept": kept, "models": models}
     show(args, report | {"bytes": sum(sizes.values()), "deleted": args.delete}, lines)
     return 0

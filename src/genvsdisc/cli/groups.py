@@ -29,10 +29,11 @@ def _lines(report: dict[str, Any]) -> list[str]:
             g["label"],
             f"{g['count']:,}",
             *_share(g["accuracy"], g["accuracy_ci"]),
+            "too small to judge" if g["too_small"] else "",
         ]
         for g in report["groups"]
     ]
-    header = ["Attribute", "Value", "Label", "Rows", "Accuracy", "95% interval"]
+    header = ["Attribute", "Value", "Label", "Rows", "Accuracy", "95% interval", ""]
     lines = [
         Table(f"{report['rows']:,} rows.", header, [Block("", rows)]).text(),
         "Accuracy {} ({}),".format(*_share(report["accuracy"], report["accuracy_ci"]))
@@ -42,6 +43,6 @@ def _lines(report: dict[str, Any]) -> list[str]:
         value, interval = _share(worst["accuracy"], report["worst_group_accuracy_ci"])
         where = "{attribute} = {value}, label {label}".format(**worst)
         lines.append(f"Worst-group accuracy {value} ({interval}): {where}.")
-    if any(group["accuracy"] is None for group in report["groups"]):
-        lines.append("A dash: the group is empty, and is left out of the worst.")
+    else:
+        lines.append("No group is large enough to judge, so none is the worst.")
     return lines

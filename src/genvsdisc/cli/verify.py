@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from genvsdisc.cli.context import settings_of, show, store_of
+from genvsdisc.cli.context import show, store_of
 from genvsdisc.store.verify import find_damage, set_aside_damaged
 
 
 def run(args: Namespace) -> int:
-    store = store_of(settings_of(args))
+    store = store_of(args)
     folders = sorted(store.filled())
     damaged = find_damage(store, folders)
     lines = [f"{store.root / folder}: {problem}" for folder, problem in damaged.items()]

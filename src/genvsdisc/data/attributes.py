@@ -22,6 +22,7 @@ MAX_VALUES = 200
 FILE = "attributes.parquet"
 THRESHOLD = 0.5
 PRESENT = "present"
+EMPTY = "(empty)"
 
 
 def column(family: str, attribute: str) -> str:
@@ -34,6 +35,7 @@ def presence(scores: NDArray[np.float64]) -> pd.Categorical:
 
 
 def read(table: Table, name: str) -> pd.Categorical:
+    """The rows with no value have one of their own, since a model may do worst on just those."""
     (values,) = table.categories(name)
     if len(values.categories) > MAX_VALUES:
         raise UserError(
@@ -42,6 +44,9 @@ def read(table: Table, name: str) -> pd.Categorical:
         )
     if not len(values.categories):
         raise UserError(f"{table.origin}: {name} is empty. Name other columns with --group.")
+    if values.isna().any():
+        values = values.set_categories(list(dict.fromkeys([*values.categories, EMPTY])))
+        return values.fillna(EMPTY)
     return values
 
 

@@ -16,7 +16,7 @@ def shards_of(index: Path) -> list[str]:
     """The files of a model whose weights are in several."""
     try:
         names = sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
-        if all(re.fullmatch(r"[\w-]+\.safetensors", name) for name in names):
+        if all(re.fullmatch(r"\w[\w.-]*\.safetensors", name) for name in names):
             return names
     except (ValueError, KeyError, TypeError, AttributeError):
         pass

@@ -11,7 +11,7 @@ from genvsdisc.data.hub import dataset_commit
 from genvsdisc.data.roles import assign_roles
 from genvsdisc.data.sources import load
 from genvsdisc.store.folders import Task
-from genvsdisc.store.specs.data import DataSpec, HubSource
+from genvsdisc.store.specs.data import DataSpec, FileSource, HubSource
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,9 @@ def run(spec: DataSpec, task: Task) -> dict[str, Any]:
         source = spec.source.model_copy(update={"revision": commit or spec.source.revision})
         spec = spec.model_copy(update={"source": source})
     rows = load(spec, task.execution)
-    rows["role"] = assign_roles(rows["text"].tolist(), rows["split"].tolist(), spec.roles)
+    keep = isinstance(spec.source, FileSource) and spec.source.keeps_repeats
+    texts, splits = rows["text"].tolist(), rows["split"].tolist()
+    rows["role"] = assign_roles(texts, splits, spec.roles, keep_repeats=keep)
     return write(rows, task.output) | details
 
 

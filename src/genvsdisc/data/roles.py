@@ -1,6 +1,7 @@
 """Which rows may be trained on, and which are held out for what.
 
-Every row has one role, no text appears in two roles, and roles do not depend on a model's seed.
+Every row has one role, and roles do not depend on a model's seed. No text appears in two roles,
+except in a private audit.
 To carve a role is to take its rows out of the training split.
 
 | role         | taken from                                                        |
@@ -29,11 +30,18 @@ LENT_SHARE = 1 / 3  # the population takes at most this share of a held-out spli
 MIN_ROWS = 8
 
 
-def assign_roles(texts: Sequence[str], splits: Sequence[str], sizes: Roles) -> NDArray[np.str_]:
-    """Returns each row's role. A text seen in an earlier row gets the role `duplicate`."""
-    first: dict[str, int] = {}
+def assign_roles(
+    texts: Sequence[str], splits: Sequence[str], sizes: Roles, *, keep_repeats: bool = False
+) -> NDArray[np.str_]:
+    """Returns each row's role. A text seen in an earlier row gets the role `duplicate`.
+
+    That lets one row move many others to another role, which no epsilon covers. So with
+    `keep_repeats`, roles follow from positions alone. Only non-members are then checked for
+    repeats, since no model depends on those.
+    """
+    first: dict[str | int, int] = {}
     for index, text in enumerate(texts):
-        first.setdefault(text, index)
+        first.setdefault(index if keep_repeats else text, index)
     # Files are often sorted by label or date, so every part is taken from a shuffle.
     order = np.random.default_rng(sizes.seed).permutation(np.fromiter(first.values(), np.int64))
     split = np.asarray(splits)[order]
@@ -56,6 +64,10 @@ def assign_roles(texts: Sequence[str], splits: Sequence[str], sizes: Roles) -> N
         if limit and len(parts[role]) > limit:
             parts["unused"] = np.append(parts[role][limit:], parts.get("unused", order[:0]))
             parts[role] = parts[role][:limit]
+    if keep_repeats:
+        used = {texts[row] for role, rows in parts.items() if role != "nonmember" for row in rows}
+        unseen = {texts[row]: row for row in parts["nonmember"] if texts[row] not in used}
+        parts["nonmember"] = np.fromiter(unseen.values(), np.int64)
 
     for role in ("train", "validation", "nonmember"):
         if len(parts[role]) < MIN_ROWS:
@@ -67,6 +79,13 @@ def assign_roles(texts: Sequence[str], splits: Sequence[str], sizes: Roles) -> N
     for role, rows in parts.items():
         roles[rows] = role
     return roles
+
+
+def validation_rows(count: int, most: int | None) -> Ints:
+    """The positions of those that are used, if a recipe takes at most `most`."""
+    if most and most < count:
+        return np.random.default_rng(0).choice(count, most, replace=False)
+    return np.arange(count)
 
 
 def member_ids(roles: NDArray[np.str_], n_train: TrainingSize, seed: int) -> Ints:

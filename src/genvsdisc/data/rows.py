@@ -10,6 +10,12 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 
 FRAME_TOKENS = 3  # start, separator and label: the most that a paradigm adds to a text
+LEAST_TERM_ROWS = 5  # a vocabulary that may be exported has no term from fewer distinct rows
+
+
+def tidied(text: str) -> str:
+    """As our own models take a user's text, however the file was saved."""
+    return text.replace("\r\n", "\n").strip()
 
 
 @dataclass(frozen=True)

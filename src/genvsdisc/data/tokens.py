@@ -1,6 +1,7 @@
 """The `tokenize` stage. Texts are cut here, once, so training and scoring see the same tokens."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 from genvsdisc.data.hub import commit_of, download
-from genvsdisc.data.rows import FRAME_TOKENS, Ints, Row, Vocabulary
+from genvsdisc.data.rows import FRAME_TOKENS, LEAST_TERM_ROWS, Ints, Row, Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.store.folders import Task, stored_spec
 from genvsdisc.store.specs.data import TokensSpec
@@ -29,6 +30,25 @@ def fit_bpe(texts: list[str], size: int) -> Tokenizer:
     trainer = trainers.BpeTrainer(vocab_size=size, initial_alphabet=alphabet, show_progress=False)
     tokenizer.train_from_iterator(texts, trainer)
     return tokenizer
+
+
+def without_rare_terms(tokenizer: Tokenizer, texts: list[str]) -> Tokenizer:
+    """Drops each merge whose result is in too few of the texts. The parts of a token are in at
+    least as many texts as it is, so the merges that stay need none that go."""
+    normalised = map(tokenizer.normalizer.normalize_str, texts)
+    split = map(tokenizer.pre_tokenizer.pre_tokenize_str, normalised)
+    distinct = {" ".join(word for word, _ in words) for words in split}
+    stated = json.loads(tokenizer.to_str())
+    model = stated["model"]
+    rare = {
+        token
+        for token in map("".join, model["merges"])
+        if sum(token in text for text in distinct) < LEAST_TERM_ROWS
+    }
+    model["merges"] = [pair for pair in model["merges"] if "".join(pair) not in rare]
+    kept = (token for token in model["vocab"] if token not in rare)
+    model["vocab"] = {token: index for index, token in enumerate(kept)}
+    return Tokenizer.from_str(json.dumps(stated))
 
 
 def tokenizer_of(name: str | int, texts: list[str], folders: Mapping[str, Path] = {}) -> Tokenizer:
@@ -67,6 +87,8 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
         )
     if isinstance(spec.tokenizer, int):
         path, tokenizer = None, fit_bpe(reserved, spec.tokenizer)
+        if spec.no_rare_terms:
+            tokenizer = without_rare_terms(tokenizer, reserved)
     else:
         path = download(spec.tokenizer, "tokenizer.json", task.execution.folders)
         tokenizer = _read(path)

@@ -16,7 +16,13 @@ from genvsdisc.doctor.local import probe_command, read_probe
 from genvsdisc.pipeline.planning.jobs import Resources
 from genvsdisc.pipeline.planning.schedule import Schedule
 from genvsdisc.pipeline.running.resources import gpu_option, requested
-from genvsdisc.pipeline.running.slurm_states import ENDED, FORGOTTEN, LONGEST_PAUSE, job_states
+from genvsdisc.pipeline.running.slurm_states import (
+    ENDED,
+    FORGOTTEN,
+    LONGEST_PAUSE,
+    job_states,
+    without_filters,
+)
 
 OPTIONS = {
     "slurm_account": "account",
@@ -43,7 +49,9 @@ SHOW_SECONDS = 15  # for a finished job's output to appear on a shared file syst
 
 
 def _run(*command: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=60, env=without_filters()
+    )
 
 
 def controller() -> list[Check]:
@@ -84,7 +92,7 @@ def _refused(name: str, said: str) -> Check:
 
 
 def _most_hours(partition: str) -> float:
-    shown = _run("scontrol", "show", "partition", partition).stdout
+    shown = _run("scontrol", "--all", "show", "partition", partition).stdout
     limit = re.search(r"MaxTime=(?:(\d+)-)?(\d+):(\d+):", shown)  # days-hours:minutes:seconds
     return 24 * int(limit[1] or 0) + int(limit[2]) + int(limit[3]) / 60 if limit else math.inf
 

@@ -4,17 +4,18 @@ A group is the rows that share a label and a value of one attribute, such as a w
 groups of different attributes may overlap.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import bdtr, ndtri
 
 from genvsdisc.metrics.utility import utility
 
 RISK = 0.05  # the chance that a confidence interval misses the true value
+LEAST_JUDGED = 20  # rows. Among many smaller groups, chance alone makes one look hopeless
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Group:
     correct: int
     accuracy: float | None  # None if the group is empty
     accuracy_ci: tuple[float, float] | None
+    too_small: bool  # to be judged, and so to be the worst
 
 
 def wilson(correct: int, count: int, tail: float = RISK / 2) -> tuple[float, float]:
@@ -37,7 +39,7 @@ def wilson(correct: int, count: int, tail: float = RISK / 2) -> tuple[float, flo
 
 
 def _groups_of_attribute(
-    label: pd.Categorical, right: np.ndarray, name: str, attribute: pd.Categorical
+    label: pd.Categorical, right: np.ndarray, name: str, attribute: pd.Categorical, least: int
 ) -> list[Group]:
     rows = pd.DataFrame({"value": attribute, "label": label, "right": right})
     table = rows.groupby(["value", "label"], observed=False)["right"].agg(["size", "sum"])
@@ -45,31 +47,33 @@ def _groups_of_attribute(
     for (value, group_label), count, correct in table.itertuples():
         accuracy = correct / count if count else None
         interval = wilson(correct, count) if count else None
-        groups.append(Group(name, str(value), str(group_label), count, correct, accuracy, interval))
+        names = name, str(value), str(group_label)
+        groups.append(Group(*names, count, correct, accuracy, interval, count < least))
     return groups
 
 
 def evaluate(
-    label: pd.Categorical, prediction: pd.Categorical, attributes: Mapping[str, Any]
+    label: pd.Categorical, prediction: pd.Categorical, attributes: Mapping[str, Any], least: int = 1
 ) -> dict[str, Any]:
     """The overall metrics, each group's accuracy and the worst of those, ready for JSON.
-    `label` and `prediction` must have the same categories."""
+    `label` and `prediction` must have the same categories. A group needs `least` rows to be judged:
+    the papers judge every group, and a user's report those of `LEAST_JUDGED`."""
     true, predicted = label.codes.astype(np.int64), prediction.codes.astype(np.int64)
     right = true == predicted
     groups = [
         group
         for name, values in attributes.items()
-        for group in _groups_of_attribute(label, right, name, pd.Categorical(values))
+        for group in _groups_of_attribute(label, right, name, pd.Categorical(values), least)
     ]
-    nonempty = [group for group in groups if group.count]
-    worst = min(nonempty, key=lambda group: group.correct / group.count, default=None)
+    judged = [group for group in groups if not group.too_small]
+    worst = min(judged, key=lambda group: group.correct / group.count, default=None)
     interval = None
-    if nonempty:
+    if judged:
         # The lower end holds if the interval of the truly worst group does. The upper end needs
         # the intervals of all groups to hold, so they share the risk (Bonferroni's rule).
         interval = (
-            min(wilson(g.correct, g.count)[0] for g in nonempty),
-            min(wilson(g.correct, g.count, RISK / 2 / len(nonempty))[1] for g in nonempty),
+            min(wilson(g.correct, g.count)[0] for g in judged),
+            min(wilson(g.correct, g.count, RISK / 2 / len(judged))[1] for g in judged),
         )
     return {
         **asdict(utility(true, predicted)),
@@ -80,3 +84,27 @@ def evaluate(
         "worst_group": asdict(worst) if worst else None,
         "groups": [asdict(group) for group in groups],
     }
+
+
+def group_name(attribute: str, value: str, label: str) -> str:
+    where = "" if (attribute, value) == ("rows", "all") else f" with {attribute} = {value}"
+    return f"the class {label}{where}"
+
+
+def on_small_groups(report: dict[str, Any]) -> Iterator[str]:
+    """Says what was too small to judge, and names any such group that chance cannot explain."""
+    filled = [group for group in report["groups"] if group["count"]]
+    small = [group for group in filled if group["too_small"]]
+    if small:
+        yield (
+            f"{len(small):,} of the {len(filled):,} groups have under {LEAST_JUDGED} rows. They "
+            "are too small to judge, so none of them counts as the worst. Give more rows, or "
+            "merge values, as by putting numbers in bands."
+        )
+    for group in small:
+        if bdtr(group["correct"], group["count"], report["accuracy"]) < RISK / len(filled):
+            yield (
+                f"Only {group['correct']} of {group['count']} rows are right in "
+                f"{group_name(group['attribute'], group['value'], group['label'])}. Test more of "
+                "those."
+            )

@@ -11,22 +11,20 @@ from genvsdisc.data.readers import classes, limits
 from genvsdisc.data.readers.tables import TEXT, Table
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.codes import accuracy_if_recoded
-from genvsdisc.metrics.groups import evaluate
+from genvsdisc.metrics.groups import LEAST_JUDGED, evaluate, on_small_groups
 
 LABEL = ("label", "y_true", "true_label", "target", "gold", "y")
 PREDICTION = ("prediction", "y_pred", "predicted_label", "predicted", "pred")
 LEAST_ROWS = 10  # with fewer, a class may be missing from a column by chance
 # Columns with these names are not taken for attributes unless the user names them.
 NOT_AN_ATTRIBUTE = re.compile(
-    "|".join([r"|unnamed.*|id|index|member|n_tokens|(logit|prob)_\w+", *TEXT])
+    r"|unnamed.*|id|index|member|n_tokens|(logits?|prob(s|a|ability|abilities)?)(_.+|\d*)|"
+    + "|".join(TEXT)
 )
 
 
-def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> dict[str, Any]:
-    """Evaluates the groups of the attribute columns in `names`, or of all other columns if none.
-
-    With `identities`, a column holds the share of annotators who found that identity in the text.
-    """
+def labels_and_predictions(table: Table) -> tuple[pd.Categorical, pd.Categorical, list[str]]:
+    """With the same categories, and with any warnings."""
     label_column, prediction_column = table.find(LABEL), table.find(PREDICTION)
     label, prediction = classes.read(table, label_column, prediction_column)
     table.require(label_column, label.codes >= 0, "a class")
@@ -35,8 +33,17 @@ def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> d
         is_score = pd.Series(prediction).str.fullmatch(r"-?\d*\.\d+").to_numpy(dtype=bool)
         table.require(prediction_column, ~is_score, "a class, not a score")
     limits.require_classes(table.origin, len(label.categories))
-    warnings = [*table.remarks, *classes.doubts(label.remove_unused_categories())]
-    warnings += _on_codes(table.origin, label, prediction)
+    return label, prediction, list(_on_codes(table.origin, label, prediction))
+
+
+def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> dict[str, Any]:
+    """Evaluates the groups of the attribute columns in `names`, or of all other columns if none.
+
+    With `identities`, a column holds the share of annotators who found that identity in the text.
+    """
+    label_column, prediction_column = table.find(LABEL), table.find(PREDICTION)
+    label, prediction, doubts = labels_and_predictions(table)
+    warnings = [*table.remarks, *classes.doubts(label.remove_unused_categories()), *doubts]
     if not names:
         others = [name for name in table.columns if name not in (label_column, prediction_column)]
         names = [name for name in others if not NOT_AN_ATTRIBUTE.fullmatch(name)]
@@ -48,7 +55,8 @@ def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> d
     else:
         groups = {name: attributes.read(table, own) for name, own in columns.items()}
     warnings += _on_repeats(table)
-    report = evaluate(label, prediction, groups)
+    report = evaluate(label, prediction, groups, LEAST_JUDGED)
+    warnings += on_small_groups(report)
     if report["collapsed"]:
         warnings.append(
             "The model predicts one class only. That is collapse, and no evidence of a shortcut."

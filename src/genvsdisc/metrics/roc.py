@@ -61,17 +61,20 @@ def auroc_interval(
     area, fewer = members.mean(), min(len(members), len(nonmembers))
     if examples is not None:
         fewer = min(len(np.unique(examples[side])) for side in (member, ~member))
-    if area in (0, 1):
-        # DeLong's variance is 0 here. The bound uses instead that m disjoint pairs of a member
-        # and a non-member are all ranked correctly with probability AUROC^m.
-        bound = 0.025 ** (1 / fewer)
-        return (bound, 1.0) if area == 1 else (0.0, 1 - bound)
     variance = members.var(ddof=1) / len(members) + nonmembers.var(ddof=1) / len(nonmembers)
     if examples is not None:
         by_example = np.bincount(examples, auroc_influence(scores, member))
         variance = max(variance, by_example @ by_example * fewer / max(1, fewer - 1))
-    if cross_fitted:
-        variance *= 2
+    return interval_around(float(area), variance * (2 if cross_fitted else 1), fewer)
+
+
+def interval_around(area: float, variance: float, fewer: int) -> tuple[float, float]:
+    """For an AUROC whose smaller side has `fewer` rows."""
+    if min(area, 1 - area) < 1e-12:
+        # DeLong's variance is 0 here. The bound uses instead that m disjoint pairs of a member
+        # and a non-member are all ranked correctly with probability AUROC^m.
+        bound = 0.025 ** (1 / fewer)
+        return (bound, 1.0) if area > 0.5 else (0.0, 1 - bound)
     margin = ndtri(0.975) * np.sqrt(variance) / (area * (1 - area))
     # Near 0 or 1 the variance rests on a few misranked rows, and is mostly too small. So each end
     # lies at least as far away as one wholly misranked row would move the AUROC.

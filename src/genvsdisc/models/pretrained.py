@@ -5,57 +5,45 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 from torch import Tensor
-from transformers import AutoModel, BertConfig, BertForPreTraining, GPT2Config
+from transformers import AutoModel, BertForPreTraining
 
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.models.backbones.bert import Encoder, MaskedEncoder
-from genvsdisc.models.backbones.general import AUTO, General, Published, config_of
+from genvsdisc.models.backbones.general import General
 from genvsdisc.models.backbones.gpt2 import Decoder
+from genvsdisc.models.kernels.packing import Example, pack
 from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.models.published import AUTO, Published, config_of
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import Architecture
 
-# The tuned backbones are these types, with these fields at their defaults.
-TUNED: dict[str, tuple[Any, tuple[str, ...]]] = {
-    "bert": (
-        BertConfig,
-        ("hidden_act", "layer_norm_eps", "type_vocab_size", "max_position_embeddings"),
-    ),
-    "gpt2": (
-        GPT2Config,
-        (
-            "activation_function",
-            "layer_norm_epsilon",
-            "n_positions",
-            "scale_attn_by_inverse_layer_idx",
-        ),
-    ),
-}
 NAME_NOISE = 0.1  # the share of its random start that a label keeps, so that no two are equal
+PROBE_TOKENS = 48
+TOLERANCE = 1e-4  # of the spread of the stock model's outputs. Rounding gives under a tenth of it
 
 
-def shape_of(paradigm: str, stated: Architecture, folder: Path) -> Architecture:
-    """That of the config.json in the folder, if there is one, whatever the size has `stated`."""
+class Misfit(UserError):
+    """The published weights do not fit this backbone."""
+
+
+def shapes_of(paradigm: str, stated: Architecture, folder: Path) -> list[Architecture]:
+    """Those that the config.json in the folder allows, whatever the size has `stated`. A BERT or a
+    GPT-2 may suit our tuned backbone, which then comes first. The general path suits any model."""
     if not (folder / "config.json").exists():
-        return stated
+        return [stated]
     values = json.loads((folder / "config.json").read_bytes())
-    config = config_of(values)
-    family = config.model_type
-    causal = family == "gpt2" and PARADIGMS[paradigm].also_causal
-    if family == PARADIGMS[paradigm].family_at(causal=causal):
-        usual, fields = TUNED[family]
-        inner = getattr(config, "intermediate_size", None) or getattr(config, "n_inner", None)
-        if inner in (None, 4 * config.hidden_size) and all(
-            getattr(config, name) == getattr(usual(), name) for name in fields
-        ):
-            sizes = config.num_hidden_layers, config.hidden_size, config.num_attention_heads
-            return Architecture(layers=sizes[0], width=sizes[1], heads=sizes[2], causal=causal)
-    return Published(**stated.model_dump(), stated=values)
+    config, general = config_of(values), Published(**stated.model_dump(), stated=values)
+    causal = config.model_type == "gpt2" and PARADIGMS[paradigm].also_causal
+    if config.model_type != PARADIGMS[paradigm].family_at(causal=causal):
+        return [general]
+    sizes = config.num_hidden_layers, config.hidden_size, config.num_attention_heads
+    return [Architecture(layers=sizes[0], width=sizes[1], heads=sizes[2], causal=causal), general]
 
 
 def from_folder(loader: Any, folder: Path) -> tuple[Any, set[str]]:
@@ -127,15 +115,45 @@ def load_pretrained(
     for ours, published in pairs:
         theirs = published.state_dict()
         for name, parameter in ours.named_parameters():
+            if name not in theirs:
+                raise Misfit(f"The pretrained model has no {name}. Use another model.")
             if len(parameter) == ids.size and len(theirs[name]) == source.config.vocab_size:
                 _extend(parameter, theirs[name], special, names, ids)
             elif parameter.shape == theirs[name].shape:
                 parameter.copy_(theirs[name])
             else:
-                raise UserError(
+                raise Misfit(
                     f"The pretrained {name} has shape {list(theirs[name].shape)}, where "
                     f"{list(parameter.shape)} is needed. Lower max_length, or use another model."
                 )
+
+
+@torch.no_grad()
+def answers_as_stock(model: Paradigm, folder: Path) -> bool:
+    """Whether a tuned backbone, with the folder's weights, computes what `transformers` does. Both
+    are run on one text. The outputs are logits, or the states that a classifier's head reads."""
+    (backbone,) = (part for part in model.children() if isinstance(part, Encoder | Decoder))
+    has_head = not hasattr(model, "classifier")
+    use = "causal" if isinstance(backbone, Decoder) else "masked"
+    training = backbone.training
+    with torch.random.fork_rng([]):  # training draws the same numbers as if there were no check
+        stock = from_folder(AUTO[use] if has_head else AutoModel, folder)[0]
+    words = min(model.vocabulary.tokenizer_size, stock.config.vocab_size)
+    length = min(PROBE_TOKENS, model.vocabulary.max_length)
+    tokens = np.random.default_rng(0).integers(words, size=length)
+    batch = pack([Example(tokens, np.arange(length), tokens, np.ones(length))], model.device)
+    inputs = {"input_ids": batch.tokens[None]}
+    backbone.eval()
+    if isinstance(backbone, Decoder):
+        ours = backbone(batch) @ backbone.embeddings[:words].T if has_head else backbone(batch)
+    elif isinstance(backbone, MaskedEncoder):
+        ours = backbone.label_logits(batch, range(words))
+        inputs["token_type_ids"] = (batch.positions[None] == length - 1).long()
+    else:
+        ours = backbone.encode(batch, torch.zeros_like(batch.tokens))
+    backbone.train(training)
+    theirs = stock(**inputs)[0][0, :, : ours.shape[1]]
+    return bool((ours - theirs).abs().max() <= TOLERANCE * theirs.std())
 
 
 def _extend(

@@ -9,8 +9,9 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _escape_formula(cell: Any) -> Any:
-    """A text that would be run as a formula gets a leading apostrophe. A number needs none."""
-    if isinstance(cell, str) and cell.startswith(FORMULA_STARTS):
+    """A text that would be run as a formula gets a leading apostrophe. A number needs none, nor
+    do signs alone, such as the classes + and -."""
+    if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) and cell.strip("+-"):
         return cell if pd.notna(pd.to_numeric(cell, errors="coerce")) else f"'{cell}"
     return cell
 

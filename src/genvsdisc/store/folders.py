@@ -39,6 +39,7 @@ MARKER = "done"
 PROGRESS = "progress"
 FAILURE = "failure"
 WEIGHTS = "weights.safetensors"
+SERVED, CALIBRATION = "served.parquet", "calibration.json"  # beside an audited model's logits
 NOT_TRIED = "Not tried: it needs "  # begins the note of a folder whose input has failed
 DROPPED = "weights.dropped"  # an empty file that stands in for them
 

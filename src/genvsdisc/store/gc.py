@@ -1,92 +1,87 @@
-"""Sorts the store's folders into those that are shown to be unwanted and those in doubt."""
+"""Sorts the store's folders, by their manifests alone, into those to keep and those that can be
+made again at no cost in training or money."""
 
-import json
 import shutil
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from genvsdisc.store.folders import MANIFEST, STAGES, Store, read_manifest
+from genvsdisc.store.folders import DROPPED, MANIFEST, MARKER, STAGES, Store, read_manifest
 from genvsdisc.store.runs import needed_by_live_runs
 
-COSTLY_STAGES = ("rewrite", "tune", "train", "extract")
+# The toys are trained too, and timings may have taken a GPU.
+COSTLY_STAGES = ("rewrite", "tune", "train", "extract", "simulate", "measure")
+INPUT_STAGES = ("prepare", "tokenize", "fetch")
 LIVE = "A run that has not ended needs them."
-UNSEEN_FILES = (
-    "They were made from local files that this configuration does not have. Give the run's "
-    "data_dir, rewriter or models with --config, to have them judged."
-)
-UNKNOWN_ORIGIN = "A manifest of theirs or of their inputs is missing, so their origin is unknown."
+COSTLY = "They cost training or money."
+UNFINISHED = "A run goes on from them."
+NEEDED = "What is kept was made from them."
+LAST_RESULT = "Results that they were made from are gone, so making them again may need training."
+UNKNOWN = "They lack a manifest, or hold files that it does not list."
 NOT_REBUILT = "They were set aside as damaged, and no whole copy has taken their place."
 
 
-@dataclass
-class Reach:
-    """What the configuration's plans have shown."""
-
-    folders: set[str] = field(default_factory=set)
-    local_files: set[str] = field(default_factory=set)  # see `local_files_of`
-    unplanned: dict[str, str] = field(default_factory=dict)  # why, by data set
+def stage_of(path: str) -> str:
+    return path.split("/")[-2]
 
 
-def local_files_of(spec: Mapping[str, Any]) -> str | None:
-    """The digests by which local data, rewrites or weights enter this spec, if any do."""
-    source = spec.get("source")
-    if isinstance(source, dict) and source.get("kind") == "local":
-        return json.dumps(source["sha256"], sort_keys=True)
-    if spec.get("backend") == "file":
-        return str(spec["model"])
-    model = str(spec.get("hub_id") or spec.get("tokenizer"))
-    return model if model.startswith("folder-") else None
+def _dataset_of(path: str) -> str:
+    return path.rpartition("/")[2].partition("-")[0]
 
 
-def sort_out(store: Store, reach: Reach) -> tuple[list[str], dict[str, str]]:
-    """The unwanted folders, as paths within the store, and why each other one that no plan
-    reaches is kept. The unwanted come before their inputs, so that deleting may stop anywhere."""
-    finished = store.filled() - reach.folders
-    manifests = {folder: read_manifest(store.root / folder) for folder in finished}
+def every_folder(store: Store) -> set[str]:
+    """As paths within the store: finished, unfinished or set aside."""
+    areas = (".work", ".damaged")
+    return store.filled() | {f"{area}/{folder}" for area in areas for folder in store.listed(area)}
+
+
+def sort_out(store: Store) -> dict[str, str | None]:
+    """Why each folder is kept, or None if it need not be. A folder comes before its inputs, so
+    that deleting may stop anywhere."""
+    folders = sorted(every_folder(store), key=lambda path: (-STAGES.index(stage_of(path)), path))
+    manifests = {folder: read_manifest(store.root / folder) for folder in folders}
     live = needed_by_live_runs(store.root) | store.being_built()
 
-    def dataset_of(folder: str) -> str:
-        return folder.partition("/")[2].partition("-")[0]
+    def inputs(folder: str) -> list[str]:
+        return list((manifests.get(folder) or {}).get("upstream", {}).values())
 
     @cache
-    def doubt(folder: str) -> str | None:
-        """It passes from a folder to all that is made from it."""
-        if folder in reach.folders:
-            return None
-        if dataset_of(folder) in reach.unplanned:
-            return reach.unplanned[dataset_of(folder)]
-        if (manifest := manifests.get(folder)) is None:
-            return UNKNOWN_ORIGIN
-        if local_files_of(manifest.get("spec", {})) not in (None, *reach.local_files):
-            return UNSEEN_FILES
-        reasons = set(map(doubt, manifest.get("upstream", {}).values()))
-        if not folder.startswith(COSTLY_STAGES):  # it is soon made again, if it was wanted
-            reasons.discard(UNKNOWN_ORIGIN)
-        return min(filter(None, reasons), default=None)
+    def can_be_remade(folder: str) -> bool:
+        if not manifests.get(folder):  # it is gone, and only its stage is known
+            return folder.partition("/")[0] in INPUT_STAGES
+        if stage_of(folder) in COSTLY_STAGES:
+            return store.has(folder)
+        return all(map(can_be_remade, inputs(folder)))
 
-    kept = {folder: LIVE if folder in live else doubt(folder) for folder in finished}
-    for folder in sorted(finished, key=_stage_index, reverse=True):  # and their inputs with them
-        for parent in finished.intersection((manifests[folder] or {}).get("upstream", {}).values()):
-            kept[parent] = kept[parent] or kept[folder]
-    # A checkpoint has no manifest, so it shares the fate of its data set's other folders.
-    by_dataset = {dataset_of(f): why for f, why in kept.items() if why and why != LIVE}
-    by_dataset |= reach.unplanned
-    for folder in store.listed(".work") - reach.folders:
-        kept[f".work/{folder}"] = LIVE if folder in live else by_dataset.get(dataset_of(folder))
-    for aside in store.listed(".damaged"):
-        folder = aside.rpartition("-")[0]
-        wanted = folder in reach.folders or folder in live or dataset_of(folder) in by_dataset
-        kept[f".damaged/{aside}"] = NOT_REBUILT if wanted and not store.has(folder) else None
-    unwanted = sorted(folder for folder, why in kept.items() if not why)
-    unwanted.sort(key=_stage_index, reverse=True)
-    return unwanted, {folder: why for folder, why in sorted(kept.items()) if why}
+    def own_reason(folder: str) -> str | None:
+        costly, manifest = stage_of(folder) in COSTLY_STAGES, manifests[folder]
+        if folder.removeprefix(".work/") in live:
+            return LIVE
+        if folder.startswith(".work/"):
+            return UNFINISHED if costly else None
+        if folder.startswith(".damaged/"):
+            rebuilt = store.has(folder.removeprefix(".damaged/").rpartition("-")[0])
+            return NOT_REBUILT if costly or not rebuilt else None
+        if costly:
+            return COSTLY
+        ours = {MANIFEST, MARKER, DROPPED, *(manifest["files"] if manifest else ())}
+        if not manifest or any(path.name not in ours for path in (store.root / folder).iterdir()):
+            return UNKNOWN
+        return None if can_be_remade(folder) else LAST_RESULT
 
-
-def _stage_index(path: str) -> int:
-    return STAGES.index(path.split("/")[-2])
+    reasons = {folder: own_reason(folder) for folder in folders}
+    # A checkpoint has no manifest to name its inputs, so those of its whole data set are kept.
+    unexplained = {_dataset_of(f) for f in folders if reasons[f] and not manifests[f]}
+    for folder in folders:
+        is_input = manifests[folder] and stage_of(folder) in INPUT_STAGES
+        if is_input and _dataset_of(folder) in unexplained:
+            reasons[folder] = reasons[folder] or NEEDED
+    pending = [folder for folder in folders if reasons[folder]]
+    while pending:
+        for parent in inputs(pending.pop()):
+            if parent in reasons and not reasons[parent]:
+                reasons[parent] = NEEDED
+                pending.append(parent)
+    return reasons
 
 
 def bytes_in(path: Path) -> int:
@@ -98,5 +93,10 @@ def delete(store: Store, folder: str) -> None:
     if path.is_symlink():  # what it points to belongs to another store
         path.unlink()
     else:
-        (path / MANIFEST).unlink(missing_ok=True)  # first, since the rest will not be whole
-        shutil.rmtree(path)
+        # The manifest goes last, so that gc can still judge what a crash leaves.
+        for entry in sorted(path.iterdir(), key=lambda entry: entry.name == MANIFEST):
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+        path.rmdir()

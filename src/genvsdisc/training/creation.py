@@ -1,18 +1,20 @@
 """From a model's spec to the model: as training starts it, or ready for its stored weights."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.models.paradigms import build
 from genvsdisc.models.paradigms.base import Paradigm
-from genvsdisc.models.pretrained import load_pretrained, shape_of
-from genvsdisc.store.folders import Task
-from genvsdisc.store.specs.training import TrainSpec
+from genvsdisc.models.pretrained import Misfit, answers_as_stock, load_pretrained, shapes_of
+from genvsdisc.store.folders import WEIGHTS, Task
+from genvsdisc.store.specs.training import Architecture, TrainSpec
 from genvsdisc.training.defences import adapted
 
 
@@ -26,11 +28,6 @@ def seed_of(spec: TrainSpec) -> int:
     return int(np.random.SeedSequence([spec.seed, spec.reference]).generate_state(1)[0])
 
 
-def _built(spec: TrainSpec, folder: Path, vocabulary: Vocabulary) -> Paradigm:
-    shape = shape_of(spec.paradigm, spec.architecture, folder)
-    return build(spec.paradigm, shape, spec.recipe, vocabulary)
-
-
 def _prompts(spec: TrainSpec, tokenizer: Tokenizer, classes: int) -> list[list[int]]:
     """The tokens that each class's prefix starts from. A class with no name goes by its number."""
     if spec.recipe.prefix is None:
@@ -41,18 +38,42 @@ def _prompts(spec: TrainSpec, tokenizer: Tokenizer, classes: int) -> list[list[i
 
 
 def empty_model(spec: TrainSpec, folder: Path, vocabulary: Vocabulary) -> Paradigm:
-    """It has the shape of the weights that are stored in the folder."""
-    return adapted(_built(spec, folder, vocabulary))
+    """It has the shape of the weights that are stored in the folder, whose names tell which path
+    they were trained on."""
+    with safe_open(folder / WEIGHTS, framework="pt") as file:
+        general = any(".stock." in name for name in file.keys())  # noqa: SIM118
+    shape = shapes_of(spec.paradigm, spec.architecture, folder)[-1 if general else 0]
+    return adapted(build(spec.paradigm, shape, spec.recipe, vocabulary))
+
+
+def pretrained_model(
+    spec: TrainSpec, folder: Path, tokenizer: Tokenizer, vocabulary: Vocabulary
+) -> Paradigm:
+    """On our tuned backbone only if that gives the stock model's logits."""
+
+    def started(shape: Architecture) -> Paradigm:
+        torch.manual_seed(seed_of(spec))
+        model = build(spec.paradigm, shape, spec.recipe, vocabulary)
+        load_pretrained(model, folder, tokenizer, spec.class_names)
+        return model
+
+    *tuned, general = shapes_of(spec.paradigm, spec.architecture, folder)
+    for shape in tuned:
+        with suppress(Misfit):
+            if answers_as_stock(model := started(shape), folder):
+                return model
+    return started(general)
 
 
 def new_model(spec: TrainSpec, task: Task, vocabulary: Vocabulary) -> Paradigm:
-    torch.manual_seed(seed_of(spec))
-    if "weights" in task.upstream:  # extraction needs it too, and may not have that folder
-        shutil.copyfile(task.upstream["weights"] / "config.json", task.output / "config.json")
-    model = _built(spec, task.output, vocabulary)
     tokenizer = Tokenizer.from_file(str(task.upstream["tokens"] / "tokenizer.json"))
-    if "weights" in task.upstream:
-        load_pretrained(model, task.upstream["weights"], tokenizer, spec.class_names)
+    if weights := task.upstream.get("weights"):
+        # Extraction needs it too, and may not have that folder.
+        shutil.copyfile(weights / "config.json", task.output / "config.json")
+        model = pretrained_model(spec, weights, tokenizer, vocabulary)
+    else:
+        torch.manual_seed(seed_of(spec))
+        model = build(spec.paradigm, spec.architecture, spec.recipe, vocabulary)
     model = adapted(model, _prompts(spec, tokenizer, vocabulary.classes))
     model.limit_tokens(task.execution.batch_tokens)
     return model

@@ -2,6 +2,9 @@
 
 import ctypes
 import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -11,17 +14,34 @@ from genvsdisc.system import processor
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # option numbers from glibc's malloc.h
 
 
-def set_up(name: str) -> torch.device:
-    """Chooses the device. The thread count comes from OMP_NUM_THREADS, which Snakemake sets."""
+def choose(name: str) -> torch.device:
+    """The thread count comes from OMP_NUM_THREADS, which Snakemake sets."""
     if name == "cuda" and (problem := gpu_problem()):
         raise UserError(
             f"This job is to run on a GPU, but {problem} Or run on the CPU, with device=cpu. "
             "`genvsdisc doctor` checks a GPU without training."
         )
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def fast_arithmetic(*, tf32: bool = False) -> Iterator[None]:
+    """For a block or a function that runs our models. Training uses TF32 on a GPU, and scoring
+    does not. These settings reach other libraries too, so they are put back afterwards: with
+    denormals flushed, SciPy's KDTree crashes the process."""
+    cuda = torch.backends.cuda
+    flushed = sys.float_info.min / 2 == 0
+    cudnn, allowed = cuda.cudnn_sdp_enabled(), cuda.matmul.allow_tf32
     torch.set_flush_denormal(True)  # tiny probabilities would slow the CPU many times over
     # cuDNN's attention builds a plan for every new shape, and our shapes change at every step.
-    torch.backends.cuda.enable_cudnn_sdp(False)
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    cuda.enable_cudnn_sdp(False)
+    cuda.matmul.allow_tf32 = tf32
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(flushed)
+        cuda.enable_cudnn_sdp(cudnn)
+        cuda.matmul.allow_tf32 = allowed
 
 
 def gpu_problem() -> str | None:
@@ -41,7 +61,8 @@ def gpu_problem() -> str | None:
 
 
 def reuse_memory(device: torch.device) -> None:
-    """Makes glibc keep freed memory for reuse.
+    """Makes glibc keep freed memory for reuse. That cannot be undone, so it is only for a process
+    that was started to train.
 
     By default it returns large blocks to the kernel, so every step takes page faults on its
     gradients. That costs a twelfth of a medium model's time on a CPU.
@@ -50,11 +71,6 @@ def reuse_memory(device: torch.device) -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_MAX, 0)
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
-
-
-def allow_tf32(allowed: bool) -> None:
-    """Switches TF32 matrix products on a GPU. Training uses them; extraction does not."""
-    torch.backends.cuda.matmul.allow_tf32 = allowed
 
 
 def describe(device: torch.device) -> dict[str, str | int]:

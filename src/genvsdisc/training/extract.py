@@ -22,6 +22,7 @@ from genvsdisc.store.files import replacing
 from genvsdisc.store.folders import WEIGHTS, Task, stored_digest, stored_spec
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
+from genvsdisc.training import served
 from genvsdisc.training.creation import empty_model
 from genvsdisc.training.state import weights_of
 
@@ -64,6 +65,7 @@ def attacked_rows(corpus: tokens.Corpus, trained: TrainSpec, most_members: int |
     return corpus.rows(np.random.default_rng(0).permutation(ids))
 
 
+@devices.fast_arithmetic()
 def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     folder = task.upstream["model"]
     if not (folder / WEIGHTS).exists():
@@ -79,15 +81,15 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
             "copy has changed. Restore that folder from the store that the model came from, or "
             "name a fixed revision under `revisions` to start afresh."
         )
-    device = devices.set_up(task.execution.device)
-    devices.allow_tf32(False)
+    device = devices.choose(task.execution.device)
     model = empty_model(trained, folder, corpus.vocabulary).to(device).eval()
     model.limit_tokens(task.execution.batch_tokens)
 
     # A reference model scores its target model's members, not its own.
     members = np.load(folder / "members.npy", allow_pickle=False)
     rows = attacked_rows(corpus, trained, spec.most_members)
-    others = [] if spec.most_members else corpus.role("population") + corpus.role("shifted")
+    audited = spec.most_members or spec.calibrated
+    others = [] if audited else corpus.role("population") + corpus.role("shifted")
     everyone = rows + others
     stored = load_file(folder / WEIGHTS)
     weights_digest = stored_digest(folder, WEIGHTS)  # a model that is trained again may differ
@@ -112,6 +114,8 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
             for suffix, part in frame.groupby(suffixes.where(frame.index >= len(rows), "")):
                 path = task.output / f"{stem}{suffix}.parquet"
                 part.sort_values("id").to_parquet(path, index=False)
+    if spec.calibrated:
+        served.write(model, trained, spec, corpus, task.output)
     attributes.copy_file(task.upstream["tokens"], task.output)
     task.spent.append(folder)
     for name in ("model.json", "timing.json"):  # so that later stages need no model

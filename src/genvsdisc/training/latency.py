@@ -18,9 +18,9 @@ CLASSES = 2
 REPEATS = 3
 
 
+@devices.fast_arithmetic()
 def run(spec: LatencySpec, task: Task) -> dict[str, Any]:
-    device = devices.set_up(task.execution.device)
-    devices.allow_tf32(False)  # as in extraction
+    device = devices.choose(task.execution.device)
     vocabulary = Vocabulary(
         tokenizer_size=spec.words, classes=CLASSES, max_length=spec.batch.tokens
     )

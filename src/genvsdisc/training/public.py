@@ -31,10 +31,10 @@ def at_true_label(model: Paradigm, rows: Sequence[Row]) -> dict[str, Floats]:
     return found
 
 
+@devices.fast_arithmetic()
 def run(spec: PublicSpec, task: Task) -> dict[str, Any]:
     corpus = tokens.load(task.upstream["tokens"])
-    device = devices.set_up(task.execution.device)
-    devices.allow_tf32(False)
+    device = devices.choose(task.execution.device)
     model = new_model(spec.model, task, corpus.vocabulary).to(device).eval()
     rows, frames = attacked_rows(corpus, spec.model, spec.most_members), []
     for first in range(0, len(rows), CHUNK):

@@ -9,7 +9,7 @@ import numpy as np
 from safetensors.torch import save_file
 
 from genvsdisc.data import tokens
-from genvsdisc.data.roles import member_ids, reference_ids
+from genvsdisc.data.roles import member_ids, reference_ids, validation_rows
 from genvsdisc.store.folders import WEIGHTS, Task
 from genvsdisc.store.specs.training import TrainSpec
 from genvsdisc.system import deferred_signals
@@ -25,6 +25,7 @@ REPORT_SECONDS = 3
 CHECKPOINTED_PARAMETERS = 5e8  # larger models need gradient checkpointing on a 40 GB GPU
 
 
+@devices.fast_arithmetic(tf32=True)
 def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
     spec, identical = tune.apply_choice(spec, task)
     if identical:
@@ -34,8 +35,7 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
     ids = member_ids(corpus.roles, spec.n_train, spec.seed)
     if spec.reference is not None:
         ids = reference_ids(corpus.roles, ids, spec.seed, spec.reference)
-    device = devices.set_up(task.execution.device)
-    devices.allow_tf32(True)
+    device = devices.choose(task.execution.device)
     devices.reuse_memory(device)
     log.info("Training on %s", devices.describe(device))
     model = new_model(spec, task, corpus.vocabulary).to(device)
@@ -68,9 +68,8 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
 
     with deferred_signals() as signals:
         members, validation = corpus.rows(ids), corpus.role("validation")
-        if (most := spec.recipe.validation_rows) and most < len(validation):
-            sample = np.random.default_rng(0).choice(len(validation), most, replace=False)
-            validation = [validation[index] for index in sample]
+        used = validation_rows(len(validation), spec.recipe.validation_rows)
+        validation = [validation[index] for index in used]
         if spec.recipe.needs_groups:
             from genvsdisc.data.attributes import with_groups  # it loads pandas
 

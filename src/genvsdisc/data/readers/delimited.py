@@ -7,8 +7,8 @@ join the rows up to the next one into a single cell.
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice, product
 from typing import TextIO
@@ -46,11 +46,23 @@ def _delimiter(top: list[str], least_share: float) -> str | None:
 
 
 def _fasttext(line: str) -> list[str]:
-    return [", ".join(FASTTEXT_LABEL.findall(line)), FASTTEXT_LABEL.sub("", line).lstrip(" ,")]
+    text = FASTTEXT_LABEL.sub("", line).lstrip(" ,").removesuffix("\n")
+    return [", ".join(FASTTEXT_LABEL.findall(line)), text]
 
 
-def read(origin: str, text: TextIO, expected: Sequence[str], *, labelled: bool) -> Table:
-    csv.field_size_limit(2**31 - 1)
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    usual = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+@_long_cells()
+def read(
+    origin: str, text: TextIO, expected: Sequence[str], *, labelled: bool, is_csv: bool
+) -> Table:
     top = list(islice(text, SAMPLE_LINES))
     text.seek(0)
     if header := _header(top, expected):
@@ -60,12 +72,11 @@ def read(origin: str, text: TextIO, expected: Sequence[str], *, labelled: bool) 
         table = tabulate(origin, rows, ("label", "text"), "line")
         labels = table.frame["label"].map(lambda cell: cell.split(", ") if ", " in cell else cell)
         return replace(table, frame=table.frame.assign(label=labels))
-    is_csv = re.search(r"\.[ct]sv(\.gz)?$", origin, re.IGNORECASE)
     least_share = 0.5 if is_csv else 0.8
     if not labelled and (
         column_name(top[0].replace('"', "")) in expected or not (is_csv or "\t" in top[0])
     ):
-        return _one_column(origin, text, expected, quoted=bool(is_csv))
+        return _one_column(origin, text, expected, quoted=is_csv)
     starts = [re.findall(r'^[^\s,;|"]+ |', line)[0] for line in top if line.strip()]
     if all(starts) and len(set(starts)) <= len(starts) / 4:  # a few first words: they may be labels
         least_share = 2 if "".join(starts).replace(" ", "").isdecimal() else 0.98
@@ -73,14 +84,16 @@ def read(origin: str, text: TextIO, expected: Sequence[str], *, labelled: bool) 
         return _separated(origin, text, expected, 0, delimiter)
     if not labelled:
         return _one_column(origin, text, expected, quoted=True)
-    rows = enumerate(([*line.split(maxsplit=1), "", ""][:2] for line in text), start=1)
+    split = (line.removesuffix("\n").split(maxsplit=1) for line in text)
+    rows = enumerate(([*cells, "", ""][:2] for cells in split), start=1)
     table = tabulate(origin, rows, expected, "line")
     return table.remark("No separator was found, so each line is split after its first word.")
 
 
 def _one_column(origin: str, text: TextIO, expected: Sequence[str], *, quoted: bool) -> Table:
     """A text on each line, under a header only if that is a known name."""
-    lines = map(",".join, csv.reader(text, strict=True)) if quoted else map(str.strip, text)
+    plain = (line.removesuffix("\n") for line in text)
+    lines = map(",".join, csv.reader(text, strict=True)) if quoted else plain
     cells = list(lines)  # an empty line is a row too, so that the answers keep in step
     while not cells[-1].strip():
         cells.pop()

@@ -1,9 +1,10 @@
-"""The one reader of users' tables: text files, JSON (Lines), Parquet and xlsx, gzipped or not."""
+"""The one reader of users' tables: text files, JSON (Lines), Parquet and xlsx."""
 
 import codecs
 import csv
-import gzip
 import io
+import json
+import lzma
 import warnings
 import zipfile
 import zlib
@@ -14,21 +15,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-import chardet
-
 from genvsdisc.data.readers import delimited, grids, limits, records
+from genvsdisc.data.readers.packed import unpacked
 from genvsdisc.data.readers.tables import Table, column_name, from_frame
 from genvsdisc.errors import UserError
 
-# With more candidates than these, Windows-1252 is often taken for another.
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-ENCODINGS = (*UNICODE, "cp1252", "cp1251", "gb18030", "cp932", "cp949")
 JSON: dict[str, Callable[..., Table]] = {
     ".json": records.read,
     ".jsonl": records.read_lines,
     ".ndjson": records.read_lines,
 }
-DAMAGE = (OSError, EOFError, ValueError, RecursionError, csv.Error, zlib.error)
+DAMAGE: tuple[type[Exception], ...] = (OSError, EOFError, ValueError, RecursionError, csv.Error)
+DAMAGE += (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def read_table(
@@ -36,15 +34,15 @@ def read_table(
 ) -> Table:
     """Reads a table. The `expected` column names help to tell the header from other rows.
     Unless it is `labelled`, a text file with no separator has one column."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
-        content = _content(path, suffix)
+        content, suffix = unpacked(path)
         if not content.strip(b" \t\r\n\xef\xbb\xbf\xff\xfe\x00"):
             raise ValueError("it is empty")
         if suffix in BINARY:
             table = BINARY[suffix](str(path), content, expected)
         else:
-            parse = JSON.get(suffix) or partial(delimited.read, labelled=labelled)
+            is_csv = suffix in (".csv", ".tsv")
+            parse = JSON.get(suffix) or partial(delimited.read, labelled=labelled, is_csv=is_csv)
             table = _text(str(path), content, partial(parse, expected=expected), encoding)
         if table.frame.empty:
             raise ValueError("it has no rows")
@@ -61,46 +59,22 @@ def read_table(
     return replace(table, frame=table.frame.rename(columns=column_name))
 
 
-def _content(path: Path, suffix: str) -> bytes:
-    """The file's bytes, unpacked. They are first measured, so that too many never fill memory."""
-    limits.require_bytes(path, path.stat().st_size)
-    with path.open("rb") as raw:
-        source = raw if raw.seekable() else io.BufferedReader(io.BytesIO(raw.read()))  # a pipe
-        file = gzip.GzipFile(fileobj=source) if source.peek(2)[:2] == b"\x1f\x8b" else source
-        blocks = iter(partial(file.read, limits.BLOCK_BYTES), b"")
-        if suffix in BINARY:
-            for _ in blocks:
-                limits.require_bytes(path, file.tell())
-        else:
-            limits.scan(path, blocks, is_json=suffix in JSON)
-        file.seek(0)
-        return file.read()
-
-
 def _text(
     origin: str, content: bytes, parse: Callable[[str, TextIO], Table], encoding: str | None
 ) -> Table:
-    found = (
-        encoding
-        or chardet.detect(content, max_bytes=len(content), include_encodings=ENCODINGS)["encoding"]
-    )
-    name, raw = codecs.lookup(found or "utf-8").name, io.BytesIO(content)
+    """Only Unicode's encodings show in the bytes. A guess at any other could garble the texts."""
+    name = codecs.lookup(encoding or json.detect_encoding(content)).name.removesuffix("-sig")
+    raw = io.BytesIO(content)
     text = io.TextIOWrapper(raw, "utf-8-sig" if name == "utf-8" else name)
     try:
-        table = parse(origin, text)
+        return parse(origin, text)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, raw.tell() - len(error.object) + error.start) + 1
         raise UserError(
-            f"{origin}, line {line}: this is not {name} text. Name its encoding with --encoding, "
-            "or save it as CSV in UTF-8, JSON, Parquet or xlsx."
+            f"{origin}, line {line}: this is not {name} text. Correct that line, or save it as CSV "
+            "in UTF-8, JSON, Parquet or xlsx. If the whole file has another encoding, name it: "
+            "Excel's plain CSV needs --encoding cp1252 in Western Europe and the Americas."
         ) from None
-    if not (encoding or name.startswith("utf") or content.isascii()):
-        return table.remark(
-            f"The file is not UTF-8, and was read as {name}, which is a guess. If it is wrong, "
-            "letters are garbled: give --encoding. If the file is meant to be UTF-8, --encoding "
-            "utf-8 names the first line that is not."
-        )
-    return table
 
 
 def _parquet(origin: str, content: bytes, expected: Sequence[str]) -> Table:

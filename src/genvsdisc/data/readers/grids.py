@@ -24,15 +24,26 @@ def known_names(cells: Sequence[str], expected: Sequence[str]) -> int:
     return count if count > 1 else 0
 
 
+def _is_number(cells: pd.Series) -> bool:
+    return bool(pd.to_numeric(cells, errors="coerce").notna().all())
+
+
 def _is_data(first: list[str], below: pd.DataFrame, expected: Sequence[str]) -> bool:
     """A row is no header if one of its cells recurs in that column, as a label does, or is
-    too long for a name. A survey's question may be a name of any length."""
+    a number above numbers, as an id is, or is too long for a name. A survey's question may be a
+    name of any length."""
     if all(cell.strip().isdecimal() for cell in first if cell):  # pandas' names: 0, 1, ...
         return False
     same = below == first
     recurs = same[~same.all(axis=1)].any() & np.array(first, dtype=object).astype(bool)
     if any(column_name(cell) in expected for cell in compress(first, ~recurs)):
         return False
+    numbers = (
+        _is_number(pd.Series([cell])) and _is_number(below[position][:CHUNK])
+        for position, cell in enumerate(first)
+    )
+    if any(numbers):
+        return True
     return bool(recurs.any()) or any(len(c.split()) > LONGEST_NAME and "?" not in c for c in first)
 
 

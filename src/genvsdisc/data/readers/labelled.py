@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -15,9 +15,10 @@ import pandas as pd
 from genvsdisc.data import attributes
 from genvsdisc.data.own_hub import read_hub
 from genvsdisc.data.readers import classes, limits
-from genvsdisc.data.readers.columns import LABEL, text_and_label
+from genvsdisc.data.readers.columns import LABEL, other_texts, text_and_label
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.data.readers.tables import TEXT, Table, column_name
+from genvsdisc.data.rows import tidied
 from genvsdisc.errors import UserError
 from genvsdisc.store.specs.data import Described, FileSource
 from genvsdisc.store.specs.execution import OwnDataset
@@ -37,7 +38,10 @@ def _digest(rows: Iterable[Any]) -> str:
 class Labelled:
     origin: str
     columns: dict[str, str]  # the file's names for the text, the label and, if it has one, the id
-    texts: list[str]
+    texts: list[str]  # tidied, as our own models take them
+    written: list[str]  # as the file has them, for a model that was trained on it
+    seconds: list[str] | None  # the same, of a pair's second texts
+    unread: list[str]  # the other columns that hold texts
     labels: pd.Categorical
     ids: list[str]  # the file's own ids, or else each row's number, counted from the header
     groups: dict[str, pd.Categorical]
@@ -86,10 +90,13 @@ def _rejections(table: Table) -> Iterator[str]:
         )
 
 
-def _repeats(texts: list[str], labels: pd.Categorical) -> Iterator[str]:
+def _repeats(texts: Sequence[Hashable], labels: pd.Categorical) -> Iterator[str]:
     distinct = len(set(texts))
     if distinct < len(texts):
-        yield f"{len(texts) - distinct:,} rows repeat an earlier text, and will be left out."
+        yield (
+            f"{len(texts) - distinct:,} rows repeat an earlier text, and will be left out, unless "
+            "the audit is private."
+        )
         if others := len(set(zip(texts, labels.codes, strict=True))) - distinct:
             yield (
                 f"{others:,} times a text recurs with another label, and only its first is kept. "
@@ -97,15 +104,34 @@ def _repeats(texts: list[str], labels: pd.Categorical) -> Iterator[str]:
             )
 
 
+def _in_order(
+    table: Table, columns: dict[str, str], pair: str, *, by_position: bool
+) -> dict[str, str]:
+    """Unless the user has named both columns of a pair, they are in the file's order."""
+    table.column(pair)
+    if pair in columns.values():
+        raise UserError(f"{table.origin}: --pair must name another column than the text or label.")
+    names = [columns["text"], pair]
+    if by_position:
+        names.sort(key=table.columns.index)
+    return {"text": names[0], "pair": names[1]}
+
+
 @lru_cache(maxsize=4)
-def _read(own: OwnDataset, version: object) -> Labelled:
-    named = [column_name(n) for n in (own.text, own.label, *own.groups) if n and not n.isdecimal()]
+def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
+    given = (own.text, pair, own.label, *own.groups)
+    named = [column_name(name) for name in given if name and not name.isdecimal()]
     table = (
         read_table(own.path, (*named, *TEXT, *LABEL), own.encoding) if own.path else read_hub(own)
     )
     groups = [table.named(name) for name in own.groups]
-    columns, guesses = text_and_label(table, own.text, own.label, groups)
-    texts = [text.replace("\r\n", "\n").strip() for text in table.texts(columns["text"])]
+    second = [table.named(pair)] if pair else []
+    columns, guesses = text_and_label(table, own.text, own.label, [*groups, *second])
+    if second:
+        columns |= _in_order(table, columns, second[0], by_position=not own.text)
+    written = table.texts(columns["text"])
+    seconds = table.texts(columns["pair"]) if second else None
+    texts = [tidied(text) for text in written]
     lengths, (labels,) = np.array(list(map(len, texts))), classes.read(table, columns["label"])
     if lengths.max() > limits.MAX_CHARACTERS:
         raise UserError(
@@ -126,7 +152,14 @@ def _read(own: OwnDataset, version: object) -> Labelled:
     remarks += classes.doubts(labels)
     remarks += [] if "answer" in columns.values() else _rejections(table)
     texts = [texts[index] for index in kept]
-    remarks += _repeats(texts, labels)
+    seconds = seconds and [seconds[index] for index in kept]
+    remarks += _repeats(list(zip(texts, seconds, strict=True)) if seconds else texts, labels)
+    unread = other_texts(table, columns["label"], [*columns.values(), *groups])
+    if unread:
+        remarks.append(
+            f"The column {', '.join(unread)} holds texts too, but only {columns['text']} is read. "
+            "If the label depends on both, join them in one column."
+        )
     ids = [str(number) for number in range(1, len(lengths) + 1)]
     if "id" in table.columns and "id" not in columns.values():
         given_ids = [re.sub(r"^(\d+)[.,]0$", r"\1", cell.strip()) for cell in table.texts("id")]
@@ -138,6 +171,9 @@ def _read(own: OwnDataset, version: object) -> Labelled:
         origin=own.name,
         columns=columns,
         texts=texts,
+        written=[written[index] for index in kept],
+        seconds=seconds,
+        unread=unread,
         labels=labels,
         ids=[ids[index] for index in kept],
         groups={name: attributes.read(table, name)[kept] for name in groups},
@@ -146,10 +182,10 @@ def _read(own: OwnDataset, version: object) -> Labelled:
     )
 
 
-def read_labelled(own: OwnDataset) -> Labelled:
+def read_labelled(own: OwnDataset, pair: str | None = None) -> Labelled:
     """Reads the file. Planning asks several times, so results are cached until the file changes."""
     state = own.path.stat() if own.path and own.path.exists() else None
-    return _read(own, state and (state.st_mtime_ns, state.st_size))
+    return _read(own, pair, state and (state.st_mtime_ns, state.st_size))
 
 
 def describe(own: OwnDataset) -> Described:
@@ -168,6 +204,7 @@ def describe(own: OwnDataset) -> Described:
         details_digest=read.details_digest,
         classes=tuple(read.labels.categories),
         warnings=read.remarks,
+        repeats=read.repeats,
     )
 
 

@@ -26,13 +26,13 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """{"a": [{"b": 1}]} gives {"a.b": 1}. Only values that differ stay a list."""
+    """{"a": [{"b": 1}]} gives {"a.b": 1}. Several values stay a list."""
     if {dict, list}.isdisjoint(map(type, record.values())):
         return record
-    found: dict[str, dict[Any, None]] = {}
+    found: dict[str, list[Any]] = {}
     for path, value in _leaves(record, ""):
-        found.setdefault(path, {})[value] = None
-    return {path: [*seen] if len(seen) > 1 else next(iter(seen)) for path, seen in found.items()}
+        found.setdefault(path, []).append(value)
+    return {path: seen if len(seen) > 1 else seen[0] for path, seen in found.items()}
 
 
 def _table(origin: str, records: dict[int, Any], expected: Sequence[str], unit: str) -> Table:

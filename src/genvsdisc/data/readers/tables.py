@@ -20,6 +20,7 @@ TEXT = (
 TRUTH = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 MEMBERSHIP = {"member": 1, "nonmember": 0, "non-member": 0}
 NOT_A_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none")
+ESCAPED = r"^'([=+@-])"  # as our own CSV files keep a spreadsheet from running a formula
 NESTED = (list, tuple, set, dict, np.ndarray)
 
 
@@ -32,9 +33,9 @@ def _folded(word: str) -> str:
 
 
 def _plain(cell: object) -> object:
-    """A list of one stands for its item. What is not valid Unicode is replaced: JSON can hold half
-    an emoji, and Parquet any bytes."""
-    if isinstance(cell, list | np.ndarray) and len(cell) < 2:
+    """A list of one value, or of equal ones, stands for that value. What is not valid Unicode is
+    replaced: JSON can hold half an emoji, and Parquet any bytes."""
+    if isinstance(cell, list | np.ndarray) and all(np.array_equal(x, cell[0]) for x in cell[1:]):
         cell = cell[0] if len(cell) else None
     if isinstance(cell, str) and not cell.isascii():
         cell = cell.encode(errors="surrogatepass")
@@ -168,7 +169,9 @@ class Table:
         An empty cell has no value, nor has NA among numbers. 1.0 is the same as 1, and words that
         differ only in case take their commonest spelling.
         """
-        columns = [self.strings(name).str.strip() for name in names]
+        columns = [
+            self.strings(name).str.strip().str.replace(ESCAPED, r"\1", regex=True) for name in names
+        ]
         counts = Counter(pd.concat(columns).value_counts().to_dict())
         written = pd.Series(sorted(counts, key=lambda word: (-counts[word], word)), dtype=str)
         plain = self._number_like(written)

@@ -22,6 +22,8 @@ ANTHROPIC_ENDS: dict[str | None, Outcome] = {
 }
 OPENAI_ENDS: dict[str | None, Outcome] = {"stop": "done", "content_filter": "refused"}
 FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+# What the chat templates of Gemma and Mistral raise, as a server passes it on.
+NO_SYSTEM_ROLE = re.compile("system role|roles must alternate", re.IGNORECASE)
 
 
 def _key(variable: str, *, needed: bool) -> str:
@@ -116,18 +118,27 @@ def openai(model: str, access: Access) -> Ask:
     own_server = access.base_url or os.environ.get("OPENAI_BASE_URL")
     key = _key("OPENAI_API_KEY", needed=not own_server)
     client = sdk.OpenAI(**_options(access, key))
+    # OpenAI's reasoning models refuse max_tokens, and Ollama ignores its successor.
+    is_openai = f".{client.base_url.host}".endswith((".openai.com", ".azure.com"))
+    cap = "max_completion_tokens" if is_openai else "max_tokens"
+    system_role = True
+
+    def complete(request: Request, limit: int) -> Any:
+        nonlocal system_role
+        tried, options = system_role, dict[str, Any]({cap: limit})
+        messages = request.messages(system_role=tried)
+        try:
+            return client.chat.completions.create(model=model, messages=messages, **options)
+        except sdk.BadRequestError as error:
+            if not (tried and NO_SYSTEM_ROLE.search(error.message)):
+                raise
+        system_role = False
+        return complete(request, limit)
 
     def ask(request: Request, limit: int) -> Reply:
         with _explained(sdk, "OPENAI_API_KEY"):
             try:
-                completion = client.chat.completions.create(
-                    model=model,
-                    max_completion_tokens=limit,
-                    messages=[
-                        {"role": "system", "content": request.system},
-                        {"role": "user", "content": request.user},
-                    ],
-                )
+                completion = complete(request, limit)
             except sdk.BadRequestError as error:
                 if error.code in FILTER_CODES:
                     return Reply("refused")

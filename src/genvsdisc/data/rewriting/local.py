@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from jinja2 import TemplateError
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from genvsdisc.data.rewriting.prompt import Ask, Reply, Request
@@ -10,8 +11,18 @@ from genvsdisc.errors import UserError
 from genvsdisc.training import device as devices
 
 
+def _passes_on_instructions(tokenizer: Any, *, system_role: bool) -> bool:
+    """A template with no system role either raises an error, or drops that message."""
+    request = Request("These are the instructions.", "A sentence.")
+    messages = request.messages(system_role=system_role)
+    try:
+        return request.system in tokenizer.apply_chat_template(messages, tokenize=False)
+    except TemplateError:
+        return False
+
+
 def chat_model(name: str, device_name: str) -> Ask:
-    device = devices.set_up(device_name)
+    device = devices.choose(device_name)
     try:
         tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model: Any = AutoModelForCausalLM.from_pretrained(
@@ -28,16 +39,18 @@ def chat_model(name: str, device_name: str) -> Ask:
         ) from None
     if not tokenizer.chat_template:
         raise UserError(f"{name} has no chat template. Name an instruction-tuned model.")
+    system_role = _passes_on_instructions(tokenizer, system_role=True)
+    if not (system_role or _passes_on_instructions(tokenizer, system_role=False)):
+        raise UserError(f"The chat template of {name} takes no plain message. Name another model.")
     model.to(device)
     ends = torch.tensor(model.generation_config.eos_token_id or tokenizer.eos_token_id)
 
     def ask(request: Request, limit: int) -> Reply:
-        messages = [
-            {"role": "system", "content": request.system},
-            {"role": "user", "content": request.user},
-        ]
         prompt = tokenizer.apply_chat_template(
-            messages, add_generation_prompt=True, return_dict=True, return_tensors="pt"
+            request.messages(system_role=system_role),
+            add_generation_prompt=True,
+            return_dict=True,
+            return_tensors="pt",
         ).to(device)
         output = model.generate(**prompt, max_new_tokens=limit, do_sample=False)
         new = output[0, prompt["input_ids"].shape[1] :].cpu()

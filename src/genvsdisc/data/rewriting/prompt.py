@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 INSTRUCTIONS = (
     "Rewrite a sentence in this style: {style}. Keep its meaning and its sentiment. The user's "
@@ -25,6 +25,12 @@ Outcome = Literal["done", "refused", "empty", "cut_off"]
 class Request:
     system: str
     user: str
+
+    def messages(self, *, system_role: bool) -> list[Any]:
+        """For a chat template with no system role, the instructions go in the user's turn."""
+        if not system_role:
+            return [{"role": "user", "content": f"{self.system}\n\n{self.user}"}]
+        return [{"role": "system", "content": self.system}, {"role": "user", "content": self.user}]
 
 
 @dataclass(frozen=True)

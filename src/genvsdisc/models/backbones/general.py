@@ -10,73 +10,14 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from transformers import (
-    AutoConfig,
-    AutoModelForCausalLM,
-    AutoModelForMaskedLM,
-    AutoModelForSequenceClassification,
-)
-from transformers.models.auto.modeling_auto import (
-    MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
-    MODEL_FOR_MASKED_LM_MAPPING_NAMES,
-    MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES,
-)
 
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.models.kernels.packing import Batch
-from genvsdisc.store.specs.training import Architecture, Recipe
+from genvsdisc.models.published import AUTO, Published, config_of, uses_of
+from genvsdisc.store.specs.training import Recipe
 
-AUTO: dict[str, Any] = {
-    "classifier": AutoModelForSequenceClassification,
-    "masked": AutoModelForMaskedLM,
-    "causal": AutoModelForCausalLM,
-}
-UNSAFE_KEYS = ("auto_map", "_implementation", "_implementation_internal", "transformers_weights")
 MOST_TOKENS = 1024  # in a pass of a language model, since each has a logit for every word
-
-
-class Published(Architecture):
-    """The shape of a model on the general path, with its config.json. It enters no key."""
-
-    stated: dict[str, Any]
-
-
-def config_of(stated: dict[str, Any]) -> Any:
-    """From config.json. Only the types that `transformers` has are known, and the keys that could
-    name code, a kernel on the hub or a pickle are left out."""
-    safe = {key: value for key, value in stated.items() if not key.endswith(UNSAFE_KEYS)}
-    try:
-        config = AutoConfig.for_model(**safe)
-    except (ValueError, TypeError):
-        raise UserError(
-            f"transformers has no model of the type '{stated.get('model_type')}', or cannot read "
-            "its config.json, and a model's own code is never run. Use another model."
-        ) from None
-    return config
-
-
-def uses_of(config: Any) -> list[str]:
-    """The keys of `AUTO` under which it can be fine-tuned."""
-    if config.is_encoder_decoder or not hasattr(config, "vocab_size"):
-        return []
-    masked = config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES
-    uses = {
-        "classifier": config.model_type in MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES,
-        "masked": masked,
-        "causal": config.model_type in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES and not masked,
-    }
-    return [use for use, possible in uses.items() if possible]
-
-
-def describe(stated: dict[str, Any]) -> dict[str, Any]:
-    """What planning may know of a model: its uses, and its shape as a size under `models`."""
-    config = config_of(stated)
-    names = {"layers": "num_hidden_layers", "width": "hidden_size", "heads": "num_attention_heads"}
-    shape = {key: getattr(config, name, None) or 1 for key, name in names.items()}
-    if not isinstance(shape["heads"], int) or shape["width"] % shape["heads"]:
-        shape["heads"] = 1
-    return {"uses": uses_of(config), "shape": shape}
 
 
 class General(nn.Module):

@@ -45,8 +45,11 @@ class Model(Causal):
         return self.evaluate([self._framed(row, row.label) for row in rows], self._log_joint)
 
     def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
+        return {"ar": self.served(rows)}
+
+    def served(self, rows: Sequence[Row]) -> Scores:
         logits = self.classify(rows)
         # The separator is always scored, and the label is scored if its prior is learned.
         framing = 2 if self.recipe.prior == "learned" else 1
         n_tokens = np.array([len(row.tokens) + framing for row in rows])
-        return {"ar": Scores(logits, logits.argmax(1), n_tokens)}
+        return Scores(logits, logits.argmax(1), n_tokens)

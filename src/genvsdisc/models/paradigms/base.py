@@ -58,10 +58,14 @@ class Paradigm(nn.Module, ABC):
         """Class logits, (N, K). The largest is the prediction. True labels are not read."""
 
     def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
-        """The logits that an API would expose, by scoring. By default, those of `classify`."""
-        logits = self.classify(rows)
+        """The logits that an API would expose, by scoring. By default, those of `served`."""
         name = type(self).__module__.rpartition(".")[2]  # a paradigm is named after its module
-        return {name: Scores(logits, logits.argmax(1))}
+        return {name: self.served(rows)}
+
+    def served(self, rows: Sequence[Row]) -> Scores:
+        """The logits that its predictions come from, and so its export's probabilities."""
+        logits = self.classify(rows)
+        return Scores(logits, logits.argmax(1))
 
     @property
     def device(self) -> torch.device:

@@ -4,10 +4,11 @@ import numpy as np
 from torch import Tensor
 
 from genvsdisc.data.rows import Ints, Vocabulary
-from genvsdisc.models.backbones.general import LanguageModel, Published
+from genvsdisc.models.backbones.general import LanguageModel
 from genvsdisc.models.backbones.gpt2 import Decoder
 from genvsdisc.models.kernels.packing import Batch, Example
 from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.models.published import Published
 from genvsdisc.store.specs.training import Architecture, Recipe
 
 

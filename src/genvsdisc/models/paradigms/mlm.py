@@ -12,9 +12,10 @@ from torch import Tensor
 
 from genvsdisc.data.rows import Ints, Row, Vocabulary
 from genvsdisc.models.backbones.bert import MaskedEncoder
-from genvsdisc.models.backbones.general import LanguageModel, Published
+from genvsdisc.models.backbones.general import LanguageModel
 from genvsdisc.models.kernels.packing import Batch, Example
 from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query
+from genvsdisc.models.published import Published
 from genvsdisc.store.specs.training import Architecture, Recipe
 
 

@@ -150,7 +150,13 @@ class Graph:
         correlation: float | None = None,
         public: bool = False,
     ) -> Node:
-        spec = TokensSpec(tokenizer=tokenizer, max_length=self.settings.max_length, public=public)
+        fitted_on_own = isinstance(tokenizer, int) and dataset in self.settings.own_datasets
+        spec = TokensSpec(
+            tokenizer=tokenizer,
+            max_length=self.settings.max_length,
+            public=public,
+            no_rare_terms=fitted_on_own and not public,
+        )
         name = f"bpe{tokenizer}" if isinstance(tokenizer, int) else slug(tokenizer)
         data = self.data(dataset, correlation)
         return Node.of(spec, f"{data.name}-{name}", data=data)

@@ -31,7 +31,11 @@ def described(own: OwnDataset) -> Described:
 
 def source_of(dataset: str, settings: Settings) -> Source:
     if dataset in settings.own_datasets:
-        return described(settings.own_datasets[dataset]).source
+        about = described(settings.own_datasets[dataset])
+        if settings.audit.epsilon and about.repeats:
+            rows = about.source.rows + about.repeats
+            return about.source.model_copy(update={"rows": rows, "keeps_repeats": True})
+        return about.source
     installed = settings.source == "installed" and dataset in INSTALLED
     local = settings.data_dir
     if local is not None and not local.is_dir():

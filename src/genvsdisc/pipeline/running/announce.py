@@ -33,8 +33,8 @@ def replacing(files: list[str]) -> str:
     more = f" and {len(files) - 3} more" if len(files) > 3 else ""
     return (
         f"This run will overwrite {', '.join(files[:3])}{more}, from a run with other settings or "
-        "code. To keep both, add out=DIR to --config. The earlier command can also bring them back "
-        "from the store."
+        "code. To keep both, add out=elsewhere to --config. The earlier command can also bring "
+        "them back from the store."
     )
 
 

@@ -36,11 +36,11 @@ from genvsdisc.pipeline.running.targets import (
     folder_of,
     is_target,
 )
-from genvsdisc.store import runs
+from genvsdisc.store import runs, written
 from genvsdisc.store.folders import STAGES
 from genvsdisc.store.keys import Node, walk
 from genvsdisc.store.specs.results import DrawSpec
-from genvsdisc.system import collect_garbage_seldom, without_garbage_collection
+from genvsdisc.system import as_typed, collect_garbage_seldom, without_garbage_collection
 
 LISTED_JOBS = 1000  # the most that a dry run shows one by one
 
@@ -93,6 +93,8 @@ class Controller:
                 self._plan(*(how.targets or ["all"]), *flagged)
                 if how.packs_report:
                     self._require_published()
+                if how.runs_jobs or how.dry_run or how.deletes:
+                    self._require_replaceable()
                 self._announce(overrides)
         os.environ |= {STORE_VARIABLE: self.store, LOGS_VARIABLE: self.logs}
 
@@ -142,12 +144,13 @@ class Controller:
             executor = snakemake_internals.executor_of(self.workflow)
             SiteExecutor.adopt(executor, partial(outcome.give_up, self.schedule))
         with refusing():
+            self._require_replaceable()  # under Snakemake's Python API, the targets are known now
             write_job_files(self.schedule, Path(self.logs), commit_of(self.project))
         needed = (node.folder for node in walk(self.targets.roots))
         plan = runs.registered(self.schedule.store.root, Path(self.logs).name, needed)
         self.registration.enter_context(plan)
         if self.schedule.jobs:
-            say(f"Logs: {self.logs}/")
+            say(f"Logs: {as_typed(self.logs)}/")
         self.progress = Progress(self.schedule, self._selected())
         self.progress.start()
 
@@ -229,6 +232,15 @@ class Controller:
                     "settings or code. Run the same command without --report first, or name only "
                     "targets that are built, as in: snakemake demo --report demo.html"
                 )
+
+    def _require_replaceable(self) -> None:
+        """Snakemake deletes a job's outputs before the job starts, so the job cannot check."""
+        files = [
+            Path(file) for name in self.targets.drawings for file in self.targets.published(name)
+        ]
+        remedy = "Move what is in the way, or write elsewhere: add out=elsewhere to --config."
+        inputs = [own.path for own in self.schedule.settings.own_datasets.values() if own.path]
+        written.require_replaceable(files, remedy, inputs, self.schedule.store)
 
     def _announce(self, overrides: Mapping[str, Any]) -> None:
         how, schedule = self.invocation, self.schedule

@@ -1,5 +1,6 @@
 """What a run says when it ends: the results, or what failed."""
 
+import os
 from pathlib import Path
 
 from genvsdisc.papers.registry import ARTEFACTS
@@ -10,6 +11,7 @@ from genvsdisc.pipeline.running.publish import is_current
 from genvsdisc.pipeline.running.targets import PAGES, Targets, folder_of
 from genvsdisc.store.folders import NOT_TRIED, Store
 from genvsdisc.store.keys import Node
+from genvsdisc.system import TYPED_IN, as_typed
 
 SHOWN_FAILURES = 5
 SHOWN_SUMMARIES = 4  # if a run has more artefacts than this, only the headline ones are shown
@@ -26,7 +28,9 @@ def show_results(targets: Targets) -> None:
     def summarise(name: str) -> None:
         summary = targets.store.open(targets.drawings[name].folder) / "summary.txt"
         if summary.exists():
-            say(f"\n{summary.read_text('utf-8')}  -> {', '.join(targets.published(name))}")
+            files = f"  -> {', '.join(targets.published(name))}"
+            # `genvsdisc audit` takes the files on to its own folder, and names them there.
+            say(f"\n{summary.read_text('utf-8')}{'' if TYPED_IN in os.environ else files}")
 
     artefacts = [name for name in built if name in ARTEFACTS]
     many = len(artefacts) > SHOWN_SUMMARIES
@@ -37,7 +41,7 @@ def show_results(targets: Targets) -> None:
         say(f"\n{len(artefacts)} figures and tables are in {out}figures/ and {out}tables/.")
     for name, reason in targets.left_out.items():
         say(f"Left out: {name}. {reason}")
-    say(f"\nEvery model, logit and attack is kept in {root}/")
+    say(f"\nEvery model, logit and attack is kept in {as_typed(root)}/")
     for name in built:
         if name in PAGES:
             summarise(name)
@@ -79,7 +83,7 @@ def show_failures(schedule: Schedule, logs: Path) -> None:
     if len(reasons) > SHOWN_FAILURES:
         say(f"\n{len(reasons) - SHOWN_FAILURES} more failed: see `genvsdisc status`.")
     if schedule.machine.cluster:
-        say("\nSlurm's own logs of failed jobs are in .snakemake/slurm_logs/.")
+        say(f"\nSlurm's own logs of failed jobs are in {as_typed('.snakemake/slurm_logs')}/.")
     say("\nFinished work is kept. The same command goes on from here.")
 
 
@@ -96,4 +100,5 @@ def _failures(job: Job, store: Store, log: Path) -> list[str]:
     # It was killed, or the store could not take the note.
     name = unstored[0] if unstored else job.name
     last = log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
-    return [f"{name}, which did not finish. The last line of its log: {last or 'none'}\nLog: {log}"]
+    ending = f"The last line of its log: {last or 'none'}\nLog: {as_typed(log)}"
+    return [f"{name}, which did not finish. {ending}"]

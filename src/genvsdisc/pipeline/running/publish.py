@@ -1,11 +1,10 @@
 """Copies a drawing from the store to figures/, tables/ or report/."""
 
 import filecmp
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from genvsdisc.store.files import replacing
+from genvsdisc.store import written
 from genvsdisc.store.folders import Store
 
 
@@ -18,6 +17,4 @@ def is_current(folder: Path, files: Sequence[str]) -> bool:
 def publish(folder: Path, files: Sequence[Path]) -> None:
     Store(folder.parent).open(folder.name)  # refuses a damaged folder
     for file in files:
-        with replacing(file, durable=False) as temporary:
-            temporary.touch(0o666 if folder.stat().st_mode & 0o077 else 0o600)  # private stays so
-            shutil.copyfile(folder / file.name, temporary)
+        written.copy(folder / file.name, file, private=not folder.stat().st_mode & 0o077)

@@ -25,7 +25,9 @@ from genvsdisc.pipeline.running.slurm_states import (
     LONGEST_PAUSE,
     PASSING,
     job_states,
+    without_filters,
 )
+from genvsdisc.system import as_typed
 
 
 def _gpu_arguments(job: Any) -> str:
@@ -115,7 +117,8 @@ class SiteExecutor(plugin.Executor):  # type: ignore[misc]
             self.report_job_success(info)
             return
         with suppress(subprocess.SubprocessError):  # so that it is not requeued beside its retry
-            subprocess.run(["scancel", info.external_jobid], capture_output=True, timeout=120)
+            command = ["scancel", info.external_jobid]
+            subprocess.run(command, capture_output=True, timeout=120, env=without_filters())
         reason = f"Slurm job {info.external_jobid} is {state}."
         if state == "PREEMPTED":  # no fault of the job's, so it needs no more time or memory
             say(f"{reason} It is submitted again, and goes on from its checkpoint.")
@@ -123,7 +126,7 @@ class SiteExecutor(plugin.Executor):  # type: ignore[misc]
         elif job.attempt <= job.restart_times or not self.workflow.execution_settings.keep_going:
             self.report_job_error(info, msg=f"{reason} ", aux_logs=[str(log)])
         else:
-            self._give_up(str(job.output[0]), f"{reason}\nLog: {log}")
+            self._give_up(str(job.output[0]), f"{reason}\nLog: {as_typed(log)}")
             self.report_job_success(info)
 
     def cancel(self) -> None:

@@ -1,5 +1,6 @@
 """What Slurm says of jobs, and what that means."""
 
+import os
 import re
 import subprocess
 from collections.abc import Collection
@@ -28,12 +29,21 @@ def _state(listed: str, reason: str) -> str:
     return listed
 
 
+def without_filters() -> dict[str, str]:
+    """The environment for squeue and scancel. A variable such as SQUEUE_PARTITION would make them
+    pass over our jobs."""
+    return {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+
+
 def job_states(name: str, clusters: Collection[str] = ()) -> dict[str, str] | None:
     """By job id. None if Slurm does not answer."""
-    command = ["squeue", "--noheader", "--states=all", "--format=%i|%T|%r", f"--name={name}"]
+    command = ["squeue", "--all"]  # also in hidden partitions
+    command += ["--noheader", "--states=all", "--format=%i|%T|%r", f"--name={name}"]
     command += [f"--clusters={','.join(clusters)}"] if clusters else []
     try:
-        listed = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+        listed = subprocess.run(
+            command, capture_output=True, text=True, timeout=120, check=True, env=without_filters()
+        )
     except subprocess.SubprocessError:
         return None
     rows = [line.strip().split("|", 2) for line in listed.stdout.splitlines() if "|" in line]

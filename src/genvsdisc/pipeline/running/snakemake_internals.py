@@ -63,6 +63,7 @@ class Invocation:
     slurm: bool = False
     runs_jobs: bool = True
     dry_run: bool = False
+    deletes: bool = False  # --delete-all-output
     keep_going: bool = False
     quiet: bool = False
     verbose: bool = False
@@ -94,6 +95,7 @@ class Invocation:
             slurm=args.executor == "slurm",
             runs_jobs=not only_looks and args.executor not in ("dryrun", "touch"),
             dry_run=args.dryrun,
+            deletes=args.delete_all_output,
             keep_going=args.keep_going,
             quiet=bool(args.quiet),
             verbose=args.verbose or args.printshellcmds,

@@ -20,7 +20,7 @@ from genvsdisc.pipeline.planning.jobs import JobFile, Order
 from genvsdisc.pipeline.running import gpus
 from genvsdisc.store.folders import NOT_TRIED, Store, Task
 from genvsdisc.store.specs.training import TrainSpec
-from genvsdisc.system import without_garbage_collection
+from genvsdisc.system import as_typed, without_garbage_collection
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ def _work_through(path: Path, lane: int = 0) -> int:
             expected = isinstance(error, UserError)
             reason = str(error) if expected else f"{type(error).__name__}: {error}"
             log.error("%s failed. %s", order.folder, reason, exc_info=not expected)
-            store.note_failure(order.folder, f"{reason}\nLog: {path.with_suffix('.log')}")
+            store.note_failure(order.folder, f"{reason}\nLog: {as_typed(path.with_suffix('.log'))}")
             status = 1
     return status
 
@@ -167,8 +167,9 @@ def _build(order: Order, job: JobFile, store: Store) -> None:
         store.commit(order.folder, output, record, replace=spec.stage == "draw")
     log.info("Stored %s after %.1f s", order.folder, seconds)
     if not job.execution.keep_weights:
-        for model in task.spent:
-            store.drop_weights(str(model.relative_to(store.root)))
+        awaited = {o.upstream.get("model") for o in job.orders if not store.has(o.folder)}
+        for model in {str(path.relative_to(store.root)) for path in task.spent} - awaited:
+            store.drop_weights(model)
 
 
 @cache

@@ -41,6 +41,7 @@ class FileSource(Frozen):
     classes: Positive
     rows: Positive
     mean_tokens: Positive
+    keeps_repeats: bool = False  # for a private audit of a file that has some: see `data.roles`
 
 
 class Described(Frozen):
@@ -50,6 +51,7 @@ class Described(Frozen):
     details_digest: str  # of the ids and the groups
     classes: tuple[str, ...]
     warnings: tuple[str, ...]
+    repeats: int  # rows with an earlier row's text, which `source.rows` does not count
 
 
 Source = HubSource | LocalSource | InstalledSource | GeneratedSource | FileSource
@@ -86,6 +88,7 @@ class TokensSpec(Spec):
     tokenizer: Tokenizer
     max_length: Positive
     public: bool = False  # it is fitted on published film reviews, and on none of the rows
+    no_rare_terms: bool = False  # for a user's own texts, since the tokenizer may be exported
 
 
 class FetchSpec(Spec):

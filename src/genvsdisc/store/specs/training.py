@@ -156,6 +156,9 @@ class ExtractSpec(Spec):
 
     noise_draws: Positive | None  # for diffusion alone
     most_members: Positive | None = None  # if only a random sample of them is scored
+    # For an audit, which also needs the answers of the model's export. Its value says how
+    # likelihoods become probabilities.
+    calibrated: Literal["mean", "sum"] | None = None
 
 
 class PublicSpec(Spec):

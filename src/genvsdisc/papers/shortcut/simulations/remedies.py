@@ -82,8 +82,8 @@ def _models(
                 yield name, "last_layer", model
 
 
+@devices.fast_arithmetic()
 def run(spec: ToyRemediesSpec, task: Task) -> None:
-    devices.set_up("cpu")
     samples = {split: draw(spec.data, spec.point, split, spec.seed) for split in SPLITS}
     rows = [
         {"model": name, "recipe": recipe} | accuracies(model.log_odds, samples)

@@ -100,8 +100,8 @@ def _boundary_maps(
         yield frame(sample.x[:SHOWN_ROWS], kind="row", split=split, label=sample.label[:SHOWN_ROWS])
 
 
+@devices.fast_arithmetic()
 def run(spec: ToySpec, task: Task) -> None:
-    devices.set_up("cpu")
     frames = []
     for index, point in enumerate(spec.points):
         samples = {split: draw(spec.data, point, split, spec.seed) for split in SPLITS}

@@ -1,0 +1,133 @@
+"""Whether a model leaks, at a stated error rate, and the one attack that shows it best.
+
+Every attack is tested three ways: by its AUROC, by its true-positive rate (TPR) at a low
+false-positive rate (FPR), and by both in each class alone. All of those tests share one risk, by
+Bonferroni's rule, so picking the best of them raises no more false alarms.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+from scipy.stats import rankdata
+
+from genvsdisc.attacks.outputs import Outputs
+from genvsdisc.attacks.registry import ATTACKS
+from genvsdisc.data.rows import Ints
+from genvsdisc.metrics import within_class
+from genvsdisc.metrics.roc import CURVE_FPRS, Bools, Floats
+
+RISK = 0.05  # the most that a model which leaks nothing is said to leak
+FPR = 0.01 + 1e-9  # at which members are counted and listed
+TESTS = ("auroc", "tpr", "class")
+Finding = dict[str, Any]  # docs/scores.md has its fields
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The rows of the classes that have both members and non-members."""
+
+    rows: Ints
+    member: Bools
+    label: Ints  # numbered anew
+    classes: Ints  # what they stand for
+    distinct: Bools  # false for a copy of an earlier row, which is no evidence of its own
+
+    @classmethod
+    def of(cls, outputs: Outputs) -> "Compared":
+        classes = np.intersect1d(outputs.label[outputs.member], outputs.label[~outputs.member])
+        rows = np.flatnonzero(np.isin(outputs.label, classes))
+        member, examples = outputs.member[rows], outputs.examples
+        copies = pd.Series(2 * (rows if examples is None else examples[rows]) + member).duplicated()
+        label = np.searchsorted(classes, outputs.label[rows])
+        return cls(rows, member, label, classes, ~copies.to_numpy())
+
+    def evidence(self, scores: Floats) -> tuple[Floats, Bools, Ints]:
+        return (
+            scores[self.rows][self.distinct],
+            self.member[self.distinct],
+            self.label[self.distinct],
+        )
+
+    def rates(self, scores: Floats) -> Floats:
+        return within_class.false_positive_rates(scores[self.rows], self.member, self.label)
+
+
+def _tested(name: str, scores: Floats, compared: Compared, attacks: int) -> Finding:
+    evidence, learned = compared.evidence(scores), ATTACKS[name].learned
+    by_auroc, aurocs = within_class.auroc_test(*evidence)
+    by_tpr, tprs = within_class.tpr_test(*evidence)
+    by_class = np.minimum(aurocs, tprs)
+    p = np.array([by_auroc, by_tpr, by_class.min()])
+    if learned:  # cross-fitting can double the variance: see `roc.auroc_interval`
+        p = np.maximum(p, ndtr(ndtri(p) / np.sqrt(2)))
+    p *= attacks * len(TESTS) * np.array([1, 1, 2 * len(by_class)])
+    passed = [test for test, value in zip(TESTS, p, strict=True) if value <= RISK]
+    auroc, interval = within_class.auroc(*evidence, cross_fitted=learned)
+    rates, others = compared.rates(scores)[compared.member], (~compared.member).sum()
+    return {
+        "attack": name,
+        "leak": bool(passed),
+        "p_value": float(min(1, p.min())),
+        "shown_by": passed,
+        "only_class": int(compared.classes[by_class.argmin()]) if passed == ["class"] else None,
+        "auroc": auroc,
+        "auroc_ci": interval,
+        "members": len(rates),
+        "found": int((rates <= FPR).sum()),
+        "tpr": float((rates <= FPR).mean()) if FPR * others >= 1 else None,
+        "curve": [
+            float((rates <= f + 1e-9).mean()) if f * others >= 1 else None for f in CURVE_FPRS
+        ],
+    }
+
+
+def _without_twins(scores: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Attacks that rank the rows alike are one test. Of the loss attack's names, log_loss stays."""
+    kept: dict[bytes, str] = {}
+    for name in sorted(
+        scores, key=lambda name: (name != "log_loss", ATTACKS[name].sees == "logits")
+    ):
+        kept.setdefault(rankdata(scores[name]).tobytes(), name)
+    return {name: scores[name] for name in kept.values()}
+
+
+def findings(scores: Mapping[str, Floats], outputs: Outputs) -> dict[str, Finding]:
+    """For an attacker who sees the probabilities, and for one who sees the logits too, if any
+    attack needs those. Among the attacks that show a leak, or else among all, it is the one with
+    the highest sum of AUROC and TPR. Empty if no class has rows on both sides."""
+    compared, distinct = Compared.of(outputs), _without_twins(scores)
+    if not len(compared.rows):
+        return {}
+    tested = [_tested(name, own, compared, len(distinct)) for name, own in distinct.items()]
+    allowed = {"probabilities": [x for x in tested if ATTACKS[x["attack"]].sees == "probabilities"]}
+    if any(ATTACKS[name].sees == "logits" for name in scores):
+        allowed["logits"] = tested
+    found = {}
+    for exposure, candidates in allowed.items():
+        best = max(candidates, key=lambda x: (x["leak"], x["auroc"] + x["found"] / x["members"]))
+        own = scores[best["attack"]][compared.rows]
+        chance = within_class.found_by_chance(own, compared.member, compared.label, FPR)
+        found[exposure] = best | {"chance": round(chance)}
+    return found
+
+
+def logits_leak_more(leakage: Mapping[str, Finding]) -> bool:
+    served, raw = leakage["probabilities"], leakage.get("logits")
+    if raw is None or not raw["leak"]:
+        return False
+    finds_more = raw["found"] - served["found"] > 3 * np.sqrt(raw["found"] + served["found"])
+    return bool(not served["leak"] or finds_more or raw["auroc_ci"][0] > served["auroc_ci"][1])
+
+
+def exposed_rows(scores: Mapping[str, Floats], outputs: Outputs, finding: Finding) -> pd.DataFrame:
+    """The members that the finding counts, surest first, and how many chance would list."""
+    compared, own = Compared.of(outputs), scores[finding["attack"]]
+    rates = compared.rates(own)
+    rows = pd.DataFrame({"row": compared.rows, "label": outputs.label[compared.rows]})
+    rows = rows.assign(attack=finding["attack"], score=own[compared.rows], fpr=rates.round(9))
+    rows = rows[compared.member & (rates <= FPR)].assign(found_by_chance=finding["chance"])
+    return rows.sort_values("score", ascending=False, kind="stable")

@@ -1,0 +1,81 @@
+"""A finding in plain words. "No clear leak" is said only where a leak would have shown."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from genvsdisc.attacks.findings import RISK, Finding, logits_leak_more
+
+LEAKY_AUROC, UNDECIDED_AUROC = 0.55, 0.65
+ERROR_RATE = (
+    "Each attack is tested by its AUROC and by the members among its highest scores, within each "
+    f"class. A model that leaks nothing is said to leak in at most {RISK:.0%} of audits, though "
+    "the best attack is picked."
+)
+
+
+def can_clear(finding: Finding) -> bool:
+    """Whether there are enough rows for the lack of a leak to mean something."""
+    return finding["tpr"] is not None and finding["auroc_ci"][1] <= UNDECIDED_AUROC
+
+
+def figures(finding: Finding) -> str:
+    low, high = finding["auroc_ci"]
+    return (
+        f"The attack {finding['attack']} has an AUROC of {finding['auroc']:.2f} ({low:.2f} to "
+        f"{high:.2f}), where 0.5 is guessing. While it wrongly flags at most 1% of other texts, it "
+        f"finds {finding['found']:,} of {finding['members']:,} training rows "
+        f"({finding['found'] / finding['members']:.1%}), where chance would find "
+        f"{finding['chance']:,}."
+    )
+
+
+def on_leakage(finding: Finding, subject: str, labels: Sequence[str]) -> str:
+    """The `subject` is plural, as in "Its probabilities"."""
+    if not finding["leak"] and not can_clear(finding):
+        claim = f"There are too few rows to tell whether {subject.lower()} leak."
+    elif not finding["leak"]:
+        claim = f"{subject} show no clear leak to these attacks."
+    elif finding["only_class"] is not None:
+        claim = (
+            f"{subject} leak about the training rows of the class {labels[finding['only_class']]}."
+        )
+    elif finding["auroc_ci"][0] > LEAKY_AUROC:
+        claim = f"{subject} give its training rows away."
+    elif "tpr" in finding["shown_by"] and finding["found"] >= 1.5 * finding["chance"]:
+        claim = f"{subject} leak: they give some of its training rows away."
+    else:
+        claim = f"{subject} leak a little about its training rows."
+    return f"{claim} {figures(finding)}"
+
+
+def headline(leakage: dict[str, Finding]) -> str:
+    """The exposure that the verdict on a user's own model is about."""
+    return "logits" if logits_leak_more(leakage) else "probabilities"
+
+
+def verdict(
+    report: dict[str, Any], labels: Sequence[str], doubts: Sequence[str], served: str
+) -> dict[str, Any]:
+    """On a user's own model, which gives `served`: labels or probabilities. With `doubts` on how
+    it was scored, a leak still counts, but the lack of one does not."""
+    leakage, utility = report["leakage"], report["utility"]
+    exposure = headline(leakage)
+    finding = leakage[exposure]
+    subject = f"The model's {'logits' if exposure == 'logits' else served}"
+    lines = [on_leakage(finding, subject, labels), *doubts]
+    if doubts and not finding["leak"]:
+        lines = [f"This audit cannot tell whether the model leaks. {doubts[0]}", *doubts[1:]]
+        lines.append(figures(finding))
+    elif doubts:
+        lines.append("So it may leak more than was found.")
+    if exposure == "logits":
+        other = leakage["probabilities"]
+        lines.append(
+            "Never expose the logits: they leak more than the probabilities, whose AUROC is "
+            f"{other['auroc']:.2f}."
+        )
+    skill = "" if utility["beats_majority"] else ", which is no better than the commonest class"
+    lines.append(f"It is right on {utility['accuracy']:.0%} of the non-members{skill}.")
+    cleared = can_clear(finding) and not doubts
+    leak = True if finding["leak"] else False if cleared else None
+    return {"verdict": lines, "leak": leak, "strongest": finding["attack"]}

@@ -1,0 +1,80 @@
+"""An exported model's card. That of a private one holds nothing that its epsilon does not cover."""
+
+from typing import Any
+
+from genvsdisc import __version__
+from genvsdisc.audit import private
+from genvsdisc.audit.advice import listed
+from genvsdisc.audit.names import MODELS, label
+from genvsdisc.data.rows import LEAST_TERM_ROWS
+from genvsdisc.models.registry import PARADIGM_OF
+from genvsdisc.plotting.table import Block, Table, markdown
+
+
+def card(audit: dict[str, Any], name: str, kind: str) -> str:
+    usage = (
+        "To use it, from this folder: `genvsdisc predict . texts.csv` for a file of yours, or "
+        '`genvsdisc.api.load(".").predict(["a text"])`.'
+    )
+    if kind == "stock":
+        usage += " `AutoModelForSequenceClassification` and `AutoTokenizer` load it as well."
+    facts = [
+        f"{MODELS[name].description} Its classes: {listed(audit['labels'])}. Its probabilities are "
+        f"calibrated on validation rows. It was made by genvsdisc {__version__} on "
+        f"{audit['created'][:10]}."
+    ]
+    if audit["epsilon"]:
+        fixed = name == audit["recommendation"]["paradigm"]
+        facts += private.on_card(audit["privacy"][name], fixed=fixed)
+    else:
+        facts += _on_utility(audit, audit["models"][name])
+    text = "\n\n".join([f"# {label(name)} text classifier", *map(markdown, facts), usage])
+    return text + ("\n" if audit["epsilon"] else f"\n\n## Leakage\n\n{_leakage(audit, name)}")
+
+
+def _on_utility(audit: dict[str, Any], own: dict[str, Any]) -> list[str]:
+    worst = f"Its worst group is {own['worst_group']}."
+    if own["worst_group"] is None:
+        worst = "No group has enough held-out rows to be judged."
+    mean = f", as means over {audit['seeds']} seeds" if audit["seeds"] > 1 else ""
+    return [
+        f"It was trained on {own['trained_rows']:,} rows of {audit['source']} (digest "
+        f"{audit['digest'][:16]}).",
+        f"On held-out rows its accuracy is {own['accuracy']:.3f}, and its weighted F1 "
+        f"{own['f1']:.3f}{mean}. {worst} Classes that it never predicted there: "
+        f"{listed(own['missed']) or 'none'}.",
+    ]
+
+
+def _leakage(audit: dict[str, Any], name: str) -> str:
+    own = audit["models"][name]
+    scorings = [x for key, x in audit["models"].items() if PARADIGM_OF.get(key, key) == name]
+    raw = max((x["leakage"]["logits"] for x in scorings), key=lambda x: (x["leak"], x["auroc"]))
+    seen = {"What predict returns": own["leakage"]["probabilities"], "Logits": raw}
+    rows = [
+        [
+            exposure,
+            "yes" if finding["leak"] else "not shown",
+            "{:.3f} ({:.3f} to {:.3f})".format(finding["auroc"], *finding["auroc_ci"]),
+            f"{finding['found']:,}",
+            f"{finding['chance']:,}",
+            finding["attack"],
+        ]
+        for exposure, finding in seen.items()
+    ]
+    header = ["The attacker sees", "A leak?", "AUROC (95% interval)"]
+    header += ["Found at 1% false positives", "By chance", "Attack"]
+    caption = (
+        f"How well a membership inference attack told {own['attacked_rows']:,} training rows from "
+        f"{audit['rows']['nonmember']:,} other rows of the same classes. An AUROC of 0.5 is "
+        "guessing."
+    )
+    notes = [
+        "These figures are for an attacker who only asks the model, and not for one who has this "
+        "folder. The weights may reveal more, and so may a stronger attack. Only a model from "
+        "an audit with --epsilon has a bound that holds for anyone.",
+        f"Its vocabulary has no term from fewer than {LEAST_TERM_ROWS} of the rows.",
+    ]
+    if not audit["controls_pass"]:
+        notes.append("A control failed, so these figures cannot be trusted.")
+    return Table(caption, header, [Block("", rows)]).markdown(notes)

@@ -1,0 +1,182 @@
+"""Loads a sequence classifier of `transformers`, or a LoRA adapter for one, or refuses it.
+
+A model that is loaded wrongly looks private. So every weight in its files must be used, and none
+may be made up. No pickle is read, and no code of the model's own is run.
+"""
+
+import json
+import shlex
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from transformers import AutoModelForSequenceClassification
+from transformers.utils.hub import cached_file
+
+from genvsdisc.classifiers.base import WAY_ON
+from genvsdisc.data.model_ids import SHARD_INDEX, WEIGHTS, shards_of
+from genvsdisc.errors import UserError
+from genvsdisc.models.published import config_of
+
+ADAPTER_WEIGHTS, IN_ADAPTER = "adapter_model.safetensors", "base_model.model."
+HEADS = (
+    "classifier",
+    "classifier.out_proj",
+    "classification_head.out_proj",
+    "logits_proj",
+    "score",
+)
+
+
+def file_of(model: str, name: str) -> Path | None:
+    path = cached_file(
+        model,
+        name,
+        _raise_exceptions_for_missing_entries=False,
+        _raise_exceptions_for_connection_errors=False,
+    )
+    return Path(path) if path else None
+
+
+def json_of(model: str, name: str) -> dict[str, Any]:
+    """Empty if the model has no such file."""
+    path = file_of(model, name)
+    values: dict[str, Any] = json.loads(path.read_bytes()) if path else {}
+    return values
+
+
+def base_of(model: str) -> str | None:
+    """The model that an adapter was trained on, or None if this is no adapter."""
+    if not (adapter := json_of(model, "adapter_config.json")):
+        return None
+    return str(adapter["base_model_name_or_path"])
+
+
+def load(model: str) -> Any:
+    if any(file_of(model, name) for name in ("config_setfit.json", "model_head.pkl")):
+        raise UserError(
+            f"{model} is a SetFit model. Its head is a pickle, and pickles are never read. {WAY_ON}"
+        )
+    base = base_of(model)
+    loaded = _adapted(model, base) if base else _whole(model)
+    kind, several = loaded.config.problem_type, loaded.config.num_labels > 1
+    if kind == "regression" or (kind == "multi_label_classification" and several):
+        raise UserError(
+            f"{model} was trained for {kind}, so its outputs are not the logits of one choice "
+            f"among classes. {WAY_ON}"
+        )
+    return loaded
+
+
+def _config(model: str) -> Any:
+    if not (stated := json_of(model, "config.json")):
+        raise UserError(
+            f"Cannot find the config.json of {model}. Check the name and the connection. For a "
+            f"model that is not of transformers: {WAY_ON}"
+        )
+    return config_of(stated)
+
+
+def _require_safetensors(model: str) -> None:
+    if file_of(model, WEIGHTS):
+        return
+    if index := file_of(model, SHARD_INDEX):
+        shards_of(index)  # refuses one that lists a pickle
+        return
+    code = (
+        "from transformers import AutoModelForSequenceClassification as Model; "
+        f'Model.from_pretrained({json.dumps(model)}).save_pretrained("converted-model")'
+    )
+    raise UserError(
+        f"{model} has no {WEIGHTS}, and pickles are never read. If you trust it, convert it: "
+        f"python -c {shlex.quote(code)}\nThen give --model converted-model --tokenizer "
+        f"{shlex.quote(model)}, or give its scores to `genvsdisc attack`."
+    )
+
+
+def _from_pretrained(model: str, config: Any) -> tuple[Any, set[str], set[str]]:
+    """With the weights that its files lack, and those that it has no use for."""
+    _require_safetensors(model)
+    loaded, found = AutoModelForSequenceClassification.from_pretrained(
+        model,
+        config=config,
+        use_safetensors=True,
+        dtype=torch.float32,
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,  # so that we can name them
+        trust_remote_code=False,
+    )
+    absent = {*found["missing_keys"], *(name for name, *_ in found["mismatched_keys"])}
+    return loaded, absent, set(found["unexpected_keys"])
+
+
+def _require_exact(model: str, absent: Collection[str], unused: Collection[str]) -> None:
+    if absent:
+        raise UserError(
+            f"{model} is no trained sequence classifier as transformers builds it: it lacks "
+            f"weights such as {min(absent)}. If they were trained, save the whole model again; an "
+            f"adapter needs them in its modules_to_save. If it has a head of its own: {WAY_ON}"
+        )
+    if unused:
+        raise UserError(
+            f"{model} has weights that would go unused, such as {min(unused)}, so its answers "
+            f"would not be those that it was trained to give. {WAY_ON}"
+        )
+
+
+def _whole(model: str) -> Any:
+    config = _config(model)
+    stated = config.architectures or []
+    loaded, absent, unused = _from_pretrained(model, config)
+    ours = type(loaded).__name__
+    if ours in stated:  # this class itself once built a pooler that it never ran
+        unused = {name for name in unused if f"{loaded.base_model_prefix}.pooler." not in name}
+    _require_exact(model, absent, unused)
+    if stated and ours not in stated:
+        raise UserError(
+            f"{model} was saved by the class {stated[0]}, which may answer otherwise than {ours}. "
+            f"If it differs only in its loss, name {ours} under `architectures` in config.json. "
+            f"Otherwise: {WAY_ON}"
+        )
+    return loaded
+
+
+def _adapter_config(model: str, base: str, shapes: dict[str, list[int]]) -> Any:
+    """An adapter states neither its classes nor its padding token. A config.json beside it does.
+    Without one, its head tells how many classes there are."""
+    beside = file_of(model, "config.json")
+    config = _config(model if beside else base)
+    heads = tuple(f".{name}.weight" for name in HEADS)
+    classes = next((shape[0] for name, shape in shapes.items() if name.endswith(heads)), None)
+    if classes is not None and classes != config.num_labels:
+        config.id2label = {index: f"LABEL_{index}" for index in range(classes)}
+    return config
+
+
+def _adapted(model: str, base: str) -> Any:
+    from peft import PeftModel, get_peft_model_state_dict
+
+    if not (weights := file_of(model, ADAPTER_WEIGHTS)):
+        raise UserError(f"{model} has no {ADAPTER_WEIGHTS}, and pickles are never read. {WAY_ON}")
+    with safe_open(weights, framework="pt") as file:
+        shapes = {name: file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
+    config = _adapter_config(model, base, shapes)
+    # The base is built with its own vocabulary. Tokens that were added for the adapter come after.
+    text, usual = config.get_text_config(), _config(base).get_text_config()
+    pad, text.vocab_size = getattr(text, "pad_token_id", None), usual.vocab_size
+    text.pad_token_id = getattr(usual, "pad_token_id", None)
+    loaded, absent, _ = _from_pretrained(base, config)  # its own head is rightly unused
+    words = loaded.get_input_embeddings()
+    table = next(name for name, part in loaded.named_modules() if part is words)
+    saved = [shapes.get(f"{IN_ADAPTER}{table}{part}.weight") for part in ("", ".base_layer")]
+    if shape := next(filter(None, saved), None):
+        loaded.resize_token_embeddings(shape[0], mean_resizing=False)
+    loaded.config.get_text_config().pad_token_id = pad
+    adapted = PeftModel.from_pretrained(loaded, model)
+    needed = set(get_peft_model_state_dict(adapted, save_embedding_layers=False))
+    whole = set(adapted.state_dict())
+    absent = {name for name in absent if IN_ADAPTER + name not in shapes}
+    _require_exact(model, absent | (needed - set(shapes)), set(shapes) - needed - whole)
+    return adapted

@@ -1,0 +1,45 @@
+"""What an exported model answers: its calibrated logits, which an audit then attacks."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from genvsdisc.data.roles import validation_rows
+from genvsdisc.data.rows import Row
+from genvsdisc.data.tokens import Corpus
+from genvsdisc.metrics import calibration
+from genvsdisc.metrics.transforms import exposed
+from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.store.folders import CALIBRATION, SERVED
+from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
+
+
+def _temperature(model: Paradigm, rows: Sequence[Row], likelihood: str) -> float:
+    """No validation row is trained on, so each of them can spend all of a private model's epsilon
+    here, and the whole is still within it."""
+    scores, label = model.served(rows), np.array([row.label for row in rows])
+    logits = exposed(scores.logits, scores.n_tokens, likelihood)
+    if dp := model.recipe.dp:
+        return calibration.private_temperature(logits, label, dp.epsilon)
+    return calibration.temperature(logits, label)
+
+
+def write(
+    model: Paradigm, trained: TrainSpec, spec: ExtractSpec, corpus: Corpus, folder: Path
+) -> None:
+    """Beside the model's own logits, which the `folder` holds already."""
+    assert spec.calibrated is not None
+    validation = corpus.role("validation")
+    rows = [validation[i] for i in validation_rows(len(validation), trained.recipe.validation_rows)]
+    temperature = _temperature(model, rows, spec.calibrated)
+    frame = pd.read_parquet(folder / f"{trained.paradigm}.parquet")
+    columns = list(frame.filter(like="logit_"))
+    if spec.noise_draws:  # diffusion predicts by filling in the label, and not from those logits
+        frame[columns] = model.served(corpus.rows(frame["id"].to_numpy())).logits
+        del frame["n_tokens"]
+    frame[columns] /= temperature
+    frame.to_parquet(folder / SERVED, index=False)
+    (folder / CALIBRATION).write_text(json.dumps({"temperature": temperature}))
