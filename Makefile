@@ -17,8 +17,8 @@ test-slurm: .venv/.dev  ## As root: starts a one-node Slurm in namespaces of its
 test-wheel: .venv/.dev  ## Installs the wheel, and the last commit by its git URL
 	GENVSDISC_WHEEL=1 $(BIN)/pytest -n 2 tests/wheel
 
-test-hub: .venv/.dev  ## Downloads four published models
-	GENVSDISC_HUB_TESTS=1 $(BIN)/pytest -n 2 tests/models/test_backbones.py -k from_the_hub
+test-hub: .venv/.dev  ## Downloads five published models
+	GENVSDISC_HUB_TESTS=1 $(BIN)/pytest -n 2 tests/models/test_backbones.py tests/audit/test_trained.py -k from_the_hub
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

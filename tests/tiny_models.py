@@ -28,7 +28,7 @@ def saved(folder, kind, auto=None, **options):
         "gpt2": {},
         "roberta": {"intermediate_size": 24, "type_vocab_size": 1},
     }.get(kind, {"intermediate_size": 24, "num_key_value_heads": 1, "head_dim": 8})
-    config = transformers.AutoConfig.for_model(kind, **SHAPE, **own, **options)
+    config = transformers.AutoConfig.for_model(kind, **SHAPE | own | options)
     usual = (
         transformers.AutoModelForMaskedLM if kind in MASKED else transformers.AutoModelForCausalLM
     )

@@ -7,12 +7,22 @@ from genvsdisc.audit.advice import recommend, to_try
 NAMES = ["disc", "ar", "mlm", "tfidf", "naive_bayes", "pretrained"]
 
 
+def finding(auroc):
+    counts = {"members": 1000, "found": 10, "chance": 10, "tpr": 0.01, "only_class": None}
+    shown = {"attack": "log_loss", "leak": auroc > 0.53, "shown_by": ["auroc"]}
+    return counts | shown | {"auroc": auroc, "auroc_ci": (auroc - 0.02, auroc + 0.02)}
+
+
 def models(**rows):
     table = pd.DataFrame(rows, index=["f1", "probabilities", "logits"]).T
     for exposure in ("probabilities", "logits"):
         table[f"{exposure}_low"] = table[exposure] - 0.02
         table[f"{exposure}_high"] = table[exposure] + 0.02
+    leakage = [
+        {e: finding(row[e]) for e in ("probabilities", "logits")} for _, row in table.iterrows()
+    ]
     return table.assign(
+        leakage=leakage,
         **{"probabilities_tpr_at_0.01": 0.1, "missed": [[]] * len(table)},
         beats_majority=table["f1"] > 0.5,
         accuracy=0.8,
@@ -23,7 +33,7 @@ def models(**rows):
 
 
 def advice(table, **options):
-    choice, lines = recommend(table, **{"classes": 6, "controls_pass": True} | options)
+    choice, lines = recommend(table, list("abcdef"), **{"controls_pass": True} | options)
     return choice, " ".join(lines)
 
 
@@ -57,5 +67,7 @@ def test_no_model_beats_the_recommended_one_on_both(numbers):
 
 def test_a_defence_is_advised_only_where_the_chosen_model_leaks():
     for leakage, advised in (([0.7, 0.7], True), ([0.5, 0.9], True), ([0.5, 0.51], False)):
-        text = advice(models(ar=[0.8, *leakage]), defence=to_try("genvsdisc audit a.csv"))[1]
+        text = advice(
+            models(ar=[0.8, *leakage]), defence=to_try("genvsdisc audit a.csv --epsilon 8")
+        )[1]
         assert ("genvsdisc audit a.csv --epsilon 8" in text) == advised

@@ -41,7 +41,7 @@ def test_files_as_people_save_them_give_one_digest_and_one_model(tmp_path, capsy
     frame.loc[:2, "Review"] = ["NA", "null", 'café, "x"\ny']
     frame.to_csv(tmp_path / "a.csv", index=False)
     frame.astype({"Sentiment": float}).to_csv(
-        tmp_path / "b.csv", sep=";", decimal=",", encoding="cp1252", lineterminator="\r\n"
+        tmp_path / "b.csv", sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n"
     )
     frame.to_excel(tmp_path / "c.xlsx", startrow=2, index=False)
     frame.to_json(tmp_path / "d.jsonl.gz", orient="records", lines=True)
@@ -159,7 +159,7 @@ def test_the_api_gives_the_commands_numbers_without_torch(tmp_path, capsys):
     ours = json.loads(json.dumps(api.attack(member, label, logits)))
     assert ours == json.loads(capsys.readouterr().out)
     found = api.groups([0, 1, 1], [0, 1, 0], {"Age band": ["a", "b", None]})
-    assert (found["worst_group_accuracy"], found["groups"][0]["attribute"]) == (1, "Age band")
+    assert (found["groups"][0]["accuracy"], found["groups"][0]["attribute"]) == (1, "Age band")
     for bad, expected in ((logits[:5], "shapes"), (np.full((40, 2), np.nan), "row 1: logit_0")):
         with pytest.raises(ValueError, match=expected):
             api.attack(member, label, bad)

@@ -48,28 +48,26 @@ def audited(folder, **values):
 def assert_exports_answer_as_audited(chosen, audit, names, folder):
     for name in names:
         export(audit, name, Store(chosen.results), folder / f"{name}.out", private=True)
-        scoring = "disc" if name == "pretrained" else name
+        file = name if name in ("tfidf", "naive_bayes") else "served"
         stored = pd.read_parquet(
-            chosen.results / audit["stored"][name]["logits"] / f"{scoring}.parquet"
+            chosen.results / audit["stored"][name]["logits"] / f"{file}.parquet"
         )
         given, model = list(texts()["text"][stored["id"]]), api.load(folder / f"{name}.out")
         assert model.predict(given) == [LABELS[k] for k in stored["prediction"]]
         logits = stored.filter(like="logit_").to_numpy()
-        if name in ("ar", "diff"):
+        if name == "ar":
             logits = logits / stored[["n_tokens"]].to_numpy()
         found = model.predict_proba(given)
-        np.testing.assert_allclose(
-            found, softmax(logits, axis=1), atol=0.3 if name == "diff" else 1e-4
-        )
+        np.testing.assert_allclose(found, softmax(logits, axis=1), atol=2e-3)
         assert (
             f"{audit['models'][name]['probabilities']:.3f}"
             in (folder / f"{name}.out/README.md").read_text()
         )
-        if scoring == "disc":
+        if name in ("disc", "pretrained"):
             stock = AutoModelForSequenceClassification.from_pretrained(folder / f"{name}.out")
             tokenizer = AutoTokenizer.from_pretrained(folder / f"{name}.out")
             inputs = tokenizer(given, padding=True, truncation=True, return_tensors="pt")
-            np.testing.assert_allclose(stock(**inputs).logits.detach(), logits, atol=1e-3)
+            np.testing.assert_allclose(stock(**inputs).logits.softmax(1).detach(), found, atol=2e-3)
             assert list(stock.config.id2label.values()) == LABELS
 
 
@@ -91,12 +89,15 @@ def test_every_model_of_an_audit_is_exported_as_it_was_audited(tmp_path):
     for name in ("disc", "tfidf", "pretrained"):
         assert (fates[name] == "attacked").sum() == audit["models"][name]["trained_rows"]
         assert ((fates[name] == "held out") == (fates["disc"] == "held out")).all()
-        own = [g for g in audit["groups"] if g["paradigm"] == name]
-        worst = min(own, key=lambda group: group["group_accuracy"])
-        assert audit["models"][name]["worst_group"] == f"the class {worst['label']}"
+        assert audit["models"][name]["worst_group"] is None  # of 25 held-out rows in 3 classes
+        assert "No group has enough" in (tmp_path / f"{name}.out/README.md").read_text()
     assert audit["rows"]["never_assessed"] == fates["tfidf"].isin(["held out", "validation"]).sum()
     attacks = api.results("attacks", chosen.results).query("paradigm == 'tfidf'")
-    assert attacks["auroc"].max() == pytest.approx(audit["models"]["tfidf"]["logits"])
+    assert audit["models"]["tfidf"]["logits_attack"] in set(attacks["attack"])
+    exposed = pd.read_csv(built / "exposed.csv")
+    for name, model in audit["models"].items():
+        finding, own = model["leakage"]["probabilities"], exposed[exposed["paradigm"] == name]
+        assert list(own["attack"]) == [finding["attack"]] * finding["found"]
 
 
 @pytest.mark.parametrize("kind", ["bert", "gpt2", "roberta", "llama"])
@@ -134,7 +135,7 @@ def test_with_many_classes_only_a_sample_is_attacked_and_the_rows_say_so(tmp_pat
 @pytest.mark.parametrize("classes", [2, 3])
 def test_the_baselines_are_scikit_learns(classes):
     train, test = generate("a", classes, 120), generate("b", classes, 30)
-    words = {"ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"}
+    words = {"min_df": 5, "ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"}
     peers = {
         "tfidf": (TfidfVectorizer(sublinear_tf=True, **words), LogisticRegression(C=10)),
         "naive_bayes": (CountVectorizer(**words), MultinomialNB(alpha=0.2)),

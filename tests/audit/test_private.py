@@ -1,11 +1,13 @@
 import json
 import shlex
 
+import pandas as pd
 import pytest
 import tiny_models
 from helpers import build, settings
 
 from genvsdisc import api
+from genvsdisc.audit.card import card as card_of
 from genvsdisc.audit.export import chosen, export
 from genvsdisc.audit.plan import audit_node
 from genvsdisc.audit.private import on_card
@@ -34,13 +36,13 @@ def test_a_private_audit_has_only_private_models_and_says_what_is_promised(tmp_p
     assert all(1.9 < promise["epsilon_spent"] <= 2 for promise in found["privacy"].values())
     page = (built / "audit.html").read_text()
     assert "ε is for each model" in page
-    assert "does not cover the validation rows" in page
+    assert found["recommendation"]["paradigm"] == "pretrained"
     with pytest.raises(UserError, match="no model 'tfidf'"):
         chosen(found, "tfidf")
     refuted = {"privacy": {"ar": found["privacy"]["ar"] | {"epsilon_audited": 2.1}}}
     with pytest.raises(UserError, match="exceeds the promised"):
         chosen(found | refuted, "ar")
-    assert "δ = 1.5e-6" in on_card({"epsilon": 1, "delta": 1.43e-6})
+    assert "δ = 1.5e-6" in on_card({"epsilon": 1, "delta": 1.43e-6}, fixed=True)[0]
 
     for name, stored in found["stored"].items():
         assert json.loads((store.root / stored["model"] / "manifest.json").read_text())["spec"][
@@ -49,12 +51,22 @@ def test_a_private_audit_has_only_private_models_and_says_what_is_promised(tmp_p
         export(found, name, store, tmp_path / name, private=True)
         card = (tmp_path / name / "README.md").read_text()
         assert "ε = 2" in card
-        assert found["digest"][:16] not in card
+        assert ("present" in card, "absent" in card, "at most 4" in card) == (True,) * 3
+        # The card is the same whatever the rows were, and whatever was measured on them.
+        public = {key: found[key] for key in ("labels", "created", "epsilon", "recommendation")}
+        promise = {key: found["privacy"][name][key] for key in ("epsilon", "delta")}
+        kind = json.loads((tmp_path / name / "genvsdisc.json").read_text())["kind"]
+        assert card == card_of(public | {"privacy": {name: promise}}, name, kind)
+        spec = json.loads((store.root / stored["model"] / "manifest.json").read_text())["spec"]
+        assert spec["recipe"]["keep"] == "last"
         assert "zqzq" not in (tmp_path / name / "tokenizer.json").read_text()
         assert len(api.load(tmp_path / name).predict(["ba be"])) == 1
 
 
-def test_a_leak_is_met_with_a_command_and_the_attack_that_knows_the_public_model(tmp_path, file):
+def test_a_leak_is_met_with_a_command_and_the_attack_that_knows_the_public_model(
+    tmp_path, file, monkeypatch
+):
+    monkeypatch.chdir(tmp_path.parent)
     tiny_models.saved(tmp_path / "gpt2", "gpt2")
     leaky = settings(
         results=tmp_path / "results",
@@ -66,8 +78,31 @@ def test_a_leak_is_met_with_a_command_and_the_attack_that_knows_the_public_model
     node = audit_node(Graph(leaky))
     attacks = json.loads((build(node.upstream["exam0"], leaky) / "attacks.json").read_text())
     assert {"public_gain", "gbm_public"} < set(attacks["scorings"]["ar"]["attacks"])
-    words = ["genvsdisc", "audit", "my rows.csv", "--text=text", "--pretrained=gpt2"]
-    assert shlex.split(node.spec.command) == words
+    words = [f"{tmp_path.name}/my rows.csv", "--text=text", f"--pretrained={tmp_path.name}/gpt2"]
+    assert shlex.split(node.spec.command)[2:7] == [*words, "--epsilon", "8"]
+
+
+def test_in_a_private_audit_a_row_that_comes_to_repeat_another_changes_only_itself(tmp_path, file):
+    def used(name, frame):
+        frame.to_csv(tmp_path / name, index=False)
+        own = {"mine": {"path": tmp_path / name}}
+        values = {"audit": {"epsilon": 1}, "paradigms": "disc"}
+        private = settings(results=tmp_path / "results", own_datasets=own, **values)
+        node = audit_node(Graph(private))
+        model = node.upstream["logits0"].upstream["model"]
+        rows = pd.read_parquet(build(node.upstream["data0"], private) / "rows.parquet")
+        held_out = rows[rows["role"] == "nonmember"]
+        rows = rows[rows["role"].isin(["train", "validation"])]
+        assert set(held_out["text"]).isdisjoint(rows["text"])
+        assert build(node, private)
+        return model.spec, set(map(tuple, rows[["id", "role", "text"]].to_numpy()))
+
+    frame = pd.read_csv(file)
+    spec, rows = used("a.csv", frame)
+    changed, source = sorted(row[0] for row in rows)[:2]
+    frame.loc[changed, "text"] = frame["text"][source]
+    other_spec, other_rows = used("b.csv", frame)
+    assert (other_spec, {row[0] for row in rows ^ other_rows}) == (spec, {changed})
 
 
 @pytest.mark.parametrize("epsilon", ["0", "-1", "nan", "inf", "small", ""])

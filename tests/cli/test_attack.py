@@ -54,6 +54,31 @@ def test_a_stored_logits_file_gives_the_workflows_numbers(finished, capsys):
         assert ours["attacks"][attack]["auroc"] == theirs["attacks"][attack]["auroc"]
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.parquet"])
+def test_scores_in_lists_are_the_same_scores(frame, tmp_path, capsys, name):
+    frame.loc[0, ["logit_0", "logit_1"]] = 0.5  # equal values are still two
+    assert main(["attack", saved(frame.round(6), tmp_path), "--json"]) == 0
+    expected, lists = capsys.readouterr().out, frame.filter(like="logit").round(6).to_numpy()
+    listed, path = frame[["member", "label"]].assign(logits=lists.tolist()), tmp_path / name
+    if name == "a.jsonl":
+        listed.to_json(path, orient="records", lines=True)
+    else:
+        getattr(listed, f"to_{path.suffix[1:]}")(path)
+    assert main(["attack", str(path), "--json"]) == 0
+    assert capsys.readouterr().out == expected
+
+
+def test_labels_alone_give_the_gap_between_the_two_accuracies(frame, tmp_path, capsys):
+    label, right = frame.index % 2, frame["logit_0"] > -0.5
+    rows = frame[["member"]].assign(label=label, prediction=np.where(right, label, 1 - label))
+    assert main(["attack", saved(rows, tmp_path), "--json"]) == 0
+    found, gap = json.loads(capsys.readouterr().out), right.groupby(frame["member"]).mean().diff()
+    assert found["attacks"]["log_loss"]["auroc"] == pytest.approx(0.5 + gap[True] / 2)
+    assert "model's labels" in found["verdict"][0]
+    # Scores under a name that is not known must not pass for labels alone.
+    assert main(["attack", saved(rows.assign(sureness=frame["logit_1"]), tmp_path)]) == 2
+
+
 def test_text_output_has_every_attack_and_the_flag(frame, tmp_path, capsys):
     assert main(["attack", saved(frame, tmp_path)]) == 0
     output = capsys.readouterr().out

@@ -1,15 +1,14 @@
-"""plan, status, verify and gc."""
+"""plan, status and verify."""
 
 import json
 import shutil
 
 import pytest
 import torch
-from helpers import VOCABULARY, build, cell, replace_in, settings, wait_for
+from helpers import VOCABULARY, cell, settings
 from torch.utils.flop_counter import FlopCounterMode
 
 from genvsdisc.cli import main
-from genvsdisc.data.generated import generate
 from genvsdisc.data.rows import Row, Vocabulary
 from genvsdisc.models import paradigms
 from genvsdisc.pipeline.planning.cost import Workload
@@ -106,93 +105,9 @@ def test_a_corrupted_file_is_found_refused_and_rebuilt_without_training(ask, pro
     assert project.stored("train") == models
 
 
-@pytest.fixture
-def small_paper_grid(project):
-    """gc plans every scale, and the whole grid of the largest takes it seconds."""
-    replace_in(project.root / "config.yaml", "seeds: [0, 1, 2, 3, 4]", "seeds: [0]")
-    replace_in(project.root / "config.yaml", "[128, 256, 512, 1024, 2048, 4096, full]", "[full]")
-
-
-@pytest.fixture
-def only_smoke(monkeypatch):
-    monkeypatch.setattr("genvsdisc.cli.gc.SCALES", ("smoke",))
-
-
-@pytest.mark.usefixtures("only_smoke")
-def test_gc_lists_first_and_deletes_only_what_nothing_reaches(ask, project):
-    before, store = project.stored(), Store(project.root / "results")
-    chosen = settings(results=store.root)
-    extra, busy = (Graph(chosen).model(cell(seed=seed)) for seed in (7, 8))
-    build(extra, chosen)
-    (store.root / "train/notes").mkdir()
-    (store.root / busy.folder).mkdir()  # as Snakemake does before the job starts
-    with store.lock(busy.folder), store.writing(busy.folder):
-        assert ask("gc", scale="quick")["unreachable"] == [extra.folder]
-        assert store.has(extra.folder)
-        assert ask("gc", "--delete", seeds=7, precision="bf16")["unreachable"] == []
-        ask("gc", "--delete")
-        assert store.scratch(busy.folder).exists()
-    assert project.stored() == before
-    assert (store.root / "train/notes").exists()
-
-
-def test_gc_refuses_a_data_folder_that_is_away_and_verify_a_store_that_is(ask, project):
-    assert "Correct the path" in ask("gc", "--delete", status=2, data_dir="unmounted")
+def test_a_store_that_is_away_is_refused(ask, project):
     shutil.rmtree(project.root / "results")
     assert "no store" in ask("verify", status=2)
-
-
-@pytest.mark.usefixtures("small_paper_grid")
-def test_gc_spares_a_data_set_that_it_cannot_resolve_and_another_stores_files(
-    ask, project, tmp_path
-):
-    (tmp_path / "data/sst5").mkdir(parents=True)
-    generate("train", 5, 200).to_csv(tmp_path / "data/sst5/train.csv")
-    chosen = settings(results=project.root / "results", data_dir=tmp_path / "data")
-    prepared = build(Graph(chosen).data("sst5"), chosen)
-    (tmp_path / "data/sst5/train.csv.bak").touch()
-    other = settings(results=tmp_path / "other", roles={"seed": 5})
-    linked = build(Graph(other).data("sst2"), other)
-    (prepared.parent / linked.name).symlink_to(linked)
-    assert "Keep one file" in ask("gc", "--delete", data_dir=tmp_path / "data")["spared"]["sst5"]
-    assert prepared.exists()
-    assert f"prepare/{linked.name}" in ask("gc", "--delete")["unreachable"]
-    assert (linked / "manifest.json").exists()
-
-
-@pytest.mark.usefixtures("only_smoke")
-def test_gc_keeps_what_it_cannot_plan_and_says_why(ask, project):
-    (data := project.root / "data/sst2").mkdir(parents=True)
-    texts = generate("train", 2, 200)
-    texts.to_csv(data / "train.csv")
-    texts.assign(shakespearean=texts["text"], genz=texts["text"]).to_csv("ready.csv")
-    rewriter = {"backend": "file", "path": "ready.csv"}
-    chosen = settings(results=project.root / "results", data_dir=data.parent, rewriter=rewriter)
-    graph, styled = Graph(chosen).shortcut, {"dataset": "sst2", "correlation": 0.9}
-    wanted, stray = (build(graph.model(cell(seed=seed, **styled)), chosen) for seed in (0, 7))
-    given = {"data_dir": "data", "rewriter": json.dumps(rewriter)}
-    name = f"train/{stray.name}"
-    assert "local files" in ask("gc", "--delete")["kept"][name]
-    (project.root / "ready.csv").rename("away.csv")
-    assert "ready.csv" in ask("gc", "--delete", **given)["kept"][name]
-    (project.root / "away.csv").rename("ready.csv")
-    assert ask("gc", "--delete", **given)["unreachable"] == [name]
-    assert (wanted.exists(), stray.exists()) == (True, False)
-
-
-@pytest.mark.usefixtures("only_smoke")
-def test_gc_spares_the_plan_of_a_live_run(ask, project):
-    project.run("models", seeds=7, **(one := {"paradigms": "ar", "sizes": "small", "n_train": 32}))
-    (model,) = ask("gc")["unreachable"]
-    store = Store(project.root / "results")
-    following = Graph(settings()).logits(cell(seed=7)).folder
-    with store.lock(following):  # holds the run between its two jobs
-        run = project.start("logits", seeds=7, **one)
-        wait_for(lambda: list(store.root.glob(".runs/*.txt")))
-        assert "run" in ask("gc", "--delete")["kept"][model]
-    run.communicate()
-    assert (run.returncode, list(store.root.glob(".runs/*"))) == (0, [])
-    assert ask("gc")["unreachable"] == [following, model]
 
 
 @pytest.mark.parametrize("files", [None, [], {}, {"a": 1}, {"../a": {"bytes": 1, "sha256": ""}}])

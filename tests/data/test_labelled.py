@@ -18,6 +18,7 @@ from pyarrow import parquet
 from genvsdisc.cli import main
 from genvsdisc.data.readers import limits
 from genvsdisc.data.readers.labelled import read_labelled
+from genvsdisc.data.readers.unlabelled import read_texts
 from genvsdisc.errors import UserError
 from genvsdisc.store.specs.execution import OwnDataset
 
@@ -164,24 +165,59 @@ def test_minus_one_is_taken_for_withheld_unless_it_is_a_polarity(tmp_path):
         ("utf-16-le", "Un café très apprécié", "mitigé"),
     ],
 )
-def test_encodings_are_found_and_a_guess_is_stated(tmp_path, encoding, sentence, label):
-    content = as_csv([("text", "label"), *((f"{sentence} {n}", label) for n in range(9))])
-    found = read(tmp_path, "a.csv", content.encode(encoding))
-    assert (found.texts[0], found.labels[0]) == (f"{sentence} 0", label)
-    assert any("--encoding" in remark for remark in found.remarks) != encoding.startswith("utf")
+def test_only_unicode_is_read_unnamed(tmp_path, encoding, sentence, label):
+    rows = [("text", "label"), *((f"{sentence} {n}", label) for n in range(9))]
+    content, named = as_csv(rows).encode(encoding), {}
+    if not encoding.startswith("utf"):
+        with pytest.raises(UserError, match=r"line 2: this is not utf-8.*--encoding"):
+            read(tmp_path, "a.csv", content)
+        named = {"encoding": encoding}
+    found = read(tmp_path, "a.csv", content, **named)
+    assert (found.texts[0], found.labels[0], found.remarks) == (f"{sentence} 0", label, ())
 
 
-def test_the_encoding_can_be_named_and_a_stray_byte_is_never_silent(tmp_path, capsys):
+def test_a_stray_byte_is_refused_with_its_line(tmp_path, capsys):
     path = tmp_path / "a.csv"
-    path.write_bytes("text,label\nżółć,łąka\n".encode("cp1250"))
-    assert main(["data", str(path), "--json", "--encoding", "cp1250"]) == 0
-    found = json.loads(capsys.readouterr().out)
-    assert (found["labels"], found["warnings"]) == ({"łąka": 1}, [])
     path.write_bytes(("text,label\n" + "déjà vu,a\n" * 2000).encode() + b"caf\xe9,b\n")
-    assert main(["data", str(path)]) == 0
-    assert "Warning: The file is not UTF-8" in capsys.readouterr().out
-    assert main(["data", str(path), "--encoding", "utf-8"]) == 2
+    assert main(["data", str(path)]) == 2
     assert "line 2002: this is not utf-8" in capsys.readouterr().err
+
+
+def test_a_label_by_another_name_with_a_rival_names_both(tmp_path):
+    rows = [(f"topic {n % 4}", x, y) for n, (x, y) in enumerate(ROWS)]
+    nested = [{"text": x, "meta": {"category": t}, "mood": {"value": y}} for t, x, y in rows]
+    with pytest.raises(UserError, match=r"could be in target or mood\..*--label"):
+        read(tmp_path, "a.csv", as_csv([("Target", "Tweet", "Mood"), *rows]))
+    with pytest.raises(UserError, match=r"could be in meta.category or mood.value"):
+        read(tmp_path, "a.json", json.dumps(nested))
+    found = read(tmp_path, "b.csv", as_csv([("topic", "text", "sentiment"), *rows]))
+    assert "sentiment was taken for the label, and not topic" in found.remarks[0]
+    settled = as_csv([("topic", "text", "category"), *rows])
+    assert read(tmp_path, "c.csv", settled, groups="topic").remarks == ()
+
+
+@pytest.mark.parametrize(
+    ("other", "is_text"),
+    [
+        ("why did train {n} stop?", True),
+        ("cheap tickets {n}", True),
+        ("列车为什么停了{n}", True),
+        ("2024-01-{n} 10:00:00", False),
+        ("Ann Lee{n}", False),
+        ("the mood is {y}", False),
+    ],
+)
+def test_a_second_column_of_texts_is_named(tmp_path, other, is_text):
+    rows = [(other.format(n=n, y=y), x, y) for n, (x, y) in enumerate(ROWS)]
+    found = read(tmp_path, "a.csv", as_csv([("other", "text", "label"), *rows]))
+    assert ["other holds texts too" in remark for remark in found.remarks] == [True] * is_text
+
+
+def test_a_first_row_with_no_header_is_answered_or_named(tmp_path):
+    (tmp_path / "a.tsv").write_text("7\tlate bus\n8\tkind driver\n9\tcold seat\n")
+    assert read_texts(tmp_path / "a.tsv", None, None)[1] == ["late bus", "kind driver", "cold seat"]
+    (tmp_path / "b.tsv").write_text("r7\tlate bus\nr8\tkind driver\nr9\tcold seat\n")
+    assert "Line 1 was taken for the header" in read_texts(tmp_path / "b.tsv", "2", None)[2][0]
 
 
 def _xlsx(frame):

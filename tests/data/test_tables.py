@@ -1,5 +1,8 @@
+import bz2
 import gzip
 import io
+import lzma
+import zipfile
 
 import pandas as pd
 import pytest
@@ -22,9 +25,19 @@ def workbook(*sheets):
     return file.getvalue()
 
 
+def archive(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as packed:
+        for name, content in files.items():
+            packed.writestr(name, content)
+    return file.getvalue()
+
+
 FORMS = {
     "book.xlsx": workbook([["Notes", "on it"]], [["My export"], [], *ROWS]),
-    "windows.csv": CLEAN.encode("cp1252"),
+    "kaggle.csv.zip": archive({"train.csv": CLEAN.encode()}),
+    "mac.zip": archive({"d/": b"", "d/a.csv": CLEAN.encode(), "__MACOSX/d/._a.csv": b"?"}),
+    "packed.csv.bz2": bz2.compress(CLEAN.encode()),
+    "packed.csv.xz": lzma.compress(CLEAN.encode()),
     "columns.json": pd.read_csv(io.StringIO(CLEAN), keep_default_na=False).to_json().encode(),
     "clean.csv": CLEAN.encode(),
     "bom.csv": CLEAN.encode("utf-8-sig"),
@@ -61,6 +74,10 @@ def test_every_form_reads_the_same(tmp_path, name):
         ("a.csv", b"", "a.csv: it is empty"),
         ("a.csv", b"text,member,x\n", "a.csv: it has no rows"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "a.csv.gz: .*cut off"),
+        ("a.zip", archive({"train.csv": "a", "test.csv": "b"}), "holds train.csv, test.csv"),
+        ("a.zip", FORMS["kaggle.csv.zip"][:-30], "a.zip: .*cut off"),
+        ("a.csv.xz", FORMS["packed.csv.xz"][:-30], "a.csv.xz: .*cut off"),
+        ("a.tar.gz", FORMS["packed.csv.gz"], "a tar archive"),
         ("a.parquet", FORMS["table.parquet"][:200], "a.parquet: .*cut off"),
         ("a.jsonl", FORMS["lines.jsonl"][:-5], "a.jsonl: line 3"),
         ("a.jsonl", b"12", "line 1: each row must be a JSON object"),
@@ -97,7 +114,9 @@ def test_half_an_emoji_is_replaced(tmp_path):
     assert text.rstrip("\ufffd") == "a "
 
 
-@pytest.mark.parametrize("name", ["clean.csv", "packed.csv.gz", "table.parquet", "book.xlsx"])
+@pytest.mark.parametrize(
+    "name", ["clean.csv", "packed.csv.gz", "mac.zip", "table.parquet", "book.xlsx"]
+)
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 1), ("MAX_BYTES", 20)])
 def test_limits(tmp_path, monkeypatch, name, limit, value):
     monkeypatch.setattr(f"genvsdisc.data.readers.limits.{limit}", value)

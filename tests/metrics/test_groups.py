@@ -73,8 +73,18 @@ def test_words_unknowns_and_empty_groups(tmp_path, capsys):
         ("EU", "good", 1, 1),
         ("NA", "bad", 2, 0.5),
         ("NA", "good", 1, 1),
+        ("(empty)", "bad", 0, None),
+        ("(empty)", "good", 1, 0),
     ]
-    assert (found["accuracy"], found["worst_group_accuracy"]) == (0.6, 0.5)
+    assert (found["accuracy"], found["worst_group_accuracy"]) == (0.6, None)
+
+
+def test_a_tiny_group_is_not_the_worst_but_rows_with_no_value_can_be(tmp_path, capsys):
+    rows = "a,a,big\n" * 95 + "a,b,big\n" * 5 + "a,b,tiny\n" * 6 + "a,a,\n" * 15 + "a,b,\n" * 5
+    found = run(tmp_path, capsys, "label,prediction,town\n" + rows, "--json")
+    assert (found["worst_group"]["value"], found["worst_group_accuracy"]) == ("(empty)", 0.75)
+    assert "1 of the 3 groups have under 20 rows" in found["warnings"][-2]
+    assert "Only 0 of 6 rows are right in the class a with town = tiny" in found["warnings"][-1]
 
 
 def test_identities_overlap_and_collapse_is_flagged(tmp_path, capsys):

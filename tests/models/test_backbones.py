@@ -15,8 +15,8 @@ from genvsdisc.data import hub
 from genvsdisc.data.rows import Row, Vocabulary
 from genvsdisc.models.backbones.general import General
 from genvsdisc.models.kernels.packing import Example, pack
-from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.models.published import config_of
+from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.training.creation import pretrained_model
 
 TEXTS = ["a short one", "this text is a good deal longer than the first", "ok", "and one more text"]

@@ -71,6 +71,15 @@ def test_a_pending_job_has_ended_if_it_was_requeued_and_held(listed, state, monk
     assert slurm_states.job_states("run") == {"7": state, "8": "RUNNING"}
 
 
+def test_no_filter_of_the_users_and_no_hidden_partition_hides_a_job(tmp_path, monkeypatch):
+    script = '#!/bin/sh\n[ "$1" = --all ] && [ -z "$SQUEUE_PARTITION" ] && echo "7|RUNNING|None"\n'
+    (tmp_path / "squeue").write_text(script)
+    (tmp_path / "squeue").chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("SQUEUE_PARTITION", "other")
+    assert slurm_states.job_states("run") == {"7": "RUNNING"}
+
+
 def test_a_forgotten_job_is_judged_by_its_output_but_not_while_slurm_is_silent(outcome, tmp_path):
     assert outcome(None) == ["awaited"]
     assert outcome({}) == ["retried"]

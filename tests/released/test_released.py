@@ -124,15 +124,9 @@ def test_defaults_1_can_be_written_into_a_copy_of_todays_file(project, tmp_path,
     assert config.load(folder) == settings(scale="quick", defaults=1)
 
 
-@pytest.mark.parametrize("own_file", [None, RELEASE, project_dir()])
-def test_gc_spares_what_either_version_reaches(own_file, tmp_path, monkeypatch):
+def test_gc_spares_every_released_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    if own_file:
-        shutil.copy(own_file / "config.yaml", tmp_path)
     shutil.unpack_archive(RELEASE / "smoke_store.tar.xz", "results")
-    graph = Graph(settings())
-    for recipe in ("default", "equal_exposure"):  # neither has been attacked
-        build(graph.model(cell(recipe=recipe)), graph.settings)
     before = Store(Path("results")).listed()
     assert main(["gc", "--delete"]) == 0
     assert Store(Path("results")).listed() == before

@@ -21,7 +21,9 @@ def site(tmp_path):
 def test_under_a_submit_limit_and_with_no_profile_the_numbers_are_a_local_runs(site, tmp_path):
     subset = {"paradigms": "par,diff", "n_train": 32, "device": "cpu"}
     flags = ("--executor", "slurm", *SLURM[3:], "--retries", "0")
-    output = site.run(SLURM[0], *flags, cluster="{account: limited}", **subset)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SQUEUE_PARTITION", "short")  # which would hide every job
+        output = site.run(SLURM[0], *flags, cluster="{account: limited}", **subset)
     assert "AssocMaxSubmitJobLimit" in output
     assert {job["state"] for job in submitted(site)} == {"COMPLETED"}
     assert len(submitted(site, "train")) == 1  # it has both models, and scores them

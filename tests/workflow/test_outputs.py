@@ -30,7 +30,7 @@ def test_a_subset_warns_before_it_overwrites_and_can_go_elsewhere(project):
         "only ar/tables/table1.md", paradigms="ar", out="only ar"
     )
     output = project.run("tables/table1.csv", paradigms="ar")
-    assert re.search(r"will overwrite tables/table1.csv.*out=DIR", output)
+    assert re.search(r"will overwrite tables/table1.csv.*out=elsewhere", output)
 
 
 def test_an_edited_summary_is_not_printed(project):

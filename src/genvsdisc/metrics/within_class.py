@@ -113,10 +113,11 @@ def false_positive_rates(scores: Floats, member: Bools, label: Ints) -> Floats:
 
 def found_by_chance(scores: Floats, member: Bools, label: Ints, fpr: float) -> float:
     """How many members are found at this false-positive rate, on average, once membership is
-    shuffled within each class."""
-    order = np.lexsort((-scores, label))
-    scores, member, label = scores[order], member[order], label[order]
+    shuffled within each class. Ties are broken at random, as a guesser would break them."""
     rng, counts = np.random.default_rng(0), []
+    places = np.lexsort((rng.random(len(scores)), scores)).argsort().astype(float)
+    order = np.lexsort((-places, label))
+    scores, member, label = places[order], member[order], label[order]
     for _ in range(int(np.clip(10**6 // len(scores), 5, 200))):
         shuffled = member[np.argsort(label + rng.random(len(label)))]
         counts.append((false_positive_rates(scores, shuffled, label)[shuffled] <= fpr).sum())

@@ -35,7 +35,9 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         system = body.get("system") or body["messages"][0]["content"]
-        sentence = json.loads(body["messages"][-1]["content"])["sentence"]
+        if server.no_system_role and body["messages"][0]["role"] == "system":
+            return self.answer(400, {"error": {"message": "System role not supported"}})
+        sentence = json.loads(body["messages"][-1]["content"].rpartition("\n")[2])["sentence"]
         style = "genz" if "Gen Z" in system else "shakespearean"
         if len(server.seen) == server.hold_at:
             server.holding.set()
@@ -74,6 +76,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(request, tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.api, server.seen, server.script, server.usual = request.param, [], {}, "done"
+    server.no_system_role = False
     server.hold_at, server.holding, server.release = None, threading.Event(), threading.Event()
     monkeypatch.setenv(f"{server.api.upper()}_API_KEY", KEY)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
@@ -104,6 +107,12 @@ def asked(server):
 
 def files(tmp_path):
     return b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+def test_an_own_server_gets_max_tokens_and_needs_no_system_role(server):
+    server.no_system_role = True
+    assert list(rewritten(server)["genz"]) == [f"genz {text}" for text in TEXTS]
+    assert all(body["max_tokens"] > 0 for _, _, body, _ in server.seen)
 
 
 def test_trouble_is_retried_or_counted_and_never_kept_as_a_rewrite(server, tmp_path):

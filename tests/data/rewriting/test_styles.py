@@ -4,9 +4,11 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
+import tiny_models
 from helpers import build, cell, settings
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
 from genvsdisc.data.rewriting import prompt, rules
 from genvsdisc.data.rewriting.quality import quality
@@ -135,6 +137,27 @@ def test_the_rule_based_rewriter_is_named_and_reaching_a_server_enters_no_key():
     assert "rule-based" in note
     api = {"backend": "openai", "model": "m"}
     assert node(**api).key == node(**api, base_url="http://localhost:1", concurrency=9).key
+
+
+@pytest.mark.parametrize("on_system", ["{{ raise_exception('No system role') }}", "", None])
+def test_the_instructions_reach_a_local_model_whatever_its_template(
+    tmp_path, monkeypatch, on_system
+):
+    from genvsdisc.data.rewriting.local import chat_model
+
+    model, prompts = tiny_models.saved(tmp_path, "llama"), []
+    system = "{{ m.content }}" if on_system is None else on_system
+    turn = "{% if m.role == 'system' %}" + system + "{% else %}{{ m.content }}{% endif %}"
+    (tmp_path / "chat_template.jinja").write_text("{% for m in messages %}" + turn + "{% endfor %}")
+
+    def generate(self, input_ids, **options):
+        prompts.append(input_ids[0].tolist())
+        return input_ids.repeat(1, 2)
+
+    monkeypatch.setattr(type(model), "generate", generate)
+    chat_model(str(tmp_path), "cpu")(prompt.Request("rules", "text"), 5)
+    tokens = map(Tokenizer.from_file(str(tmp_path / "tokenizer.json")).id_to_token, prompts[0])
+    assert "".join(tokens) == ("Ġrulestext" if on_system is None else "ĠrulesĊĊtext")
 
 
 @pytest.mark.skipif("GENVSDISC_HUB_TESTS" not in os.environ, reason="set GENVSDISC_HUB_TESTS=1")

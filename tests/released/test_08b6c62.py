@@ -1,0 +1,47 @@
+"""`08b6c62/audit.tar.xz` has that release's audit of generated rows at smoke scale: its store, its
+folder, an export of each model, and their answers. Never rebuild it.
+
+The export `untied` is of a GPT-2 that the release trained on the tuned path, and today's would not.
+"""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from genvsdisc import api
+from genvsdisc.cli import main
+
+
+@pytest.fixture
+def released(tmp_path, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("08b6c62") / "audit.tar.xz", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_every_released_export_answers_as_it_did(released):
+    answers = json.loads((released / "answers.json").read_text())
+    texts = answers.pop("texts")
+    assert len(answers) == 8
+    for name, expected in answers.items():
+        model = api.load(f"exports/{name}")
+        assert model.predict(texts) == expected["predict"]
+        np.testing.assert_allclose(model.predict_proba(texts), expected["predict_proba"], atol=1e-4)
+
+
+def test_the_released_store_opens_and_its_audit_is_exported_once_it_is_run_again(
+    released, warm_python, capsys
+):
+    assert main(["verify"]) == 0
+    assert len(api.results("attacks")["paradigm"].unique()) == 8
+    assert main(["export", "audit", "model"]) == 2  # its vocabulary has rare words
+    assert "again" in capsys.readouterr().err
+    models = set(released.glob("results/train/*"))
+    command = [warm_python, "-m", "genvsdisc", "audit", "a.csv", "--config", "scale=smoke"]
+    subprocess.run([*command, "paradigms=disc"], check=True)
+    assert main(["export", "audit", "model"]) == main(["gc", "--delete"]) == 0
+    assert models < set(released.glob("results/train/*"))
