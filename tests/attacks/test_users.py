@@ -87,7 +87,7 @@ def test_rows_that_meet_by_chance_in_a_large_file_are_no_repeats():
 def test_probabilities_give_the_logits_numbers_for_the_attacks_that_they_allow(prefix, whole):
     member, label, logits = model()
     frame = pd.DataFrame(whole * softmax(logits, axis=1)).add_prefix(prefix)
-    found = assess_table(from_frame("a", frame.assign(member=member, label=label)), "mean")
+    found = assess_table(from_frame("a", frame.assign(member=member, label=label)), "mean").numbers
     expected = api.attack(member, label, logits)
     assert set(expected["attacks"]) - set(found["attacks"]) == {"gbm_logits", "gbm_channels"}
     for name, result in found["attacks"].items():
@@ -114,9 +114,9 @@ def test_minus_infinity_is_a_probability_of_zero():
 def test_columns_in_another_order_and_swapped_sides_are_pointed_out():
     member, label, logits = model()
     accuracy = (logits.argmax(1) == label)[~member].mean()
-    (warning,) = api.attack(member, label, logits[:, [1, 0, 2]])["warnings"]
+    warning = api.attack(member, label, logits[:, [1, 0, 2]])["warnings"][0]
     assert f"another order of the columns gives {accuracy:.2f}" in warning
-    assert "member is 1 for" in api.attack(~member, label, logits)["warnings"][0]
+    assert "clearly lower loss" in api.attack(~member, label, logits)["warnings"][0]
 
 
 @pytest.mark.parametrize("classes", [2, 5, 77])

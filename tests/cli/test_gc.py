@@ -66,7 +66,9 @@ def test_only_what_is_named_goes_and_a_wrong_name_deletes_nothing(gc, project):
     assert before.keys() - project.stored().keys() == {model, *about["logits"]}
     gc("--delete")
     # Its attack could not be made again without training.
-    assert about["logits"][0] in {m["upstream"]["logits"] for m in project.stored("attack").values()}
+    assert about["logits"][0] in {
+        m["upstream"]["logits"] for m in project.stored("attack").values()
+    }
 
 
 def test_checkpoints_damaged_models_and_the_users_files_stay(gc, project, chosen, tmp_path):

@@ -176,6 +176,15 @@ def test_only_unicode_is_read_unnamed(tmp_path, encoding, sentence, label):
     assert (found.texts[0], found.labels[0], found.remarks) == (f"{sentence} 0", label, ())
 
 
+def test_a_label_that_prodigys_user_turned_down_is_not_read(tmp_path):
+    answers = ["accept", "reject", "ignore"] * 10
+    records = (
+        {"text": x, "label": y, "answer": a} for (x, y), a in zip(ROWS, answers, strict=True)
+    )
+    found = read(tmp_path, "a.jsonl", lines(records))
+    assert (found.texts, sum(found.dropped.values())) == (TEXTS[::3], 20)
+
+
 def test_a_stray_byte_is_refused_with_its_line(tmp_path, capsys):
     path = tmp_path / "a.csv"
     path.write_bytes(("text,label\n" + "déjà vu,a\n" * 2000).encode() + b"caf\xe9,b\n")

@@ -33,6 +33,10 @@ def test_a_subset_warns_before_it_overwrites_and_can_go_elsewhere(project):
     assert re.search(r"will overwrite tables/table1.csv.*out=elsewhere", output)
 
 
+def test_a_second_config_flag_is_refused_and_not_left_to_replace_the_first(empty):
+    assert "only the last" in empty.run("models", "--config", "seeds=7", ok=False)
+
+
 def test_an_edited_summary_is_not_printed(project):
     summary = next(project.root.glob("results/draw/table1-*/summary.txt"))
     summary.write_text(re.sub(r"0\.\d\d", "0.42", summary.read_text()))

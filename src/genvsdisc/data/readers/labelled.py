@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from genvsdisc.data import attributes
 from genvsdisc.data.own_hub import read_hub
@@ -80,14 +81,11 @@ class Labelled:
         return None
 
 
-def _rejections(table: Table) -> Iterator[str]:
-    """Prodigy exports the labels that its user turned down as well."""
-    answers = table.column("answer") if "answer" in table.columns else pd.Series()
-    if count := answers.isin(["reject", "ignore"]).sum():
-        yield (
-            f"{count:,} rows have the answer 'reject' or 'ignore', and are read like the rest. "
-            "Remove them, or if the answer is the class, give --label answer."
-        )
+def _rejected(table: Table, columns: dict[str, str]) -> NDArray[np.bool_]:
+    """Prodigy also exports the labels that its user turned down."""
+    if "answer" not in table.columns or "answer" in columns.values():
+        return np.zeros(len(table.frame), dtype=bool)
+    return np.array(table.column("answer").astype(str).isin(["reject", "ignore"]))
 
 
 def _repeats(texts: Sequence[Hashable], labels: pd.Categorical) -> Iterator[str]:
@@ -139,7 +137,9 @@ def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
             f"limit of {limits.MAX_CHARACTERS:,} characters. Shorten it, or look for a stray quote."
         )
     faults = {"no text": lengths == 0, "no label": (labels.codes < 0) & (lengths > 0)}
-    kept = np.flatnonzero(~np.logical_or(*faults.values()))
+    if (rejected := _rejected(table, columns) & (lengths > 0) & (labels.codes >= 0)).any():
+        faults["the answer 'reject' or 'ignore'"] = rejected
+    kept = np.flatnonzero(~np.any(list(faults.values()), axis=0))
     if not len(kept):
         raise UserError(f"{own.name} has no row with both a text and a label. Check the columns.")
     labels = labels[kept].remove_unused_categories()
@@ -150,7 +150,6 @@ def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
         if rows.any()
     ]
     remarks += classes.doubts(labels)
-    remarks += [] if "answer" in columns.values() else _rejections(table)
     texts = [texts[index] for index in kept]
     seconds = seconds and [seconds[index] for index in kept]
     remarks += _repeats(list(zip(texts, seconds, strict=True)) if seconds else texts, labels)

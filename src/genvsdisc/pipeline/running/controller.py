@@ -49,7 +49,8 @@ class Controller:
     def __init__(self, workflow: Any, overrides: Mapping[str, Any]) -> None:
         """Plans the targets on the command line, so that a mistake is refused before any work."""
         self.workflow, self.project = workflow, Path(workflow.basedir)
-        self.invocation = how = Invocation.of(workflow)
+        with refusing():
+            self.invocation = how = Invocation.of(workflow)
         self.logs = f"logs/{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         self.progress: Progress | None = None
         self.registration = ExitStack()

@@ -84,6 +84,8 @@ class Invocation:
         args = _parse(sys.argv[1:])
         if args.lint or args.list_rules or args.list_target_rules or args.print_compilation:
             return cls(runs_jobs=False, quiet=bool(args.quiet))
+        if sum(word.partition("=")[0] in ("--config", "-C") for word in sys.argv) > 1:
+            raise UserError("Snakemake keeps only the last --config. Put all values after one.")
         shows_rules = bool(args.rulegraph or args.filegraph)
         reports = (args.report or args.reporter) and not args.report_after_run
         shows_results = bool(args.summary or args.detailed_summary or reports)
