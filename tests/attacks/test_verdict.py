@@ -54,6 +54,27 @@ def test_one_member_in_a_hundred_fully_exposed_is_found(case):
     assert all(leaks(*scored(seed, exposed=20, **case)) for seed in range(3))
 
 
+def test_an_all_clear_says_how_many_exposed_rows_it_would_have_noticed():
+    found = api.attack(*scored(0, others=333))
+    count = found["leakage"]["probabilities"]["detectable"]
+    assert f"About {count} fully exposed rows" in found["verdict"][0]
+    assert api.attack(*scored(0, others=333, exposed=count + 3))["leak"]
+
+
+def test_a_split_by_the_usual_seed_is_no_leak_among_tied_labels():
+    _, label, logits = scored(1, 1000, 1000)
+    member = np.random.default_rng(0).random(2000) < 0.8
+    assert not leaks(member, label, 750 * np.eye(3)[logits.argmax(1)])
+
+
+def test_popular_texts_on_both_sides_raise_no_alarm():
+    for seed in range(5):
+        _, label, logits = scored(seed, 1800, 0)
+        rows = np.r_[np.arange(1800), np.repeat(np.argsort(logits.max(1))[:60], 10)]
+        member = np.random.default_rng(seed).permutation(2400) < 2000
+        assert not api.attack(member, label[rows], logits[rows])["leak"]
+
+
 def test_a_leak_in_one_small_class_is_found_and_named():
     member, label, logits = scored(0, classes=30)
     logits[member & (label == 6), 6] += 1.3
@@ -81,7 +102,7 @@ def test_there_is_no_all_clear_where_a_leak_could_hide():
     assert api.attack(member, label, logits)["leak"] is False
     saturated = logits.copy()
     saturated[:30] = 40 * np.eye(3)[label[:30]]
-    few, absent = np.arange(800) < 440, member | (label > 0)
+    few, absent = np.arange(800) < 440, member | (label > 0) | (np.arange(800) < 405)
     for arrays in (
         (member, label, np.random.default_rng(1).normal(size=logits.shape)),
         (member, (label + 1) % 3, logits),

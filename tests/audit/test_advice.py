@@ -8,7 +8,14 @@ NAMES = ["disc", "ar", "mlm", "tfidf", "naive_bayes", "pretrained"]
 
 
 def finding(auroc):
-    counts = {"members": 1000, "found": 10, "chance": 10, "tpr": 0.01, "only_class": None}
+    counts = {
+        "members": 1000,
+        "detectable": 10,
+        "found": 10,
+        "chance": 10,
+        "tpr": 0.01,
+        "only_class": None,
+    }
     shown = {"attack": "log_loss", "leak": auroc > 0.53, "shown_by": ["auroc"]}
     return counts | shown | {"auroc": auroc, "auroc_ci": (auroc - 0.02, auroc + 0.02)}
 

@@ -94,7 +94,8 @@ def test_in_a_private_audit_a_row_that_comes_to_repeat_another_changes_only_itse
         held_out = rows[rows["role"] == "nonmember"]
         rows = rows[rows["role"].isin(["train", "validation"])]
         assert set(held_out["text"]).isdisjoint(rows["text"])
-        assert build(node, private)
+        fates = pd.read_csv(build(node, private) / "rows.csv")["disc"]
+        assert "attacked" not in set(fates[frame["text"].duplicated(keep=False)])
         return model.spec, set(map(tuple, rows[["id", "role", "text"]].to_numpy()))
 
     frame = pd.read_csv(file)

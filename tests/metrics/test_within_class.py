@@ -46,6 +46,11 @@ def test_the_tpr_test_is_valid_over_every_assignment_of_membership():
     assert all(np.mean(np.array(p) <= level) <= level for level in set(p))
 
 
+def test_one_odd_row_among_ties_is_no_more_surprising_than_it_is():
+    scores, label = np.r_[-1, 1, np.zeros(998)], np.zeros(1000, int)
+    assert within_class.auroc_test(scores, scores >= 0, label)[0] == pytest.approx(1 / 1000)
+
+
 def test_chance_is_the_closed_form_for_one_class():
     scores, member, label = np.arange(1500.0), np.arange(1500) % 3 > 0, np.zeros(1500, int)
     found = within_class.found_by_chance(scores, member, label, 0.01 + 1e-9)

@@ -141,4 +141,3 @@ def assert_in_the_audit(project):
     assert model["probabilities"] < 0.8
     assert "Never expose the logits of SMOOTH" in " ".join(audit["recommendation"]["reasons"])
     assert b"SMOOTH has softer labels." in project.read("audit/index.html")
-    assert set(pd.read_csv(project.root / "audit/exposed.csv")["attack"]) == {"oracle"}

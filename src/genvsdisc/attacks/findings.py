@@ -34,16 +34,19 @@ class Compared:
     member: Bools
     label: Ints  # numbered anew
     classes: Ints  # what they stand for
-    distinct: Bools  # false for a copy of an earlier row, which is no evidence of its own
+    distinct: Bools  # true for one of each example's copies, since the rest are no more evidence
 
     @classmethod
     def of(cls, outputs: Outputs) -> "Compared":
-        classes = np.intersect1d(outputs.label[outputs.member], outputs.label[~outputs.member])
+        distinct = np.ones(len(outputs.label), dtype=bool)
+        if outputs.examples is not None:  # at random, or one side would keep more of the copies
+            order = within_class.generator(outputs.logits[:, 0]).permutation(len(distinct))
+            distinct[order] = ~pd.Series(outputs.examples[order]).duplicated().to_numpy()
+        member, label = outputs.member[distinct], outputs.label[distinct]
+        classes = np.intersect1d(label[member], label[~member])
         rows = np.flatnonzero(np.isin(outputs.label, classes))
-        member, examples = outputs.member[rows], outputs.examples
-        copies = pd.Series(2 * (rows if examples is None else examples[rows]) + member).duplicated()
         label = np.searchsorted(classes, outputs.label[rows])
-        return cls(rows, member, label, classes, ~copies.to_numpy())
+        return cls(rows, outputs.member[rows], label, classes, distinct[rows])
 
     def evidence(self, scores: Floats) -> tuple[Floats, Bools, Ints]:
         return (
@@ -77,6 +80,7 @@ def _tested(name: str, scores: Floats, compared: Compared, attacks: int) -> Find
         "auroc": auroc,
         "auroc_ci": interval,
         "members": len(rates),
+        "detectable": within_class.fewest_detected(len(rates), others, RISK / attacks / len(TESTS)),
         "found": int((rates <= FPR).sum()),
         "tpr": float((rates <= FPR).mean()) if FPR * others >= 1 else None,
         "curve": [

@@ -33,9 +33,14 @@ def run_blind(spec: BlindSpec, task: Task) -> None:
     rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
     members = member_ids(rows["role"].to_numpy(dtype=str), spec.n_train, spec.seed)
     rows["member"] = np.isin(rows["id"], members)
-    rows = rows[rows["member"] | (rows["role"] == "nonmember")]
+    attacked = rows["member"] | (rows["role"] == "nonmember")
     if stored_spec(task.upstream["data"]).get("source", {}).get("keeps_repeats"):
-        rows = rows.drop_duplicates("text")  # or a copy in one fold would give away the others
+        # A text with more copies is likelier to be a member, which is no leak of the model's. So
+        # only texts with the usual number of copies, mostly one, are compared, and each once.
+        copies = rows.groupby("text")["id"].transform("size")
+        attacked &= copies == rows["text"].value_counts().mode()[0]
+        attacked &= ~rows["text"].where(attacked).duplicated()
+    rows = rows[attacked]
     scores = blind_scores(
         rows["text"].tolist(), rows["label"].to_numpy(), rows["member"].to_numpy()
     )

@@ -22,6 +22,7 @@ from genvsdisc.metrics.codes import accuracy_if_recoded
 
 Tell = Callable[[str], None]
 MOST_UNCOMPARED = 0.05  # the share of members that an all-clear may leave out
+FEW_OTHERS = 10  # non-members in a class
 SHOWN_SHARES = 6
 
 
@@ -154,12 +155,13 @@ def _doubts(view: View, report: dict[str, Any], remedy: str) -> Iterator[str]:
             "The non-members have a clearly lower loss than the members. Check that the members "
             "are the rows that were trained on, and that both sides come from one distribution."
         )
-    if (left := report["n_members"] - compared.member.sum()) > MOST_UNCOMPARED * report[
-        "n_members"
-    ]:
+    counts = pd.crosstab(outputs.label, outputs.member)
+    fair = counts[True] * report["n_nonmembers"] / report["n_members"]
+    left = counts[True][(counts[False] < FEW_OTHERS) & (counts[False] < fair / 5)].sum()
+    if left > MOST_UNCOMPARED * report["n_members"]:
         yield (
-            f"{left:,} members are of classes that no non-member has, and could not be compared. "
-            "Give non-members of every class."
+            f"{left:,} members are of classes that have hardly any non-members to compare them "
+            "with. Give more non-members of every class."
         )
     if outputs.examples is not None and not any(x["leak"] for x in report["leakage"].values()):
         every_row = findings(view.scores, replace(outputs, examples=None))

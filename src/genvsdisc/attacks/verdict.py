@@ -34,7 +34,10 @@ def on_leakage(finding: Finding, subject: str, labels: Sequence[str]) -> str:
     if not finding["leak"] and not can_clear(finding):
         claim = f"There are too few rows to tell whether {subject.lower()} leak."
     elif not finding["leak"]:
-        claim = f"{subject} show no clear leak to these attacks."
+        claim = (
+            f"{subject} show no clear leak to these attacks. About {finding['detectable']:,} fully "
+            "exposed rows would have shown, but fewer might not."
+        )
     elif finding["only_class"] is not None:
         claim = (
             f"{subject} leak about the training rows of the class {labels[finding['only_class']]}."

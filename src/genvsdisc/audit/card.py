@@ -73,7 +73,7 @@ def _leakage(audit: dict[str, Any], name: str) -> str:
         "These figures are for an attacker who only asks the model, and not for one who has this "
         "folder. The weights may reveal more, and so may a stronger attack. Only a model from "
         "an audit with --epsilon has a bound that holds for anyone.",
-        f"Its vocabulary has no term from fewer than {LEAST_TERM_ROWS} of the rows.",
+        f"No term in its vocabulary was taken from fewer than {LEAST_TERM_ROWS} of the rows.",
     ]
     if not audit["controls_pass"]:
         notes.append("A control failed, so these figures cannot be trusted.")

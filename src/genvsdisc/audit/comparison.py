@@ -70,9 +70,7 @@ def _fates(spec: AuditSpec, task: Task, examined: list[Examined]) -> pd.DataFram
         roles = pd.read_parquet(data, columns=["role"])["role"].to_numpy(dtype=str)
         fate = np.array([FATES.get(role, "not used") for role in roles], dtype=object)
         fate[member_ids(roles, one.trained_rows or "full", entry.seed)] = "trained, not attacked"
-        path = task.upstream[f"logits{index}"] / f"{entry.scoring}.parquet"
-        scored = pd.read_parquet(path, columns=["id", "member"])
-        fate[scored.loc[scored["member"], "id"]] = "attacked"
+        fate[np.load(task.upstream[f"exam{index}"] / "attacked.npy")] = "attacked"
         fates[entry.name] = fate
     return pd.DataFrame(fates)
 

@@ -180,6 +180,11 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
             f"In training, the recipe '{axes.recipe[0]}' takes the classes as its groups. The "
             "columns of --group are used only to test the models."
         )
+    if source.keeps_repeats:
+        plan.notes.append(
+            "Repeated texts are trained on, so that no row decides another's role. They are "
+            "likelier to be members for that alone, and so are left out of the attacks."
+        )
     _add_paradigms(plan, graph, axes)
     # The others need no rows for a tokenizer, so they train on those too. The rows that are held
     # out are carved first, and stay the same.

@@ -55,10 +55,10 @@ def choice(names: Sequence[str]) -> str:
 
 def _covers(epsilon: float) -> str:
     return (
-        "That compares training with a row present to training with that row absent, and a blank "
-        f"in its place. For a row that is changed to another, ε is at most {2 * epsilon:g}, and δ "
-        "is 1 + exp(ε) times as large. Each copy of a text is a row of its own. The names of the "
-        "classes and the number of rows count as public."
+        "That compares training with a row present to training with that row absent, its place "
+        f"adding nothing. For a row that is changed to another, ε is at most {2 * epsilon:g}, and "
+        "δ is 1 + exp(ε) times as large. Each copy of a text is a row of its own. The names of the "
+        "classes, and the number of rows that have a text and a label, count as public."
     )
 
 

@@ -28,7 +28,7 @@ class BaselineSpec(Spec):
 class ExamineSpec(Spec):
     """Every attack on one scoring, the findings, and the training rows that are exposed."""
 
-    stage, version, runner = "attack", 2, "genvsdisc.audit.stages:run_examine"
+    stage, version, runner = "attack", 3, "genvsdisc.audit.stages:run_examine"
 
     settings: AttackSettings
     scoring: str

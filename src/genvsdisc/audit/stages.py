@@ -1,6 +1,7 @@
 """The store's runners for a data set's ids and groups, the baselines, and the attacks."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from genvsdisc.data.readers.labelled import with_digests
 from genvsdisc.data.roles import member_ids
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
+from genvsdisc.metrics.utility import utility
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.folders import SERVED, Task, stored_spec
 
@@ -60,7 +62,7 @@ def run_examine(spec: ExamineSpec, task: Task) -> None:
     path = task.upstream["logits"] / f"{spec.scoring}.parquet"
     blind = pd.read_parquet(task.upstream["blind"] / "blind.parquet")
     ids = pd.read_parquet(path, columns=["id"])["id"].to_numpy()
-    rows = np.isin(ids, blind["id"])  # which has each text once
+    rows = np.isin(ids, blind["id"])  # all, unless a private audit's file repeats texts
     raw = served = View(stored_outputs(path, task).take(rows), spec.settings)
     if spec.scoring in PARADIGMS:
         served = View(read_outputs(path.with_name(SERVED)).take(rows), spec.settings)
@@ -68,6 +70,10 @@ def run_examine(spec: ExamineSpec, task: Task) -> None:
     first = assess(served, [attack for attack in attacks if attack.sees == "probabilities"])
     report = assess(raw, [attack for attack in attacks if attack.sees == "logits"])
     report["attacks"] = first["attacks"] | report["attacks"]
+    every_row = read_outputs(path)
+    test = every_row.take(~every_row.member)
+    report["utility"] = asdict(utility(test.label, test.prediction))
+    np.save(task.output / "attacked.npy", ids[rows & every_row.member])
     scores = served.scores | raw.scores
     if not (leakage := findings(scores, raw.outputs)):
         raise UserError("No class has both training and held-out rows. Merge rare classes.")

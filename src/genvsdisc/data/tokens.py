@@ -35,7 +35,7 @@ def fit_bpe(texts: list[str], size: int) -> Tokenizer:
 def without_rare_terms(tokenizer: Tokenizer, texts: list[str]) -> Tokenizer:
     """Drops each merge whose result is in too few of the texts. The parts of a token are in at
     least as many texts as it is, so the merges that stay need none that go."""
-    normalised = map(tokenizer.normalizer.normalize_str, texts)
+    normalised = (tokenizer.normalizer.normalize_str(" ".join(text.split())) for text in texts)
     split = map(tokenizer.pre_tokenizer.pre_tokenize_str, normalised)
     distinct = {" ".join(word for word, _ in words) for words in split}
     stated = json.loads(tokenizer.to_str())

@@ -7,10 +7,13 @@ here is that within each class, membership is shuffled. Every class must have ro
 In shapes, N is the number of rows and K the number of classes.
 """
 
+import zlib
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import logsumexp
+from scipy.special import gammaln, logsumexp
 
 from genvsdisc.data.rows import Ints
 from genvsdisc.metrics import roc
@@ -26,9 +29,19 @@ def _counts(member: Bools, label: Ints) -> tuple[Floats, Floats]:
     return np.bincount(label, member).astype(float), np.bincount(label, ~member).astype(float)
 
 
+def generator(scores: Floats) -> np.random.Generator:
+    """Its seed comes from the scores. A usual one, such as 0, may be the user's too, and would
+    then repeat the draws that chose the members."""
+    return np.random.default_rng([len(scores), zlib.crc32(np.sort(scores).round(6).tobytes())])
+
+
 def _ranks(scores: Floats, *keys: Ints | Bools) -> Floats:
     ranks: Floats = pd.Series(scores).groupby(list(keys)).rank().to_numpy()
     return ranks
+
+
+def _log_choose(n: Any, k: Any) -> Any:
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
 
 
 def auroc(
@@ -51,7 +64,8 @@ def auroc_test(scores: Floats, member: Bools, label: Ints) -> tuple[float, Float
     """The p-value of van Elteren's rank test, and (K,) those of each class alone.
 
     With many ties, as among hard labels, the sum of ranks is skewed and moves in large steps. So
-    its tail is Pearson's type III, from its exact moments, less half a step.
+    its tail is Pearson's type III, from its exact moments, less half a step. Nor can it be less
+    than the exact chance of the members falling on the ties just as they did.
     """
     m, n = _counts(member, label)
     size = m + n
@@ -70,7 +84,11 @@ def auroc_test(scores: Floats, member: Bools, label: Ints) -> tuple[float, Float
 
     # A class with few rows has large steps, but they matter only as far as the class does.
     pooled = tail(total.sum(), second.sum(), third.sum(), step @ second / max(second.sum(), 1e-12))
-    return float(pooled), tail(total, second, third, step)
+    ties = pd.Series(member).groupby([label, scores]).agg(["size", "sum"])
+    ways = _log_choose(ties["size"], ties["sum"]).groupby(level=0).sum().to_numpy()
+    exact = ways - _log_choose(size, m)  # (K,), as logarithms
+    each = np.maximum(tail(total, second, third, step), np.exp(exact))
+    return min(1, max(float(pooled), float(np.exp(exact.sum())))), each.clip(max=1)
 
 
 def tpr_test(scores: Floats, member: Bools, label: Ints) -> tuple[float, Floats]:
@@ -81,7 +99,7 @@ def tpr_test(scores: Floats, member: Bools, label: Ints) -> tuple[float, Floats]
     so by Ville's inequality it ever reaches 1 / p with a chance of at most p. That holds exactly,
     and for all thresholds at once.
     """
-    order = np.lexsort((np.random.default_rng(0).random(len(scores)), -scores))  # ties at random
+    order = np.lexsort((generator(scores).random(len(scores)), -scores))  # ties at random
     member, label = member[order], label[order]
     m, n = _counts(member, label)
     sides = pd.DataFrame({"members": member, "others": ~member}).astype(int)
@@ -100,6 +118,12 @@ def tpr_test(scores: Floats, member: Bools, label: Ints) -> tuple[float, Floats]
     return p_value(gain[top]), np.array([p_value(gain[own]) for _, own in by_class])
 
 
+def fewest_detected(members: int, others: int, p_value: float) -> int:
+    """About how many members must outscore all other rows for `tpr_test` to reach this p-value."""
+    gain = np.log1p((1 - BETS[0]) * others / members)
+    return min(members, int(np.ceil(-np.log(p_value * STAKES[0]) / gain)))
+
+
 def false_positive_rates(scores: Floats, member: Bools, label: Ints) -> Floats:
     """(N,): the share of non-members that score at least as high as each row. They are weighted to
     have the members' shares of the classes."""
@@ -114,7 +138,7 @@ def false_positive_rates(scores: Floats, member: Bools, label: Ints) -> Floats:
 def found_by_chance(scores: Floats, member: Bools, label: Ints, fpr: float) -> float:
     """How many members are found at this false-positive rate, on average, once membership is
     shuffled within each class. Ties are broken at random, as a guesser would break them."""
-    rng, counts = np.random.default_rng(0), []
+    rng, counts = generator(scores), []
     places = np.lexsort((rng.random(len(scores)), scores)).argsort().astype(float)
     order = np.lexsort((-places, label))
     scores, member, label = places[order], member[order], label[order]

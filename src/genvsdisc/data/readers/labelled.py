@@ -97,7 +97,7 @@ def _repeats(texts: Sequence[Hashable], labels: pd.Categorical) -> Iterator[str]
         )
         if others := len(set(zip(texts, labels.codes, strict=True))) - distinct:
             yield (
-                f"{others:,} times a text recurs with another label, and only its first is kept. "
+                f"{others:,} times a text recurs with another label. "
                 "If the file has a row for each label or each annotator, give each text one label."
             )
 
