@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINS := envs/requirements.txt
 
-.PHONY: rulegraph demo test test-slurm test-wheel test-hub lint format install lock shipped
+.PHONY: rulegraph demo test test-slurm test-wheel test-hub lint format install lock
 
 demo: install  ## The headline figures and tables, and the report, at quick scale
 	$(BIN)/snakemake demo
@@ -38,9 +38,6 @@ install: .venv/.installed
 lock: .venv/.dev  ## Pin what .venv holds of the dependencies in pyproject.toml
 	$(BIN)/python envs/lock.py
 
-shipped: install  ## After a change to config.yaml's defaults: see config/shipped.py
-	$(BIN)/python -c 'from genvsdisc.config import layers; layers.write_shipped()'
-
 rulegraph: install  ## The picture in docs/workflow.md; needs Graphviz
 	$(BIN)/snakemake all --rulegraph --config scale=paper | dot -Tsvg > docs/rulegraph.svg
 
@@ -55,5 +52,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint $(PINS) --editable '.[apis,dev]'
 	@touch $@

@@ -40,8 +40,10 @@ def pins(wanted: list[str]) -> list[str]:
 
 if __name__ == "__main__":
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    everything = pins([*project["dependencies"], *project["optional-dependencies"]["dev"]])
+    extras = project["optional-dependencies"]
+    needed = [*project["dependencies"], *extras["apis"]]
+    everything = pins([*needed, *extras["dev"]])
     (ROOT / "envs/requirements.txt").write_text("\n".join([HEADER, *everything, ""]))
-    of_jobs = pins([name for name in project["dependencies"] if not name.startswith("snakemake")])
+    of_jobs = pins([name for name in needed if not name.startswith("snakemake")])
     lines = [HEADER, *CONDA, *(f"      - {pin}" for pin in of_jobs), ""]
     (ROOT / "workflow/envs/genvsdisc.yaml").write_text("\n".join(lines))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import yaml
 
 from genvsdisc import config
 from genvsdisc.data.rows import Row, Vocabulary
@@ -37,6 +38,11 @@ LONG_MODEL = {
 
 def settings(**overrides):
     return config.resolve([config.read_file(ROOT / "config.yaml"), {"scale": "smoke"} | overrides])
+
+
+def first_release():
+    """The settings that CHANGELOG.md gives for the first release's models."""
+    return yaml.safe_load((ROOT / "CHANGELOG.md").read_text().split("```yaml")[1].split("```")[0])
 
 
 def cell(**changes):

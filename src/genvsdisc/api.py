@@ -97,8 +97,8 @@ def load(
     max_length: int | None = None,
     labels: Sequence[str] | None = None,
 ) -> base.Classifier:
-    """A folder from `genvsdisc export`, or any model that `genvsdisc audit --model` takes. The
-    other arguments are that command's options."""
+    """A model's folder in the store, an export, or any model that `genvsdisc audit --model` takes.
+    The other arguments are that command's options."""
     return base.load(model, base.Given(str(tokenizer) if tokenizer else None, max_length, labels))
 
 

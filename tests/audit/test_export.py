@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from genvsdisc import api
 from genvsdisc.audit.export import export
 from genvsdisc.audit.plan import audit_node
-from genvsdisc.classifiers.linear import Linear
+from genvsdisc.classifiers.linear import Model as Linear
 from genvsdisc.cli import main
 from genvsdisc.data.generated import generate
 from genvsdisc.data.tokens import fit_bpe, without_rare_terms

@@ -21,7 +21,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from genvsdisc import api
 from genvsdisc.audit import plan
 from genvsdisc.audit.export import export
-from genvsdisc.classifiers.linear import Linear
+from genvsdisc.classifiers.linear import Model as Linear
 from genvsdisc.cli import main
 from genvsdisc.data.generated import generate
 from genvsdisc.errors import UserError
@@ -284,6 +284,11 @@ def test_a_file_of_scores_gives_the_same_page(tmp_path, capsys, monkeypatch):
     assert main(["attack", str(tmp_path / "a.csv"), "--json", "--out", str(tmp_path / "o")]) == 0
     printed = json.loads(capsys.readouterr().out)
     assert json.loads((tmp_path / "o/audit.json").read_text())["attacks"] == printed["attacks"]
+    (tmp_path / "file").mkdir()
+    of_file = audited(tmp_path / "file", paradigms="disc")[2]
+    of_scores = json.loads((tmp_path / "o/audit.json").read_text())
+    assert of_scores["models"]["model"].keys() == of_file["models"]["disc"].keys()
+    assert of_scores["groups"][0].keys() == of_file["groups"][0].keys()
     assert "give its training rows away" in (tmp_path / "o/index.html").read_text()
     assert set(pd.read_csv(tmp_path / "o/exposed.csv")["id"]) < set(rows["id"][member])
 

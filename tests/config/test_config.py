@@ -3,6 +3,7 @@ from helpers import ROOT, settings
 
 from genvsdisc import config
 from genvsdisc.attacks.assess import PAPER_SETTINGS
+from genvsdisc.config.settings import Settings
 from genvsdisc.errors import UserError
 
 
@@ -86,6 +87,23 @@ def test_a_broken_file_is_refused(tmp_path, text, expected):
     (tmp_path / "c.yaml").write_text(text)
     with pytest.raises(UserError, match=expected):
         config.read_file(tmp_path / "c.yaml")
+
+
+@pytest.mark.parametrize("scale", ["smoke", "quick", "paper"])
+def test_resolved_settings_are_handed_on_whole(scale):
+    own = {"mine": {"path": "a.csv", "text": 2, "groups": "a,b"}}
+    chosen = settings(
+        scale=scale, own_datasets=own, n_train="full", training={"ar": {"lora": True}}
+    )
+    handed = Settings.model_validate_json(chosen.model_dump_json(exclude_unset=True))
+    assert handed.model_dump() == chosen.model_dump()
+
+
+def test_a_users_scale_changes_only_that_scale_and_is_named_as_a_change():
+    scales = {"paper": {"attack": {"depth": 9}}, "smoke": {"attack": {"trees": 7}}}
+    assert settings(scales=scales, scale="paper").attack.depth == 9
+    assert settings(scales=scales).changes == {"attack.trees": 7}
+    assert settings().changes == {}
 
 
 def test_the_attack_command_has_the_paper_scales_settings():

@@ -52,7 +52,7 @@ def test_a_search_does_not_overrule_the_rate_that_a_recipe_names():
         ({"recipes": {"default": {"ar": {"epochs": 3}}}}, "Rename yours"),
         ({"recipes": {"a,b": {"ar": {"epochs": 3}}}}, "recipes.*pattern"),
         ({"recipes": "long"}, "must be a mapping"),
-        ({"defaults": 3}, "defaults: .*less than or equal to 2"),
+        ({"defaults": 1}, "(?s)CHANGELOG.*unknown key 'defaults'"),
     ],
 )
 def test_a_slip_is_refused_with_its_remedy(overrides, expected):

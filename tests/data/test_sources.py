@@ -58,13 +58,12 @@ def test_an_unknown_revision_names_the_key_to_change(tmp_path):
         prepared("sst5", tmp_path, scale="paper", revisions={"sst5": "gone"})
 
 
-def test_five_revisions_are_pinned_but_not_under_the_first_defaults():
+def test_five_revisions_are_pinned():
     def revisions(**overrides):
         graph = Graph(settings(scale="paper", **overrides))
         return [graph.data(name).spec.source.revision for name in NINE]
 
     assert sum(len(revision) == 40 for revision in revisions()) == 5
-    assert set(revisions(defaults=1)) == {"main"}
     assert revisions(revisions={"sst2": "v2"}) == ["v2", *revisions()[1:]]
 
 

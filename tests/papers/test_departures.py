@@ -35,7 +35,7 @@ def test_the_shipped_paper_scale_departs_only_where_the_papers_left_us_no_choice
         ({"paradigms": "ar,disc"}, set()),
         ({"tune": True, "search": {"learning_rates": [1e-5, 1e-3]}}, {"settings"}),
         ({"training": {"ar": {"epochs": 20}}}, {"budget"}),
-        ({"defaults": 1}, {"stopping"}),
+        ({"training": {"all": {"patience_from": "majority"}}}, {"stopping"}),
         ({"training": {"ar": {"prior": "uniform"}}}, {"objective"}),
         ({"attack": {"likelihood": "sum"}}, {"settings"}),
         ({"models": {"large": {"layers": 2}}}, {"size"}),

@@ -33,6 +33,16 @@ def test_every_released_export_answers_as_it_did(released):
         np.testing.assert_allclose(model.predict_proba(texts), expected["predict_proba"], atol=1e-4)
 
 
+def test_a_released_model_opens_from_the_store_as_its_export_answers(released):
+    answers = json.loads((released / "answers.json").read_text())
+    assert main(["gc", "--delete"]) == 0
+    for name, stored in json.loads((released / "audit/audit.json").read_text())["stored"].items():
+        model = api.load(released / "results" / stored["model"])
+        assert model.predict(answers["texts"]) == answers[name]["predict"]
+        with pytest.raises(api.UserError, match="rare words"):
+            model.save("saved")
+
+
 def test_the_released_store_opens_and_its_audit_is_exported_once_it_is_run_again(
     released, warm_python, capsys
 ):

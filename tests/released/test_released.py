@@ -14,9 +14,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import build, cell, replace_in, settings
+from helpers import build, cell, first_release, settings
 
-from genvsdisc import config
+from genvsdisc import api, config
 from genvsdisc.cli import main
 from genvsdisc.config.project import project_dir
 from genvsdisc.errors import Unavailable
@@ -34,9 +34,9 @@ ADDED_SINCE = ("figures/survey", "tables/survey", "tables/beyond/label_weight")
 ADDED_SINCE += tuple(artefact.name for artefact in DEFENCES)
 
 
-def released_settings(**overrides):
-    """The released file is laid over today's, as it is when given with --configfile."""
-    return config.load(project_dir(), config.read_file(RELEASE / "config.yaml"), overrides)
+def released_settings(*files, **overrides):
+    """With the changelog's upgrade step, and then any `files` of that release."""
+    return config.load(project_dir(), first_release(), *map(config.read_file, files), overrides)
 
 
 def every_artefact(chosen):
@@ -48,29 +48,18 @@ def every_artefact(chosen):
 
 
 @pytest.mark.parametrize(("scale", "count"), [("quick", 300), ("paper", 8556)])
-def test_the_released_configuration_reaches_every_released_key(scale, count):
+def test_the_upgrade_step_reaches_every_released_key(scale, count):
     released = lzma.decompress((RELEASE / f"{scale}_models.txt.xz").read_bytes()).decode().split()
     reached = {node.folder for node in walk(every_artefact(released_settings(scale=scale)))}
     assert len(released) == count
     assert set(released) - reached == set()
 
 
-@pytest.mark.parametrize(
-    "place", ["--configfile", "working folder", "project's folder", "defaults=1"]
-)
-def test_the_released_configuration_trains_nothing_on_a_released_store(
-    place, tmp_path, monkeypatch
-):
+@pytest.mark.parametrize("files", [(), (RELEASE / "config.yaml",)])
+def test_the_upgrade_step_trains_nothing_on_a_released_store(files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.unpack_archive(RELEASE / "smoke_store.tar.xz", "results")
-    if place == "--configfile":
-        chosen = released_settings(scale="smoke")
-    elif place == "defaults=1":
-        chosen = settings(defaults="1")
-    else:
-        shutil.copy(RELEASE / "config.yaml", tmp_path)
-        project = project_dir() if place == "working folder" else tmp_path
-        chosen = config.load(project, {"scale": "smoke"})
+    chosen = released_settings(*files, scale="smoke")
     store, schedule = Store(chosen.results), Schedule(chosen, Machine())
     schedule.add(every_artefact(chosen))
     assert not any(map(store.damage, store.listed()))
@@ -81,7 +70,7 @@ def test_the_released_configuration_trains_nothing_on_a_released_store(
 
 @pytest.mark.parametrize("paradigm", ["disc", "ar", "par", "mlm", "diff"])
 def test_a_released_model_is_found_whole_and_gives_its_logits_again(paradigm, tmp_path):
-    chosen = settings(results=tmp_path / "results", defaults=1)
+    chosen = settings(results=tmp_path / "results", **first_release())
     shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), chosen.results)
     store, logits = Store(chosen.results), Graph(chosen).logits(cell(paradigm=paradigm))
     assert not any(map(store.damage, store.listed()))
@@ -93,35 +82,14 @@ def test_a_released_model_is_found_whole_and_gives_its_logits_again(paradigm, tm
         tables = (pd.read_parquet(folder / name) for folder in (again, stored))
         pd.testing.assert_frame_equal(*tables, rtol=1e-4, atol=1e-4)
 
-
-@pytest.mark.parametrize("scale", ["smoke", "quick", "paper"])
-def test_defaults_1_are_the_released_values(scale):
-    released = config.resolve([config.read_file(RELEASE / "config.yaml"), {"scale": scale}])
-    added = {"survey", "alternatives", "revisions", "defences"}
-    ours = settings(scale=scale, defaults=1)
-    assert set(ours.revisions.values()) == {"main"}  # which the release took if none was named
-    ours = ours.model_copy(update={"models": {size: ours.models[size] for size in released.models}})
-    assert ours.model_dump(exclude=added) == released.model_dump(exclude=added)
-
-
-def test_a_run_says_first_that_it_would_not_use_the_released_models(empty):
-    shutil.unpack_archive(RELEASE / "smoke_store.tar.xz", empty.root / "results")
-    output = empty.run("figures/fig2.pdf", "-n")
-    assert (
-        output.index("The store has 4 model(s)") < output.index("defaults=1") < output.index("Est")
+    api.load(chosen.results / logits.upstream["model"].folder).save(tmp_path / "saved")
+    model, rows = api.load(tmp_path / "saved"), pd.read_parquet(stored / f"{paradigm}.parquet")
+    (data,) = chosen.results.glob("prepare/*/rows.parquet")
+    found = model.predict(pd.read_parquet(data)["text"][rows["id"]])
+    assert (found, model.labels[0]) == (
+        [model.labels[k] for k in rows["prediction"]],
+        "very negative",
     )
-    output = empty.run("figures/fig2.pdf", defaults=1)
-    assert "0 to train" in output
-    assert "first release" not in output
-    assert not empty.jobs("train")
-
-
-@pytest.mark.parametrize("project", ["checkout", "edited"])
-def test_defaults_1_can_be_written_into_a_copy_of_todays_file(project, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    replace_in(Path(shutil.copy(project_dir() / "config.yaml", tmp_path)), "s: 2 #", "s: 1 #")
-    folder = project_dir() if project == "checkout" else tmp_path
-    assert config.load(folder) == settings(scale="quick", defaults=1)
 
 
 def test_gc_spares_every_released_model(tmp_path, monkeypatch):

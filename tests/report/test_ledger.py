@@ -205,7 +205,6 @@ def test_the_report_knows_what_is_missing_and_the_options_that_made_it(tmp_path)
         "scale=quick seeds=1 training='{ar: {dropout: 0.5}}' "
         "shortcut='{training: {ar: {dropout: 0.5}}}'"
     )
-    assert spec(scale="quick", defaults=1).options == "scale=quick defaults=1"
 
 
 def test_published_values_stand_beside_ours_and_never_in_their_place():

@@ -2,7 +2,7 @@ import re
 import shutil
 
 import pytest
-from helpers import cell, settings
+from helpers import cell, first_release, settings
 
 from genvsdisc.errors import UserError
 from genvsdisc.papers.registry import ARTEFACTS, GROUPS
@@ -26,7 +26,7 @@ def models(node):
 def test_keys_are_pinned():
     """If this fails, users' stored models would be trained again."""
     assert keys(scale="paper")["Train"] == "857164a4e1a119c7"
-    assert keys(scale="paper", defaults=1) == {
+    assert keys(scale="paper", **first_release()) == {
         "Data": "f3211347d8ebab75",
         "Tokens": "c34c0be642a0a6b2",
         "Train": "f279c30c85241563",

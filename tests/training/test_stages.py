@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import build, cell, settings
+from helpers import build, cell, first_release, settings
 
 from genvsdisc.data import tokens
 from genvsdisc.data.generated import generate
@@ -33,7 +33,8 @@ def logits_of(paradigm, tmp_path, **overrides):
 @pytest.mark.parametrize("paradigm", PARADIGMS)
 def test_seeded_results_are_pinned(paradigm, tmp_path):
     """If this fails on purpose, raise the paradigm's or the stage's version, then pin again."""
-    logits, _, _ = logits_of(paradigm, tmp_path, training={"all": {"dropout": 0}}, defaults=1)
+    first = first_release()["training"]["all"] | {"dropout": 0}
+    logits, _, _ = logits_of(paradigm, tmp_path, training={"all": first})
     assert list(logits.loc[0, ["logit_0", "logit_4"]]) == pytest.approx(PINNED[paradigm], abs=2e-3)
 
 

@@ -80,8 +80,9 @@ def test_a_new_paradigm_attack_and_paper_reach_the_tables_the_report_and_the_aud
     package, models = project.own_copy_of_the_package(), project.stored("train")
     (package / "models/paradigms/smooth.py").write_text(PARADIGM)
     add_line(package / "models/registry.py", PARADIGM_LINE)
-    recipe = "      smooth: {epochs: 5, keep: val_loss, learning_rate: 0.01, init_std: 0.1}\n"
-    replace_in(project.root / "config.yaml", "      disc: {", f"{recipe}      disc: {{")
+    recipe = "  smooth: {epochs: 5, keep: val_loss, learning_rate: 0.01, init_std: 0.1}"
+    for scale in package.glob("config/scales/*.yaml"):
+        replace_in(scale, "\n  disc: {", f"\n{recipe}\n  disc: {{")
 
     (package / "attacks/oracle.py").write_text(ATTACK)
     add_line(package / "attacks/registry.py", ATTACK_LINE)

@@ -12,7 +12,6 @@ import sys
 import pytest
 from helpers import build, cell, settings, wait_for
 
-from genvsdisc.config import shipped
 from genvsdisc.data.generated import generate
 from genvsdisc.papers.registry import ARTEFACTS
 from genvsdisc.pipeline.planning.graph import Graph
@@ -42,11 +41,6 @@ def test_an_edited_summary_is_not_printed(project):
     summary.write_text(re.sub(r"0\.\d\d", "0.42", summary.read_text()))
     output = project.run("tables/table1.csv", ok=False)
     assert ("summary.txt differs" in output, "0.42" in output) == (True, False)
-
-
-def test_the_shipped_values_are_those_of_the_config():
-    for scale in shipped.SCALES:
-        assert shipped.values_of(settings(scale=scale)) == shipped.shipped()[scale], "make shipped"
 
 
 def test_a_changed_setting_is_on_the_face_of_the_figures_that_it_touches():

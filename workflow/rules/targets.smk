@@ -75,3 +75,14 @@ for paper in PAPERS:
             paper
         input:
             target(paper),
+
+
+
+for alias in RUN.aliases:
+
+    rule:
+        """A file, by its path within the folder `out`."""
+        name:
+            alias
+        input:
+            os.path.normpath(f"{RUN.out}{alias}"),

@@ -18,6 +18,12 @@ def can_clear(finding: Finding) -> bool:
     return finding["tpr"] is not None and finding["auroc_ci"][1] <= UNDECIDED_AUROC
 
 
+def decision(finding: Finding, *, doubtful: bool) -> dict[str, Any]:
+    """`leak` is None where the audit cannot tell."""
+    undecided = not finding["leak"] and (doubtful or not can_clear(finding))
+    return {"leak": None if undecided else finding["leak"], "strongest": finding["attack"]}
+
+
 def figures(finding: Finding) -> str:
     low, high = finding["auroc_ci"]
     return (
@@ -79,6 +85,4 @@ def verdict(
         )
     skill = "" if utility["beats_majority"] else ", which is no better than the commonest class"
     lines.append(f"It is right on {utility['accuracy']:.0%} of the non-members{skill}.")
-    cleared = can_clear(finding) and not doubts
-    leak = True if finding["leak"] else False if cleared else None
-    return {"verdict": lines, "leak": leak, "strongest": finding["attack"]}
+    return {"verdict": lines} | decision(finding, doubtful=bool(doubts))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from genvsdisc.attacks.findings import logits_leak_more
 from genvsdisc.attacks.verdict import figures, on_leakage
-from genvsdisc.audit.names import is_own_model, label
+from genvsdisc.audit.candidates import is_own_model, label
 
 F1_TOLERANCE = 0.02
 MOST_MISSED = 0.5  # of the classes

@@ -2,23 +2,20 @@
 
 import json
 import textwrap
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from genvsdisc.attacks.files import read_outputs
-from genvsdisc.audit import page, private
+from genvsdisc.audit import page, private, result
 from genvsdisc.audit.advice import on_private_choice, recommend, to_try
+from genvsdisc.audit.candidates import is_own_model, label
 from genvsdisc.audit.examine import Examined, by_group
-from genvsdisc.audit.names import is_own_model, label
 from genvsdisc.audit.specs import AuditSpec
-from genvsdisc.audit.summary import attacks_of, groups_of, models_of
+from genvsdisc.audit.summary import controls_pass, models_of
 from genvsdisc.data import attributes
 from genvsdisc.data.roles import member_ids
-from genvsdisc.metrics.controls import blind_failures, shuffled_failures
-from genvsdisc.metrics.groups import on_small_groups
 from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.store.folders import Task
@@ -125,57 +122,40 @@ def run(spec: AuditSpec, task: Task) -> None:
     details = json.loads((task.upstream["details"] / "details.json").read_bytes())
     labels, rows = details["labels"], pd.read_parquet(task.upstream["data0"] / "rows.parquet")
     examined = [_examined(spec, task, index, labels) for index in range(len(spec.entries))]
-    models, attacks = models_of(examined), attacks_of(examined)
-    passed = not (shuffled_failures(attacks) or blind_failures(attacks))
+    models, passed = models_of(examined), controls_pass(examined)
     promises = _promises(spec, task)
     broken = private.broken(promises)
     choice, advice = _advice(spec, models, labels, promises, controls_pass=passed)
     fates = _fates(spec, task, examined)
     write_csv(fates.assign(id=details["ids"])[["id", *fates]], task.output / "rows.csv")
-    seeds = attacks["seed"].nunique()
-    small = on_small_groups(next(x for x in examined if choice in (None, x.name)).groups)
+    seeds = len({one.seed for one in examined})
     about = page.About(
         title="Which classifier for this data?",
         source=spec.source,
         digest=spec.digest,
-        warnings=[*map(private.refusal, broken), *spec.warnings, *small],
+        warnings=[*map(private.refusal, broken), *spec.warnings],
         notes=[*_on_rows(fates, choice, details), *spec.notes, _on_seeds(seeds)],
         labels=labels,
         ids=details["ids"],
         texts=list(rows["text"]) if spec.show_text else None,
     )
-    page.write(task.output / "audit.html", examined, models, choice, advice, about)
-
     counts = {"read": len(rows), "members": examined[0].trained_rows}
     counts |= {role: int((rows["role"] == role).sum()) for role in ("nonmember", "duplicate")}
     counts["never_assessed"] = int((fates != "attacked").all(axis=1).sum())
-    groups = groups_of([one for one in examined if is_own_model(one.name)])
-    numbers = {
+    fields = {
         "recommendation": {"paradigm": choice, "reasons": advice},
-        "models": json.loads(models.to_json(orient="index", double_precision=15)),
-        "groups": json.loads(groups.to_json(orient="records")),
-        "controls_pass": passed,
         "rows": counts | {"dropped": details["dropped"]},
-        "labels": labels,
         "scale": spec.scale,
-        "source": spec.source,
-        "digest": spec.digest,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "warnings": about.warnings,
         "seeds": seeds,
         "epsilon": spec.epsilon,
         "privacy": promises,
         "stored": {
-            entry.name: entry.stored
-            | {
-                "logits": f"extract/{task.upstream[f'logits{i}'].name}",
-                "likelihood": examined[i].report["likelihood"],
-            }
+            entry.name: entry.stored | {"logits": f"extract/{task.upstream[f'logits{i}'].name}"}
             for i, entry in reversed(list(enumerate(spec.entries)))  # the first seed comes last
             if is_own_model(entry.name)
         },
     }
-    (task.output / "audit.json").write_text(json.dumps(numbers, indent=1))
+    result.write(task.output / "audit.html", examined, models, choice, advice, about, fields)
     tables = [table.text() for table in page.models_tables(models, choice)[:2]]
     lines = [*tables, *(textwrap.fill(line, 100, break_on_hyphens=False) for line in advice)]
     (task.output / "summary.txt").write_text("\n".join(lines) + "\n", "utf-8")

@@ -1,21 +1,15 @@
-"""Writes one of an audit's models to a folder, as it was audited."""
+"""Saves one of an audit's models as it was audited, with its card."""
 
-import json
-import pkgutil
-import shlex
-import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from genvsdisc.audit.card import card
-from genvsdisc.audit.names import BASELINES
 from genvsdisc.audit.private import broken, refusal
-from genvsdisc.classifiers import base, linear
+from genvsdisc.classifiers.base import load
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.store import written
-from genvsdisc.store.folders import CALIBRATION, Store
-
-EXPORT_PARADIGM = "genvsdisc.classifiers.paradigm:export"  # by name, since it loads torch
+from genvsdisc.store.folders import Store
 
 
 def chosen(audit: dict[str, Any], wanted: str | None) -> str:
@@ -34,30 +28,13 @@ def chosen(audit: dict[str, Any], wanted: str | None) -> str:
 
 def export(audit: dict[str, Any], name: str, store: Store, target: Path, *, private: bool) -> None:
     written.require_empty(target)
-    stored, labels = audit["stored"][name], audit["labels"]
+    stored = audit["stored"][name]
     for folder in (stored["model"], stored["logits"]):
         if not store.has(folder):
             raise UserError(
                 f"{store.root} lacks {folder}. Run the audit again, or if its store has moved, "
                 "name that under the key results in --config."
             )
-    model, logits = store.open(stored["model"]), store.open(stored["logits"])
-    if not store.has_weights(stored["model"]):
-        words = ["genvsdisc", "gc", "--delete", str(model), str(logits)]
-        raise UserError(
-            f"The weights in {model} were dropped by keep_weights=false. Run the audit again "
-            f"without it, after: {shlex.join([*words, '--config', f'results={store.root}'])}"
-        )
-    with written.new_folder(target, private=private) as draft:
-        about: dict[str, Any] = {"kind": "linear"}
-        if name in BASELINES:
-            for file in linear.FILES:
-                shutil.copyfile(model / file, draft / file)
-        else:
-            temperature = json.loads((logits / CALIBRATION).read_bytes())["temperature"]
-            tokens = store.open(stored["tokens"])
-            about = pkgutil.resolve_name(EXPORT_PARADIGM)(model, tokens, labels, temperature, draft)
-        about |= {"format": base.FORMAT, "model": name, "labels": labels}
-        about["likelihood"] = stored["likelihood"] or "mean"
-        (draft / base.ABOUT).write_text(json.dumps(about, indent=1))
-        (draft / "README.md").write_text(card(audit, name, about["kind"]), "utf-8")
+    model = load(store.open(stored["logits"]))
+    model.labels = audit["labels"]
+    model.save(target, private=private, card=partial(card, audit, name))

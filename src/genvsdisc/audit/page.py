@@ -9,8 +9,8 @@ import pandas as pd
 from genvsdisc.attacks.verdict import ERROR_RATE
 from genvsdisc.audit import pictures
 from genvsdisc.audit.advice import listed
+from genvsdisc.audit.candidates import MODELS, is_own_model, label
 from genvsdisc.audit.examine import Examined
-from genvsdisc.audit.names import MODELS, is_own_model, label
 from genvsdisc.audit.summary import GROUP, attacks_of, groups_of
 from genvsdisc.metrics.controls import control_notes
 from genvsdisc.plotting import style
@@ -46,7 +46,7 @@ def _number(value: float, low: float | None = None, high: float | None = None) -
 def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Table, Table]:
     """Of utility, of leakage, and of each model's weak spots."""
     utility, leakage, mistakes = [], [], []
-    has_logits = "logits" in models
+    has_logits = models["logits"].notna().all()
     exposures = ("probabilities", "logits") if has_logits else ("probabilities",)
     for key, row in models.iterrows():
         name = label(key) + ("" if row["beats_majority"] else WEAK)
@@ -155,7 +155,9 @@ def write(
         utility=utility.cells(),
         leakage=leakage.cells(),
         mistakes=mistakes.cells(),
-        groups=_groups_table(groups_of(examined)).cells(),
+        groups=_groups_table(
+            pd.DataFrame(groups_of(examined)).astype({"group_accuracy": float})
+        ).cells(),
         exposed=[_exposed_table(one, exposed[one.name]).cells() for one in firsts],
         leaks=firsts[0].finding["leak"],
     )

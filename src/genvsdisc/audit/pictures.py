@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
+from genvsdisc.audit.candidates import MODELS, is_own_model
 from genvsdisc.audit.examine import Examined
-from genvsdisc.audit.names import MODELS, is_own_model
 from genvsdisc.metrics.roc import CURVE_FPRS
 from genvsdisc.plotting import style
 
@@ -33,7 +33,7 @@ def tradeoff(models: pd.DataFrame, choice: str | None) -> str:
         if not is_own_model(str(name)):
             x += 0.004  # or it would hide its model's other scoring
         axes.errorbar(x, y, error, linestyle="", label=label, **mark)
-        if row.get("logits", 0) > row["probabilities_high"]:
+        if row["logits"] > row["probabilities_high"]:
             axes.plot([x, x], [y, row["logits"]], ":", color=look.colour, linewidth=0.8)
             axes.plot(x, row["logits"], markerfacecolor="white", **mark)
     axes.axhline(0.5, **style.REFERENCE)
@@ -50,7 +50,7 @@ def curves(models: pd.DataFrame, examined: Sequence[Examined]) -> str | None:
         return None
     least = max(CURVE_FPRS[0], 1 / examined[0].report["n_nonmembers"])
     exposures = {"probabilities": "From probabilities", "logits": "From logits"}
-    if "logits" not in models:
+    if models["logits"].isna().any():
         del exposures["logits"]
     figure = Figure(figsize=(1.6 + 2.8 * len(exposures), 3.1), layout="constrained")
     panels = figure.subplots(1, len(exposures), sharey=True, squeeze=False)[0]

@@ -4,25 +4,21 @@ Where a budget shrinks, the rule rests on the data's size, length and classes al
 the page states it.
 """
 
-from collections.abc import Iterator
+import pkgutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from genvsdisc.attacks.registry import in_suite, run_with, versions
-from genvsdisc.audit import encoder, private
-from genvsdisc.audit.encoder import LEAST_EPOCHS
-from genvsdisc.audit.names import BASELINES, PRETRAINED
+from genvsdisc.audit import private
+from genvsdisc.audit.candidates import CANDIDATES
 from genvsdisc.audit.specs import AuditSpec, BaselineSpec, DetailsSpec, Entry, ExamineSpec
 from genvsdisc.config.axes import Axes
-from genvsdisc.config.settings import Settings
-from genvsdisc.data import hub
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.cost import Workload
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.pipeline.planning.sources import described, source_of
-from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import TrainingSize
 from genvsdisc.store.specs.data import FileSource
@@ -32,13 +28,15 @@ from genvsdisc.store.specs.training import DEFAULT_RECIPE
 # For the paradigms that take a pass for each class: rows × classes, and the fewest rows.
 ATTACKED_PASSES, LEAST_ATTACKED = 40_000, 400
 VALIDATION_PASSES, LEAST_VALIDATION = 10_000, 100
-BASELINE_ROWS = 100_000
+FITTED_ROWS = 100_000
+LEAST_EPOCHS = 2  # a model takes no more rows than its steps cover this often
 
 
 @dataclass
 class Plan:
     dataset: str
     source: FileSource
+    fetch: bool  # pretrained models are downloaded now, or left out if they cannot be
     entries: list[Entry] = field(default_factory=list)
     upstream: dict[str, Node] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -46,9 +44,11 @@ class Plan:
 
     def add(self, graph: Graph, name: str, scoring: str, cell: Cell, logits: Node) -> None:
         settings, data = graph.settings.attack, graph.data(self.dataset)
-        if name == "naive_bayes":  # its usual probabilities come from the sum
-            settings = settings.model_copy(update={"likelihood": "sum"})
-        if name not in BASELINES:
+        if name in CANDIDATES and (likelihood := CANDIDATES[name].likelihood):
+            settings = settings.model_copy(update={"likelihood": likelihood})
+        parts = {"model": logits}  # the two share a folder, unless the model was trained apart
+        if "model" in logits.upstream:
+            parts = dict(logits.upstream)
             calibrated = logits.spec.model_copy(update={"calibrated": settings.likelihood})
             logits = Node.of(calibrated, logits.name, **logits.upstream)
         public = graph.public(logits)
@@ -58,7 +58,6 @@ class Plan:
         nodes = {"exam": Node.of(spec, logits.name, logits=logits, blind=blind, **public)}
         nodes |= {"logits": logits, "data": data}
         self.upstream |= {f"{role}{len(self.entries)}": node for role, node in nodes.items()}
-        parts = {"model": logits} if name in BASELINES else logits.upstream
         stored = {role: node.folder for role, node in parts.items()}
         self.entries.append(Entry(name=name, scoring=scoring, seed=cell.seed, stored=stored))
 
@@ -79,10 +78,10 @@ def _axes(graph: Graph) -> Axes:
     budgeted = DEFAULT_RECIPE if settings.audit.epsilon else axes.recipe[0]
     recipes = [graph.recipe(name, budgeted) for name in axes.paradigms]
     most = min((r.steps * r.batch_size // LEAST_EPOCHS for r in recipes if r.steps), default=0)
-    return axes.model_copy(update={"n_train": (_at_most(most, graph, cells(axes)[0]),)})
+    return axes.model_copy(update={"n_train": (at_most(most, graph, cells(axes)[0]),)})
 
 
-def _at_most(most: int, graph: Graph, cell: Cell) -> TrainingSize:
+def at_most(most: int, graph: Graph, cell: Cell) -> TrainingSize:
     """The rows to train on: those that the user asked for, or else all, up to `most` if not 0."""
     if graph.settings.subset.n_train:
         return graph.settings.subset.n_train[0]
@@ -109,11 +108,11 @@ def _add_paradigms(plan: Plan, graph: Graph, axes: Axes) -> None:
     validated = max(LEAST_VALIDATION, VALIDATION_PASSES // classes)
     attacked = max(LEAST_ATTACKED, ATTACKED_PASSES // classes)
     load, sampled = Workload.of(graph.model(cells(axes)[0])), False
-    if validated < load.validation and settings.defaults > 1:  # 1 must find its stored models
+    if validated < load.validation:
         fewer = {
-            name: recipe.model_copy(update={"validation_rows": recipe.validation_rows or validated})
+            name: recipe.model_copy(update={"validation_rows": validated})
             for name, recipe in settings.training.items()
-            if PARADIGMS[name].pass_per_class
+            if PARADIGMS[name].pass_per_class and "validation_rows" not in recipe.model_fields_set
         }
         graph = Graph(settings.model_copy(update={"training": settings.training | fewer}))
     for cell in cells(axes):
@@ -132,41 +131,15 @@ def _add_paradigms(plan: Plan, graph: Graph, axes: Axes) -> None:
         )
 
 
-def _add_encoder(plan: Plan, settings: Settings, axes: Axes, *, fetch: bool) -> None:
-    if not (model := encoder.chosen(settings, axes.sizes[0])):
-        return
-    budget = (encoder.private if settings.audit.epsilon else encoder.usual)(settings, plan.source)
-    graph = Graph(encoder.settings_for(settings, model, budget.recipe))
-    first = Cell(dataset=plan.dataset, paradigm="disc", size=PRETRAINED, n_train="full", seed=0)
-    n_train = _at_most(budget.most_rows, graph, first)
-    chosen = [first.model_copy(update={"n_train": n_train, "seed": seed}) for seed in axes.seeds]
-    stored = all(Store(settings.results).has(graph.model(cell).folder) for cell in chosen)
-    if fetch and not stored and not Path(model).is_dir():
-        try:
-            hub.weight_files(model), hub.download(model, "tokenizer.json")
-        except UserError:
-            plan.warnings.append(
-                f"The pretrained encoder {model} could not be fetched, so the audit went on "
-                "without it. It is often the most accurate model. Check the connection, and that "
-                "it has safetensors weights."
-            )
-            return
-    for cell in chosen:
-        plan.add(graph, PRETRAINED, "disc", cell, graph.logits(cell))
-    plan.notes.append(f"Pretrained: {Path(model).name}, {budget.rule}")
-
-
-def _baselines(graph: Graph, axes: Axes) -> Iterator[tuple[str, Cell, Node]]:
+def add_fitted(plan: Plan, name: str, graph: Graph, axes: Axes) -> None:
     cell = cells(axes)[0]
-    cell = cell.model_copy(update={"n_train": _at_most(BASELINE_ROWS, graph, cell)})
-    for kind in BASELINES:
-        spec = BaselineSpec(kind=kind, n_train=cell.n_train, seed=cell.seed)
-        name = f"{OWN}-{kind}-linear-n{cell.n_train}-seed{cell.seed}"
-        yield kind, cell, Node.of(spec, name, data=graph.data(cell.dataset))
+    cell = cell.model_copy(update={"n_train": at_most(FITTED_ROWS, graph, cell)})
+    spec = BaselineSpec(kind=name, n_train=cell.n_train, seed=cell.seed)
+    folder = f"{OWN}-{name}-{CANDIDATES[name].classifier}-n{cell.n_train}-seed{cell.seed}"
+    plan.add(graph, name, name, cell, Node.of(spec, folder, data=graph.data(cell.dataset)))
 
 
 def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
-    """With `fetch`, the pretrained encoder is downloaded now, or left out if it cannot be."""
     if graph.settings.audit.epsilon:
         graph = Graph(private.settings_for(graph.settings))
     settings, axes = graph.settings, _axes(graph)
@@ -174,7 +147,7 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
     about = described(own)
     source = source_of(axes.datasets[0], settings)
     assert isinstance(source, FileSource)
-    plan = Plan(axes.datasets[0], source, warnings=list(about.warnings))
+    plan = Plan(axes.datasets[0], source, fetch, warnings=list(about.warnings))
     if own.groups and any(graph.recipe(p, axes.recipe[0]).needs_groups for p in axes.paradigms):
         plan.warnings.append(
             f"In training, the recipe '{axes.recipe[0]}' takes the classes as its groups. The "
@@ -190,10 +163,9 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
     # out are carved first, and stay the same.
     roles = settings.roles.model_copy(update={"tokenizer": 0, "population": 0})
     wider = Graph(settings.model_copy(update={"roles": roles}))
-    if not settings.audit.epsilon:  # the baselines have no private form
-        for kind, cell, node in _baselines(wider, axes):
-            plan.add(wider, kind, kind, cell, node)
-    _add_encoder(plan, wider.settings, axes, fetch=fetch)
+    for name, candidate in CANDIDATES.items():
+        if candidate.private or not settings.audit.epsilon:
+            pkgutil.resolve_name(f"{__package__}.{candidate.plan}")(plan, name, wider, axes)
     models = settings.models[axes.sizes[0]].pretrained or ()
     spec = AuditSpec(
         entries=tuple(plan.entries),

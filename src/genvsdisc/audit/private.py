@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from decimal import ROUND_CEILING, Context
 from pathlib import Path
 
-from genvsdisc.audit.names import PRETRAINED, label
+from genvsdisc.audit.candidates import PRETRAINED, label
 from genvsdisc.config.settings import PRIVATE_RECIPE, Settings, merge
 from genvsdisc.store.specs.execution import OwnDataset
 from genvsdisc.store.specs.training import DEFAULT_RECIPE

@@ -13,7 +13,8 @@ class DetailsSpec(Spec):
 
 
 class BaselineSpec(Spec):
-    """A linear model and its logits. It is fitted in seconds, so they share a folder."""
+    """A candidate that is fitted in one step, and its logits. That takes seconds, so
+    they share a folder."""
 
     stage, version, runner = "extract", 2, "genvsdisc.audit.stages:run_baseline"
 
@@ -28,7 +29,7 @@ class BaselineSpec(Spec):
 class ExamineSpec(Spec):
     """Every attack on one scoring, the findings, and the training rows that are exposed."""
 
-    stage, version, runner = "attack", 3, "genvsdisc.audit.stages:run_examine"
+    stage, version, runner = "attack", 2, "genvsdisc.audit.stages:run_examine"
 
     settings: AttackSettings
     scoring: str

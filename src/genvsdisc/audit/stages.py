@@ -1,4 +1,4 @@
-"""The store's runners for a data set's ids and groups, the baselines, and the attacks."""
+"""The store's runners for a data set's ids and groups, the fitted candidates, and the attacks."""
 
 import json
 from dataclasses import asdict
@@ -12,16 +12,21 @@ from genvsdisc.attacks.findings import exposed_rows, findings
 from genvsdisc.attacks.outputs import View
 from genvsdisc.attacks.registry import run_with
 from genvsdisc.attacks.stages import stored_outputs
+from genvsdisc.attacks.verdict import decision
+from genvsdisc.audit.candidates import CANDIDATES
 from genvsdisc.audit.specs import BaselineSpec, DetailsSpec, ExamineSpec
-from genvsdisc.classifiers.linear import Linear
+from genvsdisc.classifiers.base import kind_of
 from genvsdisc.data import attributes
+from genvsdisc.data.origin import labels_of
 from genvsdisc.data.readers.labelled import with_digests
 from genvsdisc.data.roles import member_ids
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
+from genvsdisc.metrics.calibration import temperature
+from genvsdisc.metrics.transforms import exposed
 from genvsdisc.metrics.utility import utility
 from genvsdisc.models.registry import PARADIGMS
-from genvsdisc.store.folders import SERVED, Task, stored_spec
+from genvsdisc.store.folders import SERVED, Task
 
 
 def run_details(spec: DetailsSpec, task: Task) -> None:
@@ -41,12 +46,13 @@ def run_baseline(spec: BaselineSpec, task: Task) -> None:
         member_ids(rows["role"].to_numpy(str), spec.n_train, spec.seed)
     )
     members = rows[rows["member"]]
-    model = Linear.fit(
-        spec.kind, list(members["text"]), members["label"].to_numpy(), stored_spec(data)["classes"]
-    )
+    labels, kind = labels_of(data), kind_of(CANDIDATES[spec.kind].classifier)
+    model = kind.fit(spec.kind, list(members["text"]), members["label"].to_numpy(), len(labels))
     validation = rows[rows["role"] == "validation"]
-    model.calibrate(list(validation["text"]), validation["label"].to_numpy())
-    model.save(task.output)
+    found = model.answers(validation["text"])
+    logits = exposed(found.logits, found.n_tokens, model.likelihood)
+    model.labels, model.temperature = labels, temperature(logits, validation["label"].to_numpy())
+    model.write(task.output)
     rows = rows[rows["member"] | (rows["role"] == "nonmember")].reset_index(drop=True)
     answers = model.answers(rows["text"])
     frame = rows[["id", "member", "label"]].assign(prediction=answers.prediction)
@@ -78,9 +84,10 @@ def run_examine(spec: ExamineSpec, task: Task) -> None:
     if not (leakage := findings(scores, raw.outputs)):
         raise UserError("No class has both training and held-out rows. Merge rare classes.")
     report["leakage"] = leakage
-    exposed = exposed_rows(scores, raw.outputs, leakage["probabilities"])
-    exposed["row"] = ids[rows][exposed["row"]]
-    exposed.to_parquet(task.output / "exposed.parquet", index=False)
+    report |= decision(leakage["probabilities"], doubtful=not report["utility"]["learned"])
+    listed = exposed_rows(scores, raw.outputs, leakage["probabilities"])
+    listed["row"] = ids[rows][listed["row"]]
+    listed.to_parquet(task.output / "exposed.parquet", index=False)
     result = {
         "model": json.loads((path.parent / "model.json").read_bytes()),
         "blind_auroc": roc.auroc(blind["score"].to_numpy(), blind["member"].to_numpy()),

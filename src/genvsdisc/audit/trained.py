@@ -1,9 +1,7 @@
 """The audit of one model that the user trained: from the model itself, or from its scores."""
 
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +13,16 @@ from genvsdisc.attacks.findings import Compared
 from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.users import Assessed, assess_outputs
 from genvsdisc.attacks.verdict import headline
-from genvsdisc.audit import page
+from genvsdisc.audit import page, result
 from genvsdisc.audit.advice import on_mistakes, to_try
+from genvsdisc.audit.candidates import GIVEN
 from genvsdisc.audit.examine import Examined, by_group
 from genvsdisc.audit.matching import rows_of
-from genvsdisc.audit.names import GIVEN
 from genvsdisc.audit.summary import models_of
 from genvsdisc.classifiers.base import WAY_ON, Classifier
 from genvsdisc.data.readers.labelled import Labelled
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import within_class
-from genvsdisc.metrics.groups import on_small_groups
 from genvsdisc.store.keys import digest
 
 DIFFERENT_AUROC = 0.52  # the files differ if an interval for a blind attack lies above this
@@ -141,20 +138,7 @@ def write(
         f"All {report['n_members']:,} members and {report['n_nonmembers']:,} non-members were "
         "attacked. Any training row that was not given was never assessed."
     )
-    warnings = [*about.warnings, *on_small_groups(groups)]
-    whole = replace(about, notes=[note, *about.notes], warnings=warnings)
-    page.write(out / "index.html", [one], models, None, advice, whole)
-    numbers = found.numbers | {
-        "verdict": advice,
-        "blind_auroc": blind,
-        "groups": groups["groups"],
-        "worst_group": groups["worst_group"],
-        "missed": missed,
-        "source": about.source,
-        "digest": about.digest,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "notes": about.notes,
-        "warnings": warnings,
-    }
-    (out / "audit.json").write_text(json.dumps(numbers, indent=1))
-    return numbers
+    fields = {"verdict": advice, "blind_auroc": blind, "missed": missed}
+    fields = found.numbers | fields | {"worst_group": groups["worst_group"]}
+    about = replace(about, notes=[note, *about.notes])
+    return result.write(out / "index.html", [one], models, None, advice, about, fields)

@@ -1,26 +1,31 @@
-"""What every such classifier offers, and how one is loaded."""
+"""What every classifier offers, whether it comes from the store, an export or the hub.
+
+Each kind is a module of this package with a class `Model`. It is imported only when it is needed,
+since most import torch.
+"""
 
 import json
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
 
-from genvsdisc.data.rows import Ints, tidied
+from genvsdisc.classifiers.stored import is_stored, opened
+from genvsdisc.data.rows import Answers, Ints, tidied
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.roc import Floats
 from genvsdisc.metrics.transforms import exposed
+from genvsdisc.store import written
 
-ABOUT = "genvsdisc.json"  # in an exported folder
+ABOUT = "genvsdisc.json"  # in a saved folder
 FORMAT = 1
+SHARED = ("labels", "likelihood", "temperature", "tidies")  # the attributes that it records
 CHUNK = 512  # texts between two reports of progress
-# By name, since all but the first import torch.
-KINDS = {"linear": "linear:Linear", "stock": "stock:Stock", "paradigm": "paradigm:Exported"}
 WAY_ON = "Score the rows with your own code, and give the scores to `genvsdisc attack`."
 
 Text = str | tuple[str, str]  # or a pair of texts
@@ -28,7 +33,7 @@ Text = str | tuple[str, str]  # or a pair of texts
 
 @dataclass(frozen=True)
 class Given:
-    """What the user says of a model's training, where its own files do not."""
+    """What is known of a model's training, where its own files do not say."""
 
     tokenizer: str | None = None
     max_length: int | None = None
@@ -38,13 +43,6 @@ class Given:
 NOTHING_GIVEN = Given()
 
 
-@dataclass(frozen=True)
-class Answers:
-    logits: Floats  # (N, K)
-    prediction: Ints  # (N,)
-    n_tokens: Ints | None = None  # (N,) if the logits are log p(x, y), summed over tokens
-
-
 def _is_pair(text: object) -> bool:
     return isinstance(text, tuple) and [type(side) for side in text] == [str, str]
 
@@ -52,9 +50,26 @@ def _is_pair(text: object) -> bool:
 class Classifier(ABC):
     labels: list[str]  # the classes, in the order of the probabilities' columns
     likelihood = "mean"  # how a generative model's scores become probabilities
-    tidies = False  # it is ours, and so was trained on tidied texts, and on no pairs
+    temperature = 1.0  # its logits are divided by this
+    tidies = True  # it was trained on tidied texts
+    takes_pairs = False
     one_logit = False
+    has_rare_terms = False
     note = ""  # on how it is fed, for an audit's page
+
+    @classmethod
+    def fit(cls, name: str, texts: Sequence[str], label: Ints, classes: int) -> Self:
+        """Only for an audit's candidate of this name that is fitted in one step."""
+        raise NotImplementedError
+
+    @classmethod
+    @abstractmethod
+    def read(cls, folder: str, about: dict[str, Any], given: Given) -> Self:
+        """From what `_write` wrote and returned."""
+
+    @abstractmethod
+    def _write(self, folder: Path) -> dict[str, Any]:
+        """Writes its files, and returns what else `read` must be told."""
 
     @abstractmethod
     def _answers(self, texts: Sequence[Any]) -> Answers: ...
@@ -65,7 +80,7 @@ class Classifier(ABC):
         """For an audit. A generative model's joint scores leak far more than its probabilities."""
         many = isinstance(texts, Iterable) and not isinstance(texts, str)
         listed = list(texts) if many else []
-        pairs = not self.tidies and all(map(_is_pair, listed))
+        pairs = self.takes_pairs and not self.tidies and all(map(_is_pair, listed))
         if not many or not (pairs or all(isinstance(text, str) for text in listed)):
             raise UserError('Give a list of strings, as in predict(["a text"]).')
         if self.tidies:
@@ -77,37 +92,66 @@ class Classifier(ABC):
             parts.append(vars(self._answers(listed[first : first + CHUNK])))
             tell(min(first + CHUNK, len(listed)))
         names = [name for name, values in parts[0].items() if values is not None]
-        return Answers(**{name: np.concatenate([part[name] for part in parts]) for name in names})
+        found = Answers(**{name: np.concatenate([part[name] for part in parts]) for name in names})
+        return replace(found, logits=found.logits / self.temperature)
 
     def probabilities(self, answers: Answers) -> Floats:
         shares: Floats = softmax(exposed(answers.logits, answers.n_tokens, self.likelihood), axis=1)
         return shares
 
-    def predict(self, texts: Iterable[str]) -> list[str]:
+    def predict(self, texts: Iterable[Text]) -> list[str]:
         """Each text's class."""
         return [self.labels[index] for index in self.answers(texts).prediction]
 
-    def predict_proba(self, texts: Iterable[str]) -> Floats:
+    def predict_proba(self, texts: Iterable[Text]) -> Floats:
         """(N, K), with a column for each of `labels`."""
         return self.probabilities(self.answers(texts))
 
+    def write(self, folder: Path) -> str:
+        """Into a folder that exists. Returns the kind that it will be loaded as."""
+        about = {"format": FORMAT, "kind": type(self).__module__.rpartition(".")[2]}
+        about |= {name: getattr(self, name) for name in SHARED} | self._write(folder)
+        (folder / ABOUT).write_text(json.dumps(about, indent=1))
+        return str(about["kind"])
+
+    def save(
+        self, folder: str | Path, *, private: bool = True, card: Callable[[str], str] | None = None
+    ) -> None:
+        """To a new or empty folder, from which `load` gives the same answers. `card` gives the
+        text of a README.md, for the kind that is saved."""
+        if self.has_rare_terms:
+            raise UserError(
+                "This model's vocabulary may hold rare words of your rows, so it is not saved. "
+                "Audit its file again, and export that audit."
+            )
+        with written.new_folder(Path(folder), private=private) as draft:
+            kind = self.write(draft)
+            if card:
+                (draft / "README.md").write_text(card(kind), "utf-8")
+
+
+def kind_of(name: str) -> type[Classifier]:
+    kind: type[Classifier] = import_module(f"{__package__}.{name}").Model
+    return kind
+
 
 def load(model: str | Path, given: Given = NOTHING_GIVEN) -> Classifier:
-    """A folder from `genvsdisc export`; or a sequence classifier of `transformers`, or a LoRA
-    adapter for one, in a folder or on the hub."""
-    path = Path(str(model), ABOUT)
+    """A saved classifier; a model's folder in the store; or a sequence classifier of
+    `transformers`, or a LoRA adapter for one, in a folder or on the hub."""
+    source, path = str(model), Path(str(model), ABOUT)
     try:
         about: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
         if about.get("format", FORMAT) != FORMAT:
             raise UserError(f"{model} was exported by a later genvsdisc. Update genvsdisc.")
-        kind = pkgutil.resolve_name(f"{__package__}.{KINDS[about.get('kind', 'stock')]}")
-        if about and given != NOTHING_GIVEN:
+        if (about or is_stored(path.parent)) and given != NOTHING_GIVEN:
             raise UserError(
-                f"{model} is an export, and knows how it is fed. Leave out --tokenizer, "
+                f"{model} is one of ours, and knows how it is fed. Leave out --tokenizer, "
                 "--max-length and --labels."
             )
-        classifier: Classifier = kind.load(str(model), about, given)
-        classifier.tidies = bool(about)
+        if not about and is_stored(path.parent):
+            source, about, tokenizer = opened(path.parent)
+            given = Given(tokenizer)
+        classifier = kind_of(about.get("kind", "stock")).read(source, about, given)
     except UserError:
         raise
     except Exception as error:  # the libraries that read its files share no base class
@@ -116,4 +160,6 @@ def load(model: str | Path, given: Given = NOTHING_GIVEN) -> Classifier:
             f"Cannot load the model {model}: {cause}. Check its name, or export or save it again. "
             f"Otherwise: {WAY_ON}"
         ) from None
+    classifier.tidies = bool(about)
+    vars(classifier).update({k: about[k] for k in (*SHARED, "has_rare_terms") if k in about})
     return classifier

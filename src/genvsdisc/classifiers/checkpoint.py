@@ -10,15 +10,13 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import safe_open
-from transformers import AutoModelForSequenceClassification
 from transformers.utils.hub import cached_file
 
 from genvsdisc.classifiers.base import WAY_ON
 from genvsdisc.data.model_ids import SHARD_INDEX, WEIGHTS, shards_of
 from genvsdisc.errors import UserError
-from genvsdisc.models.published import config_of
+from genvsdisc.models.published import AUTO, config_of, from_pretrained
 
 ADAPTER_WEIGHTS, IN_ADAPTER = "adapter_model.safetensors", "base_model.model."
 HEADS = (
@@ -96,22 +94,6 @@ def _require_safetensors(model: str) -> None:
     )
 
 
-def _from_pretrained(model: str, config: Any) -> tuple[Any, set[str], set[str]]:
-    """With the weights that its files lack, and those that it has no use for."""
-    _require_safetensors(model)
-    loaded, found = AutoModelForSequenceClassification.from_pretrained(
-        model,
-        config=config,
-        use_safetensors=True,
-        dtype=torch.float32,
-        output_loading_info=True,
-        ignore_mismatched_sizes=True,  # so that we can name them
-        trust_remote_code=False,
-    )
-    absent = {*found["missing_keys"], *(name for name, *_ in found["mismatched_keys"])}
-    return loaded, absent, set(found["unexpected_keys"])
-
-
 def _require_exact(model: str, absent: Collection[str], unused: Collection[str]) -> None:
     if absent:
         raise UserError(
@@ -129,7 +111,8 @@ def _require_exact(model: str, absent: Collection[str], unused: Collection[str])
 def _whole(model: str) -> Any:
     config = _config(model)
     stated = config.architectures or []
-    loaded, absent, unused = _from_pretrained(model, config)
+    _require_safetensors(model)
+    loaded, absent, unused = from_pretrained(AUTO["classifier"], model, config)
     ours = type(loaded).__name__
     if ours in stated:  # this class itself once built a pooler that it never ran
         unused = {name for name in unused if f"{loaded.base_model_prefix}.pooler." not in name}
@@ -167,7 +150,8 @@ def _adapted(model: str, base: str) -> Any:
     text, usual = config.get_text_config(), _config(base).get_text_config()
     pad, text.vocab_size = getattr(text, "pad_token_id", None), usual.vocab_size
     text.pad_token_id = getattr(usual, "pad_token_id", None)
-    loaded, absent, _ = _from_pretrained(base, config)  # its own head is rightly unused
+    _require_safetensors(base)
+    loaded, absent, _ = from_pretrained(AUTO["classifier"], base, config)  # its old head is unused
     words = loaded.get_input_embeddings()
     table = next(name for name, part in loaded.named_modules() if part is words)
     saved = [shapes.get(f"{IN_ADAPTER}{table}{part}.weight") for part in ("", ".base_layer")]

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -15,12 +15,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
-from genvsdisc.classifiers.base import Answers, Classifier, Given
-from genvsdisc.data.rows import LEAST_TERM_ROWS, Ints
-from genvsdisc.metrics import calibration
+from genvsdisc.classifiers.base import Classifier, Given
+from genvsdisc.data.rows import LEAST_TERM_ROWS, Answers, Ints
 from genvsdisc.metrics.roc import Floats
 
-FILES = ("words.json", "model.safetensors")
+WORDS, WEIGHTS = "words.json", "model.safetensors"
 INVERSE_PENALTY = 10  # scikit-learn's C
 SMOOTHING = 0.2  # added to each count in naive Bayes
 MOST_WORDS, MOST_WEIGHTS = 50_000, 1_000_000
@@ -55,7 +54,7 @@ def _common_terms(analyzer: str, texts: Sequence[str], most: int) -> list[str]:
 
 
 @dataclass
-class Linear(Classifier):
+class Model(Classifier):
     labels: list[str]
     analyzer: str  # "char" for a script without spaces, else "word"
     words: list[str]
@@ -63,14 +62,14 @@ class Linear(Classifier):
     likelihood = "sum"
 
     @classmethod
-    def fit(cls, kind: str, texts: Sequence[str], label: Ints, classes: int) -> "Linear":
+    def fit(cls, name: str, texts: Sequence[str], label: Ints, classes: int) -> Self:
         spaced = sum(text.count(" ") + 1 for text in texts) > sum(map(len, texts)) / 15
         analyzer = "word" if spaced else "char"
         words = _common_terms(analyzer, texts, min(MOST_WORDS, MOST_WEIGHTS // classes))
         counts = _counter(analyzer, vocabulary=words).transform(texts)
         matrix, bias = np.zeros((counts.shape[1], classes)), np.full(classes, UNSEEN)
         weights, seen = {"matrix": matrix, "bias": bias}, np.unique(label)
-        if kind == "naive_bayes":
+        if name == "naive_bayes":
             bayes = MultinomialNB(alpha=SMOOTHING).fit(counts, label)
             matrix[:] = -np.log(len(matrix))
             matrix[:, seen], bias[seen] = bayes.feature_log_prob_.T, bayes.class_log_prior_
@@ -94,17 +93,13 @@ class Linear(Classifier):
         logits = features @ self.weights["matrix"] + self.weights["bias"]
         return Answers(logits, logits.argmax(1), n_tokens)
 
-    def calibrate(self, texts: Sequence[str], label: Ints) -> None:
-        temperature = calibration.temperature(self.answers(texts).logits, label)
-        for name in ("matrix", "bias"):
-            self.weights[name] /= temperature
-
-    def save(self, folder: Path) -> None:
-        (folder / FILES[0]).write_text(json.dumps({"analyzer": self.analyzer, "words": self.words}))
-        save_file(self.weights, folder / FILES[1])
+    def _write(self, folder: Path) -> dict[str, Any]:
+        (folder / WORDS).write_text(json.dumps({"analyzer": self.analyzer, "words": self.words}))
+        save_file(self.weights, folder / WEIGHTS)
+        return {}
 
     @classmethod
-    def load(cls, folder: str, about: dict[str, Any], given: Given) -> "Linear":
-        stated = json.loads(Path(folder, FILES[0]).read_bytes())
-        weights = load_file(Path(folder, FILES[1]))
+    def read(cls, folder: str, about: dict[str, Any], given: Given) -> Self:
+        stated = json.loads(Path(folder, WORDS).read_bytes())
+        weights = load_file(Path(folder, WEIGHTS))
         return cls(about["labels"], stated["analyzer"], stated["words"], weights)

@@ -1,52 +1,42 @@
-"""One of our own paradigms, with its tokenizer: as it is exported, and as it is loaded again."""
+"""One of our own paradigms, with its tokenizer."""
 
 import json
 import shutil
 import zlib
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from tokenizers import AddedToken, Tokenizer, processors
 from torch import nn
 from transformers import AutoModelForSequenceClassification, PreTrainedTokenizerFast
 
-from genvsdisc.classifiers.base import Answers, Classifier, Given
-from genvsdisc.data import tokens
-from genvsdisc.data.rows import FRAME_TOKENS, Row, Vocabulary
+from genvsdisc.classifiers.base import Classifier, Given
+from genvsdisc.data.origin import tokenizer_text
+from genvsdisc.data.rows import FRAME_TOKENS, Answers, Row, Vocabulary
 from genvsdisc.models.paradigms import disc
-from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.models.published import quietly
-from genvsdisc.store.folders import WEIGHTS, stored_spec
+from genvsdisc.store.folders import WEIGHTS
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
-from genvsdisc.training.creation import empty_model
-from genvsdisc.training.state import weights_of
+from genvsdisc.training.creation import stored_model
 
 
-def _model(spec: TrainSpec, vocabulary: Vocabulary, folder: Path) -> Paradigm:
-    model = empty_model(spec, folder, vocabulary)
-    model.load_state_dict(weights_of(load_file(folder / WEIGHTS), None))
-    model.limit_tokens(model.batch_tokens)
-    return model.eval()
-
-
-class Exported(Classifier):
-    def __init__(self, folder: Path, about: dict[str, Any]) -> None:
-        self.labels, self.likelihood = about["labels"], about["likelihood"]
-        self.spec, self.temperature = TrainSpec(**about["spec"]), about.get("temperature", 1)
+class Model(Classifier):
+    def __init__(self, folder: Path, about: dict[str, Any], tokenizer: Path) -> None:
+        self.folder, self.spec = folder, TrainSpec(**about["spec"])
         self.draws = about.get("noise_draws")  # of a diffusion that answers with its likelihoods
-        model = _model(self.spec, Vocabulary(**about["vocabulary"]), folder)
-        self.model = model.to(devices.choose("auto"))
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.model = stored_model(self.spec, folder, Vocabulary(**about["vocabulary"]))
+        self.model.to(devices.choose("auto")).limit_tokens(self.model.batch_tokens)
+        self.tokenizer = Tokenizer.from_str(tokenizer_text(tokenizer))
 
     @classmethod
-    def load(cls, folder: str, about: dict[str, Any], given: Given) -> "Exported":
+    def read(cls, folder: str, about: dict[str, Any], given: Given) -> Self:
         with quietly(), torch.random.fork_rng([]):
-            return cls(Path(folder), about)
+            return cls(Path(folder), about, Path(given.tokenizer or f"{folder}/tokenizer.json"))
 
     def _answers(self, texts: Sequence[str]) -> Answers:
         longest = self.model.vocabulary.max_length - FRAME_TOKENS
@@ -55,28 +45,23 @@ class Exported(Classifier):
         # A row's id seeds diffusion's noise, so the same text always gets the same answer.
         rows = [Row(zlib.crc32(array.tobytes()), array, 0) for array in arrays]
         if self.draws:
-            found = self.model.scores(rows, ExtractSpec(noise_draws=self.draws))[self.spec.paradigm]
-        else:
-            found = self.model.served(rows)
-        return Answers(found.logits / self.temperature, found.prediction, found.n_tokens)
+            return self.model.scores(rows, ExtractSpec(noise_draws=self.draws))[self.spec.paradigm]
+        return self.model.served(rows)
 
-
-@quietly()
-def export(
-    trained: Path, tokenized: Path, labels: list[str], temperature: float, target: Path
-) -> dict[str, Any]:
-    """Writes a stored model to `target`. Returns what `load` must be told."""
-    spec, vocabulary = TrainSpec(**stored_spec(trained)), tokens.load(tokenized).vocabulary
-    model = _model(spec, vocabulary, trained)
-    if type(model) is disc.Model and not spec.recipe.defences("adapter"):
-        _calibrated(_as_stock(model, labels), temperature).save_pretrained(target)
-        _stock_tokenizer(tokenized, vocabulary).save_pretrained(target)
-        return {"kind": "stock"}
-    for path in (trained / WEIGHTS, *trained.glob("config.json"), tokenized / "tokenizer.json"):
-        shutil.copyfile(path, target / path.name)
-    stated = json.loads(spec.model_dump_json(exclude_defaults=True))
-    about = {"spec": stated, "vocabulary": vars(vocabulary), "temperature": temperature}
-    return {"kind": "paradigm"} | about
+    @quietly()
+    def _write(self, folder: Path) -> dict[str, Any]:
+        """A plain `disc` is written as `transformers` has it."""
+        vocabulary = self.model.vocabulary
+        if type(self.model) is disc.Model and not self.spec.recipe.defences("adapter"):
+            stock = _as_stock(deepcopy(self.model).cpu(), self.labels)
+            _calibrated(stock, self.temperature).save_pretrained(folder)
+            _stock_tokenizer(deepcopy(self.tokenizer), vocabulary).save_pretrained(folder)
+            return {"kind": "stock", "temperature": 1}
+        for path in (self.folder / WEIGHTS, *self.folder.glob("config.json")):
+            shutil.copyfile(path, folder / path.name)
+        self.tokenizer.save(str(folder / "tokenizer.json"))
+        spec = json.loads(self.spec.model_dump_json(exclude_defaults=True))
+        return {"spec": spec, "vocabulary": vars(vocabulary), "noise_draws": self.draws}
 
 
 @torch.no_grad()
@@ -111,9 +96,8 @@ def _as_stock(model: disc.Model, labels: list[str]) -> Any:
     return stock
 
 
-def _stock_tokenizer(tokenized: Path, ids: Vocabulary) -> Any:
+def _stock_tokenizer(tokenizer: Tokenizer, ids: Vocabulary) -> Any:
     """It frames and cuts a text as we do. Our added tokens keep their ids."""
-    tokenizer = Tokenizer.from_file(str(tokenized / "tokenizer.json"))
     names = [f"<|genvsdisc_{index}|>" for index in range(ids.tokenizer_size, ids.size)]
     tokenizer.add_special_tokens([AddedToken(name, normalized=False) for name in names])
     start, separator = names[:2]

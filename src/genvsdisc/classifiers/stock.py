@@ -5,8 +5,9 @@ import inspect
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -14,7 +15,8 @@ from torch import nn
 from transformers import AutoTokenizer
 
 from genvsdisc.classifiers import checkpoint
-from genvsdisc.classifiers.base import WAY_ON, Answers, Classifier, Given, Text
+from genvsdisc.classifiers.base import WAY_ON, Classifier, Given, Text
+from genvsdisc.data.rows import Answers
 from genvsdisc.errors import UserError
 from genvsdisc.models.published import quietly
 from genvsdisc.training import device as devices
@@ -56,7 +58,9 @@ def _positions(model: Any) -> int:
     return stated if stated > 0 else NO_LIMIT
 
 
-class Stock(Classifier):
+class Model(Classifier):
+    takes_pairs = True
+
     def __init__(self, name: str, given: Given) -> None:
         _require_folder(name)
         self.name, self.device = name, devices.choose("auto")
@@ -78,9 +82,23 @@ class Stock(Classifier):
         self.arguments = set(inspect.signature(inner.forward).parameters)
 
     @classmethod
-    def load(cls, model: str, about: dict[str, Any], given: Given) -> "Stock":
+    def read(cls, folder: str, about: dict[str, Any], given: Given) -> Self:
         with quietly(), torch.random.fork_rng([]):
-            return cls(model, given)
+            return cls(folder, given)
+
+    @quietly()
+    def _write(self, folder: Path) -> dict[str, Any]:
+        """An adapter is merged into its base. The tokenizer records its last call's length."""
+        model = deepcopy(self.model)
+        model = model.merge_and_unload() if hasattr(model, "merge_and_unload") else model
+        if not self.one_logit:
+            model.config.id2label = dict(enumerate(self.labels))
+            model.config.label2id = {name: index for index, name in enumerate(self.labels)}
+        model.save_pretrained(folder)
+        cut = {"truncation": self.strategy, "max_length": self.longest}
+        self.tokenizer("", **cut if self.length_is_known else {})
+        self.tokenizer.save_pretrained(folder)
+        return {}
 
     def _set_truncation(self, recorded: dict[str, Any], wanted: int | None) -> None:
         most, least = _positions(self.model), self.tokenizer.num_special_tokens_to_add() + 1

@@ -33,7 +33,6 @@ def _write_page(out: Path, table: tables.Table, found: Assessed) -> None:
     from genvsdisc.audit import page, trained  # Matplotlib takes a second to import
 
     arrays = (found.outputs.member, found.outputs.label, found.outputs.logits)
-    numbers = [str(row + 1) for row in range(len(found.outputs.label))]
     about = page.About(
         title=trained.TITLE,
         source=Path(table.origin).name,
@@ -41,7 +40,7 @@ def _write_page(out: Path, table: tables.Table, found: Assessed) -> None:
         warnings=found.report["warnings"],
         notes=[],
         labels=found.labels,
-        ids=table.texts("id") if "id" in table.columns else numbers,
+        ids=table.ids(),
     )
     trained.write(out, found, about)
 

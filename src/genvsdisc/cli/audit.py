@@ -1,5 +1,5 @@
-"""`genvsdisc audit`. Of a file, it is the workflow's target `audit`, with its configuration written
-for it. Of a trained model, it needs no workflow."""
+"""`genvsdisc audit`. Of a file, it is the workflow's target `audit`, which is handed the
+resolved settings. Of a trained model, it needs no workflow."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import subprocess
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from genvsdisc import config
 from genvsdisc.audit import pretrained, private
@@ -16,6 +17,7 @@ from genvsdisc.cli.context import announce_reading, layers_of, show, teller
 from genvsdisc.cli.data import described, own_dataset
 from genvsdisc.cli.folders import EXPOSED, NUMBERS, PAGE, ROWS, WORKFLOW, Out
 from genvsdisc.config.project import project_dir
+from genvsdisc.config.settings import RESOLVED, Settings
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.data.readers.labelled import read_labelled
 from genvsdisc.errors import UserError
@@ -27,49 +29,53 @@ from genvsdisc.store.folders import Store
 from genvsdisc.system import TYPED_IN
 
 FILES = (PAGE, NUMBERS, EXPOSED, ROWS)  # the copies of PAGES["audit"]
-FINE_TUNING = {"epochs": 5}
+FINE_TUNING = {"epochs": 5, "label_start": "name"}
 FEW_CORES = 3  # up to this many, they are better spent on a model each than on one model
 
 
-def _located(model: str) -> str:
-    return str(Path(model).absolute()) if Path(model).is_dir() else model
+def _located(settings: Settings) -> Settings:
+    """The workflow runs in another folder, so every path is made absolute."""
+
+    def absolute(block: Any, *names: str) -> Any:
+        values = {name: getattr(block, name) for name in names}
+        folders = {k: v for k, v in values.items() if isinstance(v, str) and Path(v).is_dir()}
+        return block.model_copy(update={k: str(Path(v).absolute()) for k, v in folders.items()})
+
+    models = {
+        name: size.model_copy(update={"pretrained": absolute(size.pretrained, "bert", "gpt2")})
+        for name, size in settings.models.items()
+        if size.pretrained
+    }
+    changes = {
+        "results": settings.results.absolute(),
+        "models": settings.models | models,
+        "tokenizers": absolute(settings.tokenizers, "bert", "gpt2"),
+        "audit": absolute(settings.audit, "encoder"),
+    }
+    return settings.model_copy(update=changes)
 
 
-def _layers(args: Namespace, *, cluster: bool) -> list[config.Layer]:
-    """All that is laid over the project's config.yaml. The command's own flags come last."""
-    layers = [*map(config.read_file, config.own_files(project_dir())), *layers_of(args)]
+def _settings(args: Namespace) -> Settings:
+    """The command's own flags come last."""
+    cluster, (project, *own) = is_cluster_profile(args.profile), config.file_layers(project_dir())
+    layers = [*own, *layers_of(args)]
     named = {key for layer in layers for key, v in layer.items() if v not in (None, "auto")}
     flags = {"sizes": "pretrained" if args.pretrained else args.size, "show_text": args.show_text}
     if args.epsilon is not None:
         layers.append({"audit": {"epsilon": args.epsilon}})
+    few_cores = not cluster and (args.cores or os.cpu_count() or 1) <= FEW_CORES
     if args.pretrained:
         model = pretrained.settings_for(args.pretrained)
-        first_release = config.load(project_dir(), *layers).defaults == 1
-        start = {} if first_release else {"label_start": "name"}
-        layers.insert(0, {"training": {"all": FINE_TUNING | start}})
+        layers.insert(0, {"training": {"all": FINE_TUNING}})
         # The other scales' learning rates would wreck pretrained weights.
         usual = {"scale": "paper", "paradigms": model.pop("paradigms")}
         layers.append(model | {key: value for key, value in usual.items() if key not in named})
-    elif (
-        not cluster and "threads" not in named and (args.cores or os.cpu_count() or 1) <= FEW_CORES
-    ):
+    elif few_cores and "threads" not in named:
         flags["threads"] = 1
-    layers.append({"datasets": None, "data_dir": None} | {k: v for k, v in flags.items() if v})
-    settings = config.load(project_dir(), *layers, cluster=cluster)
-    # The workflow runs in another folder, so every path is made absolute.
-    sizes = {n: size.model_dump() for n, size in settings.models.items() if size.pretrained}
-    for size in sizes.values():
-        size["pretrained"] = {kind: _located(name) for kind, name in size["pretrained"].items()}
-    encoder = settings.audit.encoder
-    located = {
-        "datasets": OWN,
-        "own_datasets": {OWN: own_dataset(args, args.file).model_dump(mode="json")},
-        "results": str(settings.results.absolute()),
-        "out": ".",
-        "models": sizes,
-        "audit": {"encoder": encoder and _located(encoder)},
-    }
-    return [*layers, located]
+    file = {"own_datasets": {OWN: own_dataset(args, args.file).model_dump(mode="json")}}
+    layers.append(file | {"datasets": OWN, "data_dir": None, "out": "."})
+    layers.append({key: value for key, value in flags.items() if value})
+    return _located(config.resolve([project, *layers], cluster=cluster))
 
 
 def run(args: Namespace) -> int:
@@ -99,9 +105,8 @@ def _of_model(args: Namespace) -> int:
     files = [own_dataset(args, file) for file in (args.members, args.nonmembers)]
     members, others = (read_labelled(file, args.pair) for file in files)
     require_every_text(members, text_is_named=bool(args.text))
-    if (
-        args.pair and others.columns["text"] == members.columns["pair"]
-    ):  # their order is the right one
+    # The order of a pair's columns is that of the members' file.
+    if args.pair and others.columns["text"] == members.columns["pair"]:
         named = files[1].model_copy(update={"text": members.columns["text"]})
         others = read_labelled(named, members.columns["pair"])
     labels = [name.strip() for name in args.labels.split(",")] if args.labels else None
@@ -111,7 +116,7 @@ def _of_model(args: Namespace) -> int:
     with wanted.claimed() as out, out.drafting(private=args.show_text) as draft:
         options = {"show_text": args.show_text, "command": command, "tell": teller()}
         report = audit_model(model, name, members, others, draft, **options)
-    show(args, report, [*report["verdict"], *report["notes"], f"Report: {out.folder / PAGE}"])
+    show(args, report, [*report["verdict"], *report["notes"][1:], f"Report: {out.folder / PAGE}"])
     return 0
 
 
@@ -126,15 +131,12 @@ def _of_file(args: Namespace) -> int:
     announce_reading(args.file)
     read = read_labelled(own_dataset(args, args.file))
     say("\n".join([described(read), *(f"Warning: {remark}" for remark in read.remarks)]))
-    cluster = is_cluster_profile(args.profile)
-    layers = _layers(args, cluster=cluster)
-    settings = config.load(project_dir(), *layers, cluster=cluster)
+    settings = _settings(args)
     audit_node(Graph(settings), fetch=False)  # to refuse before any work
-    with Out(
-        args.out, [args.file, *args.configfile], FILES, Store(settings.results)
-    ).claimed() as out:
+    wanted = Out(args.out, [args.file, *args.configfile], FILES, Store(settings.results))
+    with wanted.claimed() as out:
         (work := out.folder / WORKFLOW).mkdir(exist_ok=True)
-        (work / "config.yaml").write_text(config.flattened(layers), "utf-8")
+        (work / RESOLVED).write_text(settings.model_dump_json(exclude_unset=True), "utf-8")
         built = dict(zip(FILES, (work / file for file in PAGES["audit"]), strict=True))
         shutil.rmtree(built[PAGE].parent, ignore_errors=True)  # an earlier audit's
         if _run_workflow(args, work):

@@ -11,7 +11,6 @@ from typing import Any
 import yaml
 
 from genvsdisc import config
-from genvsdisc.config.layers import file_layers
 from genvsdisc.config.project import project_dir
 from genvsdisc.config.settings import Settings
 from genvsdisc.errors import UserError, suggest
@@ -49,7 +48,9 @@ def settings_of(args: Namespace, *, cluster: bool = False) -> Settings:
 def _results_of(*layers: config.Layer) -> Path:
     """The store's folder. No other key is read, so no other setting can stand in the way."""
     named = [
-        layer["results"] for layer in (*file_layers(project_dir()), *layers) if "results" in layer
+        layer["results"]
+        for layer in (*config.file_layers(project_dir()), *layers)
+        if "results" in layer
     ]
     return Path(str(named[-1])).expanduser()
 

@@ -2,12 +2,14 @@
 
 import json
 from argparse import Namespace
+from pathlib import Path
 
 from genvsdisc import config
 from genvsdisc.audit.export import chosen, export
 from genvsdisc.cli.context import layers_of, show
 from genvsdisc.cli.folders import WORKFLOW
 from genvsdisc.config.project import project_dir
+from genvsdisc.config.settings import RESOLVED
 from genvsdisc.errors import UserError
 from genvsdisc.store.folders import Store
 
@@ -31,14 +33,13 @@ def run(args: Namespace) -> int:
             "words of your rows, and are not calibrated. Run the same `genvsdisc audit` again "
             "first."
         )
-    # The audit's own configuration says where its store is, unless that has moved since.
-    layers = [config.read_file(path) for path in (args.audit / WORKFLOW).glob("config.yaml")]
-    known: list[config.Layer] = [
-        {key: x[key] for key in ("results", "private") if key in x} for x in layers
-    ]
-    settings = config.load(project_dir(), *known, *layers_of(args))
-    if not settings.results.is_dir():
-        settings = config.load(project_dir(), *layers_of(args))
+    # The audit's own settings say where its store is, unless that has moved since.
+    known = {}
+    for path in (args.audit / WORKFLOW).glob(RESOLVED):
+        used = json.loads(path.read_bytes())
+        known = {"private": used["private"]}
+        known |= {"results": used["results"]} if Path(used["results"]).is_dir() else {}
+    settings = config.load(project_dir(), known, *layers_of(args))
     name = chosen(audit, args.paradigm)
     export(audit, name, Store(settings.results), args.folder, private=settings.private)
     states = "its promise of privacy" if audit["epsilon"] else "what it leaks"

@@ -1,6 +1,5 @@
 """`genvsdisc gc [--delete] [FOLDER ...]`: what the store holds, and what of it may go."""
 
-import json
 import shlex
 import time
 from argparse import Namespace
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from genvsdisc.cli.context import show, store_of
+from genvsdisc.config.changes import flat
 from genvsdisc.errors import UserError
 from genvsdisc.pipeline.running.console import duration, size
 from genvsdisc.store import gc
@@ -31,14 +31,6 @@ def _named(store: Store, given: str, reasons: dict[str, str | None]) -> str:
         f"{given} is no result of the store in {store.root}, so nothing was deleted. Name folders "
         "as `genvsdisc gc` lists them."
     )
-
-
-def _flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, dict) and value:
-            yield from _flat(value, "" if key in ("recipe", "architecture") else f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
 
 
 def _model(store: Store, folder: str, logits: list[str]) -> dict[str, Any]:
@@ -63,8 +55,8 @@ def _models(store: Store, folders: list[str]) -> dict[str, dict[str, Any]]:
 def _listing(store: Store, models: dict[str, dict[str, Any]]) -> Iterator[str]:
     for folder, model in models.items():
         settings = [
-            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-            for key, value in _flat(model["settings"])
+            f"{key.removeprefix('recipe.').removeprefix('architecture.')}={value}"
+            for key, value in flat(model["settings"])
             if key not in IN_THE_NAME
         ]
         age = duration(model["age_seconds"])

@@ -1,24 +1,24 @@
 """From `config.yaml` and the command line to validated settings.
 
-The settings come in layers, and a later layer overrides an earlier one key by key: first the block
-of the chosen scale, then the top level of the file, then the command line.
-
-The defaults have a version, since a changed default gives a model another key. A file with `scales`
-and no `defaults` is taken for a copy of the first release's, and asks for version 1.
+The settings come in layers, and a later layer overrides an earlier one key by key: first the
+packaged file of the chosen scale, then any block for it under `scales`, then the top level of
+config.yaml, then the command line.
 """
 
-import json
 import re
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
-from genvsdisc.config import shipped
 from genvsdisc.config.axes import AXES
-from genvsdisc.config.settings import SCALES, Settings, merge
+from genvsdisc.config.changes import changes
+from genvsdisc.config.settings import SCALES, UNKEYED, Settings, merge
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, Recipe
@@ -58,14 +58,10 @@ def load(project: Path, *overrides: Mapping[str, Any], cluster: bool = False) ->
     return resolve([*file_layers(project), *overrides], cluster=cluster)
 
 
-def write_shipped() -> None:
-    layer = read_file(Path("config.yaml"))
-    values = {s: shipped.values_of(resolve([layer, {"scale": s}])) for s in shipped.SCALES}
-    shipped.FILE.write_text(json.dumps(values) + "\n")
-
-
 def file_layers(project: Path) -> list[Layer]:
-    layers = [read_file(path) for path in (project / "config.yaml", *own_files(project))]
+    """The project's config.yaml, and the working folder's if that is another."""
+    paths = {path.resolve(): path for path in (project / "config.yaml", Path("config.yaml"))}
+    layers = [read_file(path) for path in paths.values() if path.is_file()]
     if layers[-1] and not layers[-1].keys() & {*Settings.model_fields, *Settings.other_keys}:
         raise UserError(
             "The config.yaml in this folder has no key of ours, only keys such as "
@@ -75,52 +71,28 @@ def file_layers(project: Path) -> list[Layer]:
     return layers
 
 
-def own_files(project: Path) -> list[Path]:
-    """The working folder's config.yaml, if it has one that is not the project's."""
-    own = Path("config.yaml")
-    if own.is_file() and own.resolve() != (project / own).resolve():
-        return [own]
-    return []
-
-
-def flattened(layers: Sequence[Layer]) -> str:
-    """One YAML document that has the same effect as all of the layers."""
-    merged: Layer = {}
-    for layer in layers:
-        merged = merge(merged, _spread(_versioned(layer)))
-    return yaml.safe_dump(merged, sort_keys=False)
-
-
-def _versioned(layer: Layer) -> Layer:
-    return {"defaults": 1} | layer if "scales" in layer else layer
-
-
-def _with_defaults(layers: list[Layer]) -> list[Layer]:
-    """The last layer to name a version decides. For version 1, every copy of today's config.yaml
-    among the layers has its own `defaults_1` laid over its `scales`."""
-    layers, result = list(map(_versioned, layers)), []
-    version = str(next((x["defaults"] for x in reversed(layers) if "defaults" in x), ""))
-    if version == "2" and "defaults_1" not in layers[0]:
-        raise UserError(
-            "defaults=2 needs this version's config.yaml in the project's folder, which has the "
-            "first release's. Restore it, and give yours with --configfile."
-        )
-    for layer in layers:
-        result.append({key: value for key, value in layer.items() if key != "defaults_1"})
-        if version == "1" and "defaults_1" in layer:
-            result.append({"scales": layer["defaults_1"]})
-    return result
+@cache
+def _packaged(scale: str) -> Layer:
+    """A scale's file, laid over the one that it `extends`, less the blocks that it `replaces`."""
+    own = read_file(Path(__file__).with_name("scales") / f"{scale}.yaml")
+    base = deepcopy(_packaged(own.pop("extends"))) if "extends" in own else {}
+    for path in own.pop("replaces", ()):
+        *parents, key = path.split(".")
+        reduce(getitem, parents, base)[key] = {}
+    return merge(base, _spread(own))
 
 
 def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Settings:
-    """Later layers win. Every scale is checked, so that a mistake shows before it is used."""
-    blocks: dict[str, Layer] = {scale: {} for scale in SCALES}
+    """Later layers win. Every scale that they change is checked, so that a mistake shows before it
+    is used."""
+    blocks: dict[str, Layer] = {}
     top: Layer = {}
-    for layer in _with_defaults([_nulls(layer) for layer in layers]):
+    for layer in map(_nulls, layers):
         for scale, block in _mapping(layer.pop("scales", None), "scales").items():
             if scale not in SCALES:
                 raise UserError(f"Unknown scale '{scale}' in `scales`. {suggest(scale, SCALES)}")
-            blocks[scale] = merge(blocks[scale], _spread(_mapping(block, f"scales.{scale}")))
+            changed = _spread(_mapping(block, f"scales.{scale}"))
+            blocks[scale] = merge(blocks.get(scale, _packaged(scale)), changed)
         top = merge(top, _spread(layer))
     chosen = top.pop("scale", None) or "auto"
     if chosen == "auto":
@@ -128,12 +100,15 @@ def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Se
     if chosen not in SCALES:
         raise UserError(f"Unknown scale '{chosen}'. {suggest(chosen, ('auto', *SCALES))}")
     subset = {axis: value for axis in AXES if (value := top.pop(axis, None)) is not None}
-    settings = _validate(merge(blocks[chosen], top) | {"scale": chosen, "subset": subset})
-    for scale in SCALES:
-        if scale != chosen:
-            unshadowed = {key: value for key, value in top.items() if key not in blocks[scale]}
-            _validate(blocks[scale] | unshadowed | {"scale": scale}, f"scales.{scale}")
-    return settings.model_copy(update={"changes": shipped.changes(settings)})
+    values = merge(blocks.pop(chosen, _packaged(chosen)), top)
+    settings = _validate(values | {"scale": chosen, "subset": subset})
+    for scale, block in blocks.items():
+        _validate(top | block | {"scale": scale}, f"scales.{scale}")
+    if chosen == "paper":  # there, a figure is compared with the paper's own values
+        return settings
+    unkeyed = {key: value for key, value in values.items() if key in UNKEYED}
+    packaged = _validate(_packaged(chosen) | unkeyed | {"scale": chosen})
+    return settings.model_copy(update={"changes": changes(settings, packaged)})
 
 
 def _nulls(value: Any) -> Any:
@@ -207,7 +182,8 @@ def _settings(values: Layer, prefix: str) -> Settings:
             problems.setdefault(_explain(problem), where)
         lines = [f"  {where}: {text}" if where else f"  {text}" for text, where in problems.items()]
         raise UserError(
-            "The configuration is not valid. Correct config.yaml or --config:\n" + "\n".join(lines)
+            "The configuration is not valid. Correct config.yaml or --config; after an upgrade, "
+            "CHANGELOG.md says how:\n" + "\n".join(lines)
         ) from None
 
 

@@ -9,7 +9,7 @@ from genvsdisc.config.axes import AXES, Axes, ParadigmName, known
 from genvsdisc.config.defences import DefenceStudies
 from genvsdisc.config.shortcut import Correlation, Rewriter, Toys
 from genvsdisc.config.studies import Beyond, Studies, Theory
-from genvsdisc.data.catalogue import CATALOGUE, NINE
+from genvsdisc.data.catalogue import CATALOGUE
 from genvsdisc.data.model_ids import model_id
 from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
@@ -29,6 +29,7 @@ from genvsdisc.store.specs.execution import Access, Execution, OwnDataset
 from genvsdisc.store.specs.results import AttackSettings
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, Architecture, Recipe
 
+RESOLVED = "settings.json"  # in which an audit hands its settings to its workflow
 SCALES = ("smoke", "quick", "paper")
 # The settings that change no result, and so enter no key.
 UNKEYED = (
@@ -151,15 +152,13 @@ class Settings(Frozen):
     hidden_keys = ("subset", "changes")
 
     scale: str
-    defaults: Annotated[Positive, Field(le=2)]
     subset: Axes = Axes()
-    changes: dict[str, Any] = Field(default_factory=dict)  # see `shipped`
+    changes: dict[str, Any] = Field(default_factory=dict)  # see `config.changes`
     grid: Axes
-    # A key that the first release's config.yaml lacks needs a default here.
-    survey: Axes = Axes(datasets=NINE, n_train=(256, 4096))
+    survey: Axes
     recipes: dict[RecipeName, Overlay] = Field(default_factory=dict)
-    alternatives: dict[RecipeName, Overlay] = Field(default_factory=dict)
-    defences: DefenceStudies | None = None
+    alternatives: dict[RecipeName, Overlay]
+    defences: DefenceStudies
 
     source: Literal["generated", "installed", "hub"]
     generated_rows: Annotated[Positive, Field(ge=64)]
@@ -170,10 +169,10 @@ class Settings(Frozen):
     max_length: Annotated[Positive, Field(ge=8)]
     models: dict[str, Size]
     training: dict[str, Recipe]
-    precision: Literal["fp32", "bf16"]
+    precision: Literal["fp32", "bf16"] = "fp32"
     noise_draws: Positive
     attack: AttackSettings
-    tune: bool
+    tune: bool = False
     search: Search
     studies: Studies
     beyond: Beyond
@@ -205,8 +204,7 @@ class Settings(Frozen):
         for axis in AXES:
             if not getattr(self.grid, axis) or not getattr(self.shortcut.grid, axis):
                 raise ValueError(f"grid.{axis} is missing.")
-        grids = [self.grid, self.survey, self.shortcut.grid, self.subset]
-        grids += self.defences.grids if self.defences else []
+        grids = [self.grid, self.survey, self.shortcut.grid, self.subset, *self.defences.grids]
         for size in (size for axes in grids for size in axes.sizes):
             known(size, self.models, "size")
         if taken := sorted(self.own_datasets.keys() & CATALOGUE.keys()):

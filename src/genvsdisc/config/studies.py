@@ -1,4 +1,4 @@
-"""The settings of the studies beside the main grid. config.yaml says which table each serves."""
+"""The settings of the studies beside the main grid. scales/paper.yaml names their tables."""
 
 from typing import Annotated
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from genvsdisc.data import attributes
 from genvsdisc.data.hub import dataset_commit
+from genvsdisc.data.readers.labelled import with_digests
 from genvsdisc.data.roles import assign_roles
 from genvsdisc.data.sources import load
 from genvsdisc.store.folders import Task
@@ -17,13 +18,16 @@ log = logging.getLogger(__name__)
 
 
 def run(spec: DataSpec, task: Task) -> dict[str, Any]:
-    details = {}
+    details: dict[str, Any] = {}
     if isinstance(spec.source, HubSource):
         # Every split is then read from one commit. With no connection, a cached copy may do.
         commit = details["hub_commit"] = dataset_commit(spec.dataset, spec.source)
         source = spec.source.model_copy(update={"revision": commit or spec.source.revision})
         spec = spec.model_copy(update={"source": source})
     rows = load(spec, task.execution)
+    if isinstance(spec.source, FileSource):
+        read = with_digests(task.execution.own_datasets.values(), spec.source.digest)
+        details["labels"] = list(read.labels.categories)
     keep = isinstance(spec.source, FileSource) and spec.source.keeps_repeats
     texts, splits = rows["text"].tolist(), rows["split"].tolist()
     rows["role"] = assign_roles(texts, splits, spec.roles, keep_repeats=keep)

@@ -26,6 +26,15 @@ class Row:
     groups: tuple[int, ...] = ()  # filled in only for a recipe that needs them
 
 
+@dataclass(frozen=True)
+class Answers:
+    """A classifier's, for N rows in K classes."""
+
+    logits: NDArray[np.float64]  # (N, K)
+    prediction: Ints  # (N,)
+    n_tokens: Ints | None = None  # (N,) if the logits are log p(x, y), summed over tokens
+
+
 def by_group(rows: Sequence[Row]) -> list[Ints]:
     """For each group that has any of the rows, their positions. Groups may overlap."""
     found = defaultdict(list)

@@ -19,7 +19,7 @@ from genvsdisc.models.backbones.general import General
 from genvsdisc.models.backbones.gpt2 import Decoder
 from genvsdisc.models.kernels.packing import Example, pack
 from genvsdisc.models.paradigms.base import Paradigm
-from genvsdisc.models.published import AUTO, Published, config_of
+from genvsdisc.models.published import AUTO, Published, config_of, from_pretrained
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import Architecture
 
@@ -47,23 +47,16 @@ def shapes_of(paradigm: str, stated: Architecture, folder: Path) -> list[Archite
 
 
 def from_folder(loader: Any, folder: Path) -> tuple[Any, set[str]]:
-    """A model of `transformers` in FP32, and the weights that it lacked. Nothing is unpickled."""
+    """A model of `transformers`, and the weights that it lacked."""
     config = config_of(json.loads((folder / "config.json").read_bytes()))
     try:
-        model, found = loader.from_pretrained(
-            folder,
-            use_safetensors=True,
-            dtype=torch.float32,
-            output_loading_info=True,
-            config=config,
-        )
+        return from_pretrained(loader, folder, config)[:2]
     except (SafetensorError, OSError, RuntimeError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise UserError(
             f"The model in {folder} cannot be read: {cause} Save it again with save_pretrained; "
             "if it was downloaded, delete that folder and its copy in the hub cache."
         ) from None
-    return model, set(found["missing_keys"])
 
 
 def _special(tokenizer: Tokenizer, config: Any) -> list[int]:

@@ -1,4 +1,4 @@
-"""What `transformers` makes of a published model's config.json. Its own code is never run."""
+"""How a published model's configuration and weights are read. No pickle is, and no code is run."""
 
 import json
 import tempfile
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
@@ -78,6 +79,21 @@ def config_of(stated: dict[str, Any]) -> Any:
                 "read its config.json, and a model's own code is never run. Use another model, or "
                 "give its scores to `genvsdisc attack`."
             ) from None
+
+
+def from_pretrained(loader: Any, source: str | Path, config: Any) -> tuple[Any, set[str], set[str]]:
+    """The model in FP32, the weights that its files lack, and those that it has no use for."""
+    model, found = loader.from_pretrained(
+        source,
+        config=config,
+        use_safetensors=True,
+        dtype=torch.float32,
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,  # so that they can be named
+        trust_remote_code=False,
+    )
+    absent = {*found["missing_keys"], *(name for name, *_ in found["mismatched_keys"])}
+    return model, absent, set(found["unexpected_keys"])
 
 
 def uses_of(config: Any) -> list[str]:

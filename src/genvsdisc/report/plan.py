@@ -34,14 +34,12 @@ def _differences(ours: Any, usual: Any) -> Any:
 def _options(settings: Settings) -> Iterator[str]:
     """The --config values that give these settings, however they were first given."""
     left_out: dict[str, Any] = dict.fromkeys(UNKEYED, True) | {"rewriter": set(Access.model_fields)}
-    chosen = {"scale": settings.scale, "defaults": settings.defaults}
+    chosen = {"scale": settings.scale}
     usual = config.resolve([config.read_file(project_dir() / "config.yaml"), chosen])
     changed = _differences(
         *(s.model_dump(mode="json", exclude=left_out) for s in (settings, usual))
     )
     yield f"scale={settings.scale}"
-    if settings.defaults == 1:
-        yield "defaults=1"
     for axis, values in changed.pop("subset", {}).items():
         yield f"{axis}={shlex.quote(','.join(map(str, values)))}"
     for key, value in changed.items():

@@ -71,9 +71,11 @@ def sort_out(store: Store) -> dict[str, str | None]:
     reasons = {folder: own_reason(folder) for folder in folders}
     # A checkpoint has no manifest to name its inputs, so those of its whole data set are kept.
     unexplained = {_dataset_of(f) for f in folders if reasons[f] and not manifests[f]}
+    models = [folder for folder in folders if reasons[folder] == COSTLY]
     for folder in folders:
         is_input = manifests[folder] and stage_of(folder) in INPUT_STAGES
-        if is_input and _dataset_of(folder) in unexplained:
+        names_classes = "/own-details-" in folder and any("/own-" in f for f in models)
+        if is_input and (names_classes or _dataset_of(folder) in unexplained):
             reasons[folder] = reasons[folder] or NEEDED
     pending = [folder for folder in folders if reasons[folder]]
     while pending:

@@ -1,4 +1,4 @@
-"""From a model's spec to the model: as training starts it, or ready for its stored weights."""
+"""From a model's spec to the model: as training starts it, or as it is stored."""
 
 import shutil
 from contextlib import suppress
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import safe_open
+from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
 from genvsdisc.data.rows import Vocabulary
@@ -16,6 +16,7 @@ from genvsdisc.models.pretrained import Misfit, answers_as_stock, load_pretraine
 from genvsdisc.store.folders import WEIGHTS, Task
 from genvsdisc.store.specs.training import Architecture, TrainSpec
 from genvsdisc.training.defences import adapted
+from genvsdisc.training.state import weights_of
 
 
 def seed_of(spec: TrainSpec) -> int:
@@ -37,13 +38,16 @@ def _prompts(spec: TrainSpec, tokenizer: Tokenizer, classes: int) -> list[list[i
     return [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
 
 
-def empty_model(spec: TrainSpec, folder: Path, vocabulary: Vocabulary) -> Paradigm:
-    """It has the shape of the weights that are stored in the folder, whose names tell which path
-    they were trained on."""
-    with safe_open(folder / WEIGHTS, framework="pt") as file:
-        general = any(".stock." in name for name in file.keys())  # noqa: SIM118
+def stored_model(
+    spec: TrainSpec, folder: Path, vocabulary: Vocabulary, epoch: int | None = None
+) -> Paradigm:
+    """With the kept weights, or an epoch's. Their names tell which path they were trained on."""
+    weights = weights_of(load_file(folder / WEIGHTS), epoch)
+    general = any(".stock." in name for name in weights)
     shape = shapes_of(spec.paradigm, spec.architecture, folder)[-1 if general else 0]
-    return adapted(build(spec.paradigm, shape, spec.recipe, vocabulary))
+    model = adapted(build(spec.paradigm, shape, spec.recipe, vocabulary))
+    model.load_state_dict(weights)
+    return model.eval()
 
 
 def pretrained_model(

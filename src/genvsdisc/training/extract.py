@@ -11,26 +11,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from safetensors.torch import load_file
 
 from genvsdisc.data import attributes, tokens
 from genvsdisc.data.roles import member_ids
-from genvsdisc.data.rows import Row
+from genvsdisc.data.rows import Answers, Row
 from genvsdisc.errors import UserError
-from genvsdisc.models.paradigms.base import Paradigm, Scores
+from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.store.files import replacing
 from genvsdisc.store.folders import WEIGHTS, Task, stored_digest, stored_spec
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
 from genvsdisc.training import served
-from genvsdisc.training.creation import empty_model
-from genvsdisc.training.state import weights_of
+from genvsdisc.training.creation import stored_model
 
 CHUNK = 1024  # rows scored at once, so that memory does not grow with the data
 SLOW_SECONDS = 1
 
 
-def _frame(rows: Sequence[Row], scores: Scores) -> pd.DataFrame:
+def _frame(rows: Sequence[Row], scores: Answers) -> pd.DataFrame:
     if not np.isfinite(scores.logits).all():
         raise UserError(
             "The model gives logits that are not finite, so none were stored. "
@@ -82,8 +80,6 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
             "name a fixed revision under `revisions` to start afresh."
         )
     device = devices.choose(task.execution.device)
-    model = empty_model(trained, folder, corpus.vocabulary).to(device).eval()
-    model.limit_tokens(task.execution.batch_tokens)
 
     # A reference model scores its target model's members, not its own.
     members = np.load(folder / "members.npy", allow_pickle=False)
@@ -91,11 +87,11 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     audited = spec.most_members or spec.calibrated
     others = [] if audited else corpus.role("population") + corpus.role("shifted")
     everyone = rows + others
-    stored = load_file(folder / WEIGHTS)
     weights_digest = stored_digest(folder, WEIGHTS)  # a model that is trained again may differ
-    epochs = (None, *trained.snapshots)  # None stands for the final, kept weights
+    epochs = (*trained.snapshots, None)  # None stands for the final, kept weights
     for index, epoch in enumerate(epochs):
-        model.load_state_dict(weights_of(stored, epoch))
+        model = stored_model(trained, folder, corpus.vocabulary, epoch).to(device)
+        model.limit_tokens(task.execution.batch_tokens)
         chosen = rows if epoch else everyone
         epoch_suffix = f".epoch{epoch}" if epoch else ""
         parts = defaultdict(list)

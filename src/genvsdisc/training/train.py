@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from safetensors.torch import save_file
 
-from genvsdisc.data import tokens
+from genvsdisc.data import origin, tokens
 from genvsdisc.data.roles import member_ids, reference_ids, validation_rows
 from genvsdisc.store.folders import WEIGHTS, Task
 from genvsdisc.store.specs.training import TrainSpec
@@ -27,10 +27,12 @@ CHECKPOINTED_PARAMETERS = 5e8  # larger models need gradient checkpointing on a 
 
 @devices.fast_arithmetic(tf32=True)
 def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
+    origin.pack_tokenizer(task.upstream["tokens"], task.output)
+    known = origin.of_tokens(task.upstream["tokens"])
     spec, identical = tune.apply_choice(spec, task)
     if identical:
         tune.copy_model(identical, task)
-        return {"copy_of": identical.name}
+        return known | {"copy_of": identical.name}
     corpus = tokens.load(task.upstream["tokens"])
     ids = member_ids(corpus.roles, spec.n_train, spec.seed)
     if spec.reference is not None:
@@ -112,6 +114,7 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
     (task.output / "model.json").write_text(json.dumps(summary, indent=1))
     (task.output / "history.json").write_text(json.dumps(progress.history, indent=1))
     return {
+        **known,
         **devices.describe(device),
         "steps": progress.step,
         "resumed_at_step": first_step,

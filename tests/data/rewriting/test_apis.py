@@ -115,6 +115,12 @@ def test_an_own_server_gets_max_tokens_and_needs_no_system_role(server):
     assert all(body["max_tokens"] > 0 for _, _, body, _ in server.seen)
 
 
+def test_a_missing_client_names_the_extra(server, monkeypatch):
+    monkeypatch.setitem(sys.modules, server.api, None)
+    with pytest.raises(UserError, match=r"genvsdisc\[apis\]"):
+        rewritten(server)
+
+
 def test_trouble_is_retried_or_counted_and_never_kept_as_a_rewrite(server, tmp_path):
     scripts = [
         [429, 429],

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -159,9 +158,9 @@ def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
             f"The column {', '.join(unread)} holds texts too, but only {columns['text']} is read. "
             "If the label depends on both, join them in one column."
         )
-    ids = [str(number) for number in range(1, len(lengths) + 1)]
+    ids = table.ids(own=False)
     if "id" in table.columns and "id" not in columns.values():
-        given_ids = [re.sub(r"^(\d+)[.,]0$", r"\1", cell.strip()) for cell in table.texts("id")]
+        given_ids = table.ids()
         if len({given_ids[index] for index in kept} - {""}) == len(kept):
             columns["id"], ids = "id", given_ids
         else:

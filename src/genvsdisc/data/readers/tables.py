@@ -121,6 +121,12 @@ class Table:
     def texts(self, name: str) -> list[str]:
         return list(self.strings(name))
 
+    def ids(self, *, own: bool = True) -> list[str]:
+        """Those of the column `id`, if `own` and there is one, or else the rows' numbers."""
+        if own and "id" in self.frame:
+            return [re.sub(r"^(\d+)[.,]0$", r"\1", cell.strip()) for cell in self.texts("id")]
+        return [str(number) for number in range(1, len(self.frame) + 1)]
+
     def _number_like(self, text: pd.Series) -> pd.Series:
         text = text.str.strip().str.lower().str.replace("\u2212", "-")
         return text.str.replace(",", ".") if self.decimal_comma else text

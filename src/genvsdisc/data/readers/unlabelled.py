@@ -24,9 +24,4 @@ def read_texts(
         )
     if empty := sum(not text.strip() for text in texts):
         warnings.append(f"{empty:,} rows have no text, so their predictions mean nothing.")
-    has_ids = "id" in table.columns and name != "id"
-    return (
-        table.texts("id") if has_ids else list(map(str, range(1, len(texts) + 1))),
-        texts,
-        warnings,
-    )
+    return table.ids(own=name != "id"), texts, warnings

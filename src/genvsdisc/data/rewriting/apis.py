@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from genvsdisc.data.rewriting.prompt import Ask, Outcome, Reply, Request
@@ -24,6 +25,16 @@ OPENAI_ENDS: dict[str | None, Outcome] = {"stop": "done", "content_filter": "ref
 FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 # What the chat templates of Gemma and Mistral raise, as a server passes it on.
 NO_SYSTEM_ROLE = re.compile("system role|roles must alternate", re.IGNORECASE)
+
+
+def _sdk(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ModuleNotFoundError:
+        raise UserError(
+            f"This back end needs the package {name}, of the extra genvsdisc[apis]. In the "
+            "checkout, install it with: pip install '.[apis]'"
+        ) from None
 
 
 def _key(variable: str, *, needed: bool) -> str:
@@ -87,8 +98,7 @@ def _options(access: Access, key: str) -> dict[str, Any]:
 
 
 def anthropic(model: str, access: Access) -> Ask:
-    import anthropic as sdk
-
+    sdk = _sdk("anthropic")
     key = _key("ANTHROPIC_API_KEY", needed=True)
     client = sdk.Anthropic(**_options(access, key))
 
@@ -113,8 +123,7 @@ def anthropic(model: str, access: Access) -> Ask:
 
 
 def openai(model: str, access: Access) -> Ask:
-    import openai as sdk
-
+    sdk = _sdk("openai")
     own_server = access.base_url or os.environ.get("OPENAI_BASE_URL")
     key = _key("OPENAI_API_KEY", needed=not own_server)
     client = sdk.OpenAI(**_options(access, key))

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
-from genvsdisc.data.rows import Row
+from genvsdisc.data.rows import Answers, Row
 from genvsdisc.models.kernels.packing import Batch, Example
-from genvsdisc.models.paradigms.base import Floats, Scores, join, sum_by_sequence
+from genvsdisc.models.paradigms.base import Floats, join, sum_by_sequence
 from genvsdisc.models.paradigms.causal import Causal, next_tokens
 from genvsdisc.store.specs.training import ExtractSpec
 
@@ -44,12 +44,12 @@ class Model(Causal):
         """(N,): the logit of each row's own label, in one pass."""
         return self.evaluate([self._framed(row, row.label) for row in rows], self._log_joint)
 
-    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
+    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Answers]:
         return {"ar": self.served(rows)}
 
-    def served(self, rows: Sequence[Row]) -> Scores:
+    def served(self, rows: Sequence[Row]) -> Answers:
         logits = self.classify(rows)
         # The separator is always scored, and the label is scored if its prior is learned.
         framing = 2 if self.recipe.prior == "learned" else 1
         n_tokens = np.array([len(row.tokens) + framing for row in rows])
-        return Scores(logits, logits.argmax(1), n_tokens)
+        return Answers(logits, logits.argmax(1), n_tokens)

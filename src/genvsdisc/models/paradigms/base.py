@@ -6,7 +6,6 @@ In shapes, N is the number of rows and K the number of classes.
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
@@ -17,7 +16,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel
 
-from genvsdisc.data.rows import Ints, Row, Vocabulary
+from genvsdisc.data.rows import Answers, Ints, Row, Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.models.backbones.general import MOST_TOKENS, LanguageModel
 from genvsdisc.models.kernels.packing import Batch, Example, pack, split
@@ -27,13 +26,6 @@ log = logging.getLogger(__name__)
 
 Floats = NDArray[np.float64]
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Scores:
-    logits: Floats  # (N, K)
-    prediction: Ints  # (N,)
-    n_tokens: Ints | None = None  # (N,) when the logits are log-likelihoods summed over tokens
 
 
 class Paradigm(nn.Module, ABC):
@@ -57,15 +49,15 @@ class Paradigm(nn.Module, ABC):
     def classify(self, rows: Sequence[Row]) -> Floats:
         """Class logits, (N, K). The largest is the prediction. True labels are not read."""
 
-    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
+    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Answers]:
         """The logits that an API would expose, by scoring. By default, those of `served`."""
         name = type(self).__module__.rpartition(".")[2]  # a paradigm is named after its module
         return {name: self.served(rows)}
 
-    def served(self, rows: Sequence[Row]) -> Scores:
+    def served(self, rows: Sequence[Row]) -> Answers:
         """The logits that its predictions come from, and so its export's probabilities."""
         logits = self.classify(rows)
-        return Scores(logits, logits.argmax(1))
+        return Answers(logits, logits.argmax(1))
 
     @property
     def device(self) -> torch.device:

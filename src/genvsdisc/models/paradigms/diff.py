@@ -23,12 +23,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from genvsdisc.data.rows import Ints, Row, Vocabulary
+from genvsdisc.data.rows import Answers, Ints, Row, Vocabulary
 from genvsdisc.models.backbones.bert import MaskedEncoder
 from genvsdisc.models.backbones.dit import DiffusionTransformer
 from genvsdisc.models.kernels.head import score_entropy, token_losses, weighted_loss
 from genvsdisc.models.kernels.packing import Batch, Example
-from genvsdisc.models.paradigms.base import Floats, Paradigm, Scores, join, query, sum_by_sequence
+from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query, sum_by_sequence
 from genvsdisc.store.specs.training import Architecture, ExtractSpec, Noise, Recipe
 
 FREQUENCIES = 16
@@ -150,8 +150,8 @@ class Model(Paradigm):
         result: Floats = self.evaluate(noisy, self._entropy).reshape(len(rows), count, -1).sum(1)
         return result
 
-    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
+    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Answers]:
         assert spec.noise_draws is not None
         logits = -self.dwdse(rows, spec.noise_draws)
         n_tokens = np.array([len(row.tokens) + 1 for row in rows])
-        return {"diff": Scores(logits, self.classify(rows).argmax(1), n_tokens)}
+        return {"diff": Answers(logits, self.classify(rows).argmax(1), n_tokens)}

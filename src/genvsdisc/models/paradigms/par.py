@@ -13,9 +13,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from genvsdisc.data.rows import Row
+from genvsdisc.data.rows import Answers, Row
 from genvsdisc.models.kernels.packing import Batch, Example
-from genvsdisc.models.paradigms.base import Floats, Scores, join, query, sum_by_sequence
+from genvsdisc.models.paradigms.base import Floats, join, query, sum_by_sequence
 from genvsdisc.models.paradigms.causal import Causal, next_tokens
 from genvsdisc.store.specs.training import ExtractSpec
 
@@ -42,11 +42,11 @@ class Model(Causal):
         joint = -sum_by_sequence(losses, batch)[:, None] + logits - logits[:, :1]
         return torch.stack([logits, joint], dim=1)
 
-    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Scores]:
+    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Answers]:
         both = self.evaluate([self._framed(row, 0) for row in rows], self._both)
         prediction = both[:, 0].argmax(1)
         n_tokens = np.array([len(row.tokens) + 2 for row in rows])  # text, separator, label
         return {
-            "par": Scores(both[:, 0], prediction),
-            "par_kpass": Scores(both[:, 1], prediction, n_tokens),
+            "par": Answers(both[:, 0], prediction),
+            "par_kpass": Answers(both[:, 1], prediction, n_tokens),
         }

@@ -75,7 +75,7 @@ def against_default(recipe: str, wanted: Axes) -> Planner:
         )
         if not changed:
             raise Unavailable(
-                f"The recipe '{recipe}' changes no model here. Add scale=paper and defaults=2 to "
+                f"The recipe '{recipe}' changes no model here. Add scale=paper to "
                 "--config, with a subset."
             )
         study = wanted.model_copy(update={"paradigms": changed, "recipe": (DEFAULT_RECIPE, recipe)})

@@ -198,7 +198,7 @@ def disk_bytes(node: Node, *, keep_weights: bool) -> float:
     copies = 1 + len(load.spec.snapshots)
     if node is model:
         weights = 4 * load.parameters * copies if keep_weights else 0
-        return 1e4 + 8 * load.members + weights
+        return 1e4 + 8 * load.members + 12 * load.vocabulary_size + weights  # 12: its tokenizer
     if isinstance(node.spec, ExtractSpec):
         scorings = len(PARADIGMS[load.spec.paradigm].scorings)
         return 1e4 + scorings * (load.members + load.held_out) * 10 * (load.classes + 1)

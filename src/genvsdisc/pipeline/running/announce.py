@@ -38,14 +38,6 @@ def replacing(files: list[str]) -> str:
     )
 
 
-def old_models(count: int) -> str:
-    return (
-        f"The store has {count:,} model(s) for these targets that were trained with the first "
-        "release's recipes, and this run trains others with the new ones. To use the stored "
-        "models, stop now and add defaults=1 to --config. They are kept either way."
-    )
-
-
 def scale_line(scale: str) -> str:
     others = " or ".join(f"scale={other}" for other in SCALES if other != scale)
     return f"Scale: {scale} ({SCALES[scale]}). For another: --config {others}"

@@ -12,6 +12,7 @@ from typing import Any
 
 from genvsdisc import config
 from genvsdisc.config.project import commit_of
+from genvsdisc.config.settings import RESOLVED, Settings
 from genvsdisc.errors import UserError
 from genvsdisc.papers.registry import ARTEFACTS
 from genvsdisc.pipeline.planning.estimate import estimate
@@ -23,7 +24,6 @@ from genvsdisc.pipeline.running import announce, outcome, snakemake_internals
 from genvsdisc.pipeline.running.console import duration, refusing, say
 from genvsdisc.pipeline.running.dag import Dag
 from genvsdisc.pipeline.running.job_files import write_job_files
-from genvsdisc.pipeline.running.old_models import count_old_models
 from genvsdisc.pipeline.running.progress import Progress
 from genvsdisc.pipeline.running.publish import is_current
 from genvsdisc.pipeline.running.redraw import drawn_by_other_code
@@ -32,6 +32,7 @@ from genvsdisc.pipeline.running.snakemake_internals import Invocation
 from genvsdisc.pipeline.running.targets import (
     FILES,
     GRID_TARGETS,
+    NAME_OF_FILE,
     Targets,
     folder_of,
     is_target,
@@ -40,7 +41,7 @@ from genvsdisc.store import runs, written
 from genvsdisc.store.folders import STAGES
 from genvsdisc.store.keys import Node, walk
 from genvsdisc.store.specs.results import DrawSpec
-from genvsdisc.system import as_typed, collect_garbage_seldom, without_garbage_collection
+from genvsdisc.system import TYPED_IN, as_typed, collect_garbage_seldom, without_garbage_collection
 
 LISTED_JOBS = 1000  # the most that a dry run shows one by one
 
@@ -59,7 +60,10 @@ class Controller:
         if how.quiet:
             snakemake_internals.hush()
         with refusing(), without_garbage_collection():
-            settings = config.load(self.project, overrides, cluster=how.cluster)
+            if TYPED_IN in os.environ:  # `genvsdisc audit` has resolved them
+                settings = Settings.model_validate_json(Path(RESOLVED).read_bytes())
+            else:
+                settings = config.load(self.project, overrides, cluster=how.cluster)
             if how.shows_results:
                 settings = settings.model_copy(update={"prune": False})
             machine = Machine.detect(settings, how.cores, cluster=how.cluster)
@@ -85,8 +89,10 @@ class Controller:
                         f"Snakemake would read part of {key}={path} as a wildcard. "
                         "Rename that folder, or give a symbolic link to it."
                     )
-            if self.out:
-                snakemake_internals.rename_targets(workflow, self.targets.located)
+            if how.slurm and how.runs_jobs:
+                from genvsdisc.pipeline.running import slurm  # the plugin loads slowly
+
+                slurm.register(partial(outcome.give_up, self.schedule))
             if how.targets is not None:
                 say(announce.scale_line(settings.scale))
                 # Snakemake also builds any target that is named after one of these flags.
@@ -96,7 +102,7 @@ class Controller:
                     self._require_published()
                 if how.runs_jobs or how.dry_run or how.deletes:
                     self._require_replaceable()
-                self._announce(overrides)
+                self._announce()
         os.environ |= {STORE_VARIABLE: self.store, LOGS_VARIABLE: self.logs}
 
     # What the rules ask. Under Snakemake's Python API, a target is first heard of here.
@@ -108,6 +114,13 @@ class Controller:
             # With no input at all, Snakemake would run the rule and not say that nothing is left.
             return self.dag.markers(self.targets.results[target]) or [self.store]
         return files
+
+    @property
+    def aliases(self) -> list[str]:
+        """The files on the command line that leave out the folder `out`."""
+        how = self.invocation
+        given = {*(how.targets or ()), *how.forced, *how.until, *how.prioritized}
+        return [name for name in given if self.out and os.path.relpath(name) in NAME_OF_FILE]
 
     def stage_inputs(self, folder: str) -> list[str]:
         self._prepare_summary()
@@ -139,11 +152,6 @@ class Controller:
 
     def start(self) -> None:
         snakemake_internals.drop_idle_rate_limit(self.workflow)
-        if self.invocation.slurm:
-            from genvsdisc.pipeline.running.slurm import SiteExecutor  # the plugin loads slowly
-
-            executor = snakemake_internals.executor_of(self.workflow)
-            SiteExecutor.adopt(executor, partial(outcome.give_up, self.schedule))
         with refusing():
             self._require_replaceable()  # under Snakemake's Python API, the targets are known now
             write_job_files(self.schedule, Path(self.logs), commit_of(self.project))
@@ -243,14 +251,11 @@ class Controller:
         inputs = [own.path for own in self.schedule.settings.own_datasets.values() if own.path]
         written.require_replaceable(files, remedy, inputs, self.schedule.store)
 
-    def _announce(self, overrides: Mapping[str, Any]) -> None:
+    def _announce(self) -> None:
         how, schedule = self.invocation, self.schedule
         if not (how.runs_jobs or how.dry_run):
             return
         left = estimate(schedule, only=self._selected())
-        targets, trains = how.targets or ["all"], left.done < left.models
-        if trains and (count := count_old_models(schedule, targets, self.project, overrides)):
-            say(announce.old_models(count))
         say("\n".join(announce.estimate_lines(left, schedule.machine)))
         if how.force_all or set(how.forced) & (set(STAGES) - {"draw"}):
             say(announce.FORCED)

@@ -16,6 +16,7 @@ LOGS_VARIABLE = "GENVSDISC_LOGS"
 class RemoteJob:
     cluster = None  # the account, the partition and the time limit have been granted already
     counts_only = False
+    aliases = ()
     out = ""  # only the controller publishes
 
     def __init__(self) -> None:

@@ -13,9 +13,11 @@ import subprocess
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 import snakemake_executor_plugin_slurm as plugin
+from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 from genvsdisc.pipeline.running.console import say
 from genvsdisc.pipeline.running.resources import gpu_option
@@ -38,19 +40,15 @@ def _gpu_arguments(job: Any) -> str:
 class SiteExecutor(plugin.Executor):  # type: ignore[misc]
     next_seconds_between_status_checks: int
 
-    @classmethod
-    def adopt(cls, executor: Any, give_up: Callable[[str, str], None]) -> None:
-        """Snakemake has made its executor by the time that any of our code can run.
+    _give_up: Callable[[str, str], None]
 
-        `give_up(output, reason)` is called for a job that has failed at its last attempt. The job
-        is then reported as done, so that Snakemake goes on with whatever it did finish.
-        """
-        executor.__class__ = cls
-        executor._give_up = give_up
-        executor._cancelled = threading.Event()
-        executor._refusals = {}  # by job: why sbatch has just refused it, if that will pass
-        executor._told = set()
-        plugin.set_gres_string = _gpu_arguments
+    def __post_init__(self) -> None:
+        self._cancelled = threading.Event()
+        self._refusals: dict[
+            Any, str
+        ] = {}  # by job: why sbatch has just refused it, if that will pass
+        self._told: set[str] = set()
+        super().__post_init__()
 
     @property
     def _first_pause(self) -> int:
@@ -137,3 +135,16 @@ class SiteExecutor(plugin.Executor):  # type: ignore[misc]
             known |= {info.external_jobid: info for info in getattr(self, "_checking", ())}
         self.cancel_jobs(list(known.values()))
         self.shutdown()
+
+
+def register(give_up: Callable[[str, str], None]) -> None:
+    """Makes it the executor `slurm` of this run, with the plugin's own settings.
+
+    `give_up(output, reason)` is called for a job that has failed at its last attempt. The job is
+    then reported as done, so that Snakemake goes on with whatever it did finish.
+    """
+    SiteExecutor._give_up = staticmethod(give_up)
+    plugin.set_gres_string = _gpu_arguments
+    ours = ModuleType(plugin.__name__)
+    vars(ours).update(vars(plugin), Executor=SiteExecutor)
+    ExecutorPluginRegistry().register_plugin(plugin.__name__, ours)

@@ -10,7 +10,6 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable
 from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
@@ -141,31 +140,12 @@ def ignore_recorded_changes(workflow: Any) -> None:
         setattr(workflow.persistence, check, lambda job, file=None: False)
 
 
-def rename_targets(workflow: Any, rename: Callable[[str], str]) -> None:
-    """Snakemake hands the targets to the workflow only after the Snakefile has been read."""
-    prepare = workflow._prepare_dag
-
-    def renaming(*arguments: Any, **options: Any) -> None:
-        for name in ("targets", "forcerun", "until", "omit_from"):
-            setattr(
-                workflow.dag_settings, name, set(map(rename, getattr(workflow.dag_settings, name)))
-            )
-        prepare(*arguments, **options)
-
-    workflow._prepare_dag = renaming
-
-
 def drop_idle_rate_limit(workflow: Any) -> None:
     """With a limit on the rate of jobs, Snakemake starts a repeating timer for each finished job,
     and soon fills a core. Its default limit, 100 jobs a second, is never reached here."""
     limiter = workflow.scheduler.job_rate_limiter
     if limiter and limiter.max_jobs / limiter.timespan >= 100:
         workflow.scheduler.job_rate_limiter = None
-
-
-def executor_of(workflow: Any) -> Any:
-    """It exists once the `onstart` hook runs."""
-    return workflow.scheduler._executor
 
 
 def limit_gpus(workflow: Any, count: int) -> None:

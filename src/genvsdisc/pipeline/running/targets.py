@@ -67,10 +67,6 @@ class Targets:
         path = os.path.relpath(target or ".")
         return NAME_OF_FILE.get(path) or NAME_OF_FILE.get(os.path.relpath(path, self.out or "."))
 
-    def located(self, target: str) -> str:
-        path = os.path.relpath(target or ".")
-        return f"{self.out}{path}" if path in NAME_OF_FILE else target
-
     @property
     def roots(self) -> list[Node]:
         results = (node for nodes in self.results.values() for node in nodes)

@@ -73,7 +73,7 @@ class Recipe(Defences):
     mask_rate: Share | None = None
     noise: Noise | None = None
     prior: Literal["learned", "uniform"] = "learned"
-    # A field at its default stays out of the key, so a default here is what the first release did.
+    # A field at its default stays out of the key, so these defaults are the stored format.
     patience_from: Literal["start", "majority"] = "majority"
     validations: Positive | None = None
     muon_rate: PositiveReal | None = None

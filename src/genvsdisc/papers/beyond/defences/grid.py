@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from genvsdisc.config.axes import Axes, known
-from genvsdisc.config.defences import DefenceStudies
 from genvsdisc.config.settings import Settings
 from genvsdisc.data.catalogue import CIVIL
 from genvsdisc.errors import Unavailable, UserError
@@ -19,12 +18,6 @@ from genvsdisc.store.specs.training import DEFAULT_RECIPE
 Recipes = Mapping[str, Sequence[str]]  # by paradigm
 
 
-def _studies(settings: Settings) -> DefenceStudies:
-    if settings.defences is None:
-        raise Unavailable("It needs the key `defences`. Restore this version's config.yaml.")
-    return settings.defences
-
-
 def _on(settings: Settings, grid: Axes, **changes: Any) -> Graph:
     """The graph of a study that has its own grid, and uses no installed copy of a data set."""
     settings = settings.model_copy(update={"survey": grid, "tune": False} | changes)
@@ -32,14 +25,14 @@ def _on(settings: Settings, grid: Axes, **changes: Any) -> Graph:
 
 
 def _few_rows(settings: Settings, grid: Axes) -> Graph:
-    own = _studies(settings).pretrained
+    own = settings.defences.pretrained
     return _on(settings, grid, roles=own.roles, max_length=own.max_length, training=own.training)
 
 
 def _with_users(graph: Graph, recipes: Recipes, study: str) -> dict[str, list[str]]:
     """Adds the user's own recipes, each to the study that suits it, and each paradigm's default."""
     settings, found = graph.settings, {name: list(names) for name, names in recipes.items()}
-    shipped = _studies(settings).recipes
+    shipped = settings.defences.recipes
     for name in (*settings.recipes, *(n for n in settings.subset.recipe if n not in shipped)):
         for paradigm, changes in settings.overlays[name].items():
             if not changes:
@@ -76,7 +69,7 @@ def _attacks(graph: Graph, chosen: Sequence[Cell]) -> Node:
 def _inputs(parts: Sequence[tuple[Graph, list[Cell]]], **parameters: Any) -> Inputs:
     parts = [(graph, chosen) for graph, chosen in parts if chosen]
     if not parts:
-        raise Unavailable("The subset leaves none of its models. See `defences` in config.yaml.")
+        raise Unavailable("The subset leaves none of its models. See the key `defences`.")
     found: list[Departure] = departures.of_scale(parts[0][0].settings)
     for graph, chosen in parts:
         found += departures.of_sources(graph, tuple(dict.fromkeys(c.dataset for c in chosen)))
@@ -86,7 +79,7 @@ def _inputs(parts: Sequence[tuple[Graph, list[Cell]]], **parameters: Any) -> Inp
 def frontier(graph: Graph) -> Inputs:
     """Models from scratch, and pretrained ones on few rows. A subset's sizes go to one or other."""
     settings, parts = graph.settings, []
-    studies, sizes = _studies(settings), settings.subset.sizes
+    studies, sizes = settings.defences, settings.subset.sizes
     pretrained = [
         s for s in sizes if settings.models[s].pretrained or s in studies.pretrained.grid.sizes
     ]
@@ -106,7 +99,7 @@ def frontier(graph: Graph) -> Inputs:
 
 
 def question(graph: Graph) -> Inputs:
-    study = _studies(graph.settings).question
+    study = graph.settings.defences.question
     graph = _few_rows(graph.settings, study.grid)
     sides = [
         list(_cells(graph, {s.paradigm: [s.recipe]})) for s in (study.encoder, study.generative)
@@ -118,7 +111,7 @@ def question(graph: Graph) -> Inputs:
 
 def debiasing(graph: Graph) -> Inputs:
     """The toy, the styled reviews at their strongest correlation, and CivilComments if named."""
-    study, toys = _studies(graph.settings).debiasing, graph.settings.shortcut.toys
+    study, toys = graph.settings.defences.debiasing, graph.settings.shortcut.toys
     settings = graph.settings.for_shortcuts(**{axis: v for axis, v in study.grid if v})
     graph, strongest = Graph(settings), max(settings.shortcut.correlations)
     chosen = [

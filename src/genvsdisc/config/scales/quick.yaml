@@ -1,0 +1,82 @@
+# Small models, for a laptop. The recipes were chosen on validation accuracy, on Emotion and Rotten
+# Tomatoes alone.
+
+extends: paper # this file is laid over that one, key by key
+replaces: [models, training, shortcut.training, defences.scratch.recipes] # these stand alone
+
+grid:
+  datasets: [rotten_tomatoes] # imdb is installed too
+  n_train: [256, 1024, full]
+  seeds: [0, 1]
+source: installed
+roles: {nonmember: 1000, validation: 800, population: 400, tokenizer: 1000,
+        max_nonmembers: 2000, max_validation: 800} # these two cut a published split as well
+tokenizers: {bert: 2048, gpt2: 2048} # a number is the size of a BPE vocabulary to fit
+max_length: 128
+
+models:
+  small: {layers: 1, width: 24, heads: 1}
+  medium: {layers: 1, width: 48, heads: 2}
+  large: {layers: 1, width: 96, heads: 4}
+  distilled: {layers: 6, width: 768, heads: 12, # for the studies of defences
+              pretrained: {bert: distilbert/distilbert-base-uncased, gpt2: distilbert/distilgpt2}}
+
+training: # whichever of epochs and steps comes first ends a run
+  all: {epochs: 16, batch_size: 32, warmup_steps: 20, decay: none, weight_decay: 0.01,
+        clip_norm: 1.0, dropout: 0, init_std: 0.05, ema: 0.99, validations: 8, patience_from: start}
+  disc: {steps: 512, keep: val_loss, learning_rate: 2.0e-3, muon_rate: 2.0e-3, init_std: 0.03}
+  ar: {steps: 768, keep: val_f1, learning_rate: 5.0e-3, muon_rate: 5.0e-3, validations: 4}
+  par: {steps: 640, keep: val_f1, learning_rate: 1.0e-2, muon_rate: 1.0e-2}
+  mlm: {steps: 896, keep: val_loss, learning_rate: 2.0e-2, muon_rate: 5.0e-3, init_std: 0.1,
+        mask_rate: 0.15}
+  diff: {steps: 2048, keep: last, learning_rate: 2.0e-2, muon_rate: 5.0e-3, warmup_steps: 100,
+         denoiser: dit, noise: {schedule: loglinear, sigma_min: 1.0e-4, sigma_max: 20}}
+search: {learning_rates: [2.0e-3, 5.0e-3, 2.0e-2], batch_sizes: [16, 32], n_train: 1024}
+checkpoint_seconds: 20
+
+noise_draws: 4
+attack: {folds: 3}
+studies: {latency: {texts: 64}}
+
+shortcut:
+  grid: {datasets: [rotten_tomatoes], sizes: [small, large], n_train: [1024, full], seeds: [0, 1]}
+  correlations: [0.5, 0.7, 0.9]
+  training: {all: {keep: val_f1}, ar: {prior: uniform}}
+  toys:
+    seeds: [0, 1, 2]
+    mlp: {noise: [16, 64], core: [0.25, 1.25], ratio: [1, 9], n_train: [256, 4096], width: [16],
+          depth: [1], crossed: []}
+    transformer:
+      recipe: {learning_rate: 3.0e-3, epochs: 150, patience: 25}
+      base: {width: 16, depth: 1}
+      noise: [8]
+      core: [0.25, 1.25]
+      ratio: [1, 9]
+      n_train: [256]
+      width: [16]
+      depth: [1]
+      crossed: []
+
+beyond: {epochs: [1, 2, 4, 8, 16], exposure_rows: 1024, references: 8, calibrated_rows: 256}
+
+alternatives:
+  equal_exposure: {all: {epochs: 4}}
+  dp8:
+    all: {batch_size: 512, epochs: 8, learning_rate: 2.0e-3, decay: linear, muon_rate: null}
+    disc: {learning_rate: 2.0e-2, init_std: 0.1}
+  dp1:
+    all: {batch_size: 512, epochs: 8, learning_rate: 2.0e-3, decay: linear, muon_rate: null}
+    disc: {learning_rate: 2.0e-2, init_std: 0.1}
+
+defences:
+  scratch:
+    grid: {sizes: [large], seeds: [0, 1]}
+    recipes: {disc: [default, one_epoch, dp8, dp1], ar: [default, one_epoch, dp8, dp1]}
+  pretrained:
+    grid: {sizes: [distilled], n_train: [64], seeds: [0, 1]}
+    roles: {max_nonmembers: 400}
+    max_length: 48
+  question:
+    grid: {sizes: [distilled]}
+  debiasing:
+    grid: {datasets: [rotten_tomatoes], sizes: [large], seeds: [0, 1]}
