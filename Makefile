@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PINS := envs/requirements.txt
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: rulegraph demo test test-slurm test-wheel test-hub lint format install lock
+.PHONY: rulegraph demo test test-all test-slurm test-wheel test-hub lint format install lock
 
 demo: install  ## The headline figures and tables, and the report, at quick scale
 	$(BIN)/snakemake demo
 
-test: .venv/.dev  ## Compiled first, as the tests start hundreds of processes
+test: .venv/.dev  ## Compiled first, as the tests start many processes
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m 'not slow'
+
+test-all: test  ## And then the slow ones
+	$(PYTEST) -m slow
 
 test-slurm: .venv/.dev  ## As root: starts a one-node Slurm in namespaces of its own
 	tests/slurm/cluster.sh $(BIN)/pytest -n 5 tests/slurm

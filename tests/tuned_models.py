@@ -24,6 +24,7 @@ CONFIGS = {
     "xlnet": {"d_model": 24, "n_layer": 1, "n_head": 2, "d_inner": 48},
     "gpt2": SIZE,
     "llama": DECODER,
+    "qwen2": DECODER,
     "bart": {"d_model": 24}
     | {f"{side}_layers": 1 for side in ("encoder", "decoder")}
     | {f"{side}_attention_heads": 2 for side in ("encoder", "decoder")}
@@ -115,5 +116,5 @@ def tuned(folder, kind, frame=None, words=None, model=None, **encoding):
     frame, words = rows() if frame is None else frame, words or tokenizer()
     model = model or untrained(kind)
     texts = [list(frame[name]) for name in frame if name != "label"]
-    inputs = words(*texts, padding=True, return_tensors="pt", **encoding)
+    inputs = words(*texts, return_tensors="pt", **{"padding": True} | encoding)
     return Saved.of(folder, frame, train(model, inputs, frame["label"]), model, words)

@@ -72,6 +72,7 @@ def test_an_attack_uses_what_its_record_says_and_no_more(record):
     assert np.allclose(scores(logits, rng.permutation(member)), usual) != record.learned
 
 
+@pytest.mark.slow
 def test_equal_scores_give_one_half_in_any_order():
     for members in itertools.combinations(range(6), 3):
         member = np.isin(range(6), members)
@@ -99,6 +100,7 @@ def test_a_shared_offset_leaks_through_logits_and_not_through_probabilities():
     assert found["gbm_logits"].shuffled_auroc == pytest.approx(0.5, abs=0.05)
 
 
+@pytest.mark.slow
 def test_gbm_channels_finds_a_margin_that_large_shared_offsets_hide_from_the_papers_gbm():
     rng, member = np.random.default_rng(0), np.arange(600) < 300
     label = rng.integers(2, size=600)
@@ -108,6 +110,7 @@ def test_gbm_channels_finds_a_margin_that_large_shared_offsets_hide_from_the_pap
     assert found["gbm_channels"]["auroc"] > 0.87 > 0.65 > found["gbm_logits"]["auroc"]
 
 
+@pytest.mark.slow
 def test_the_papers_gbm_finds_nothing_in_noise():
     areas = []
     for seed in range(4):
@@ -151,6 +154,7 @@ def test_one_side_missing_is_refused():
         attack(np.ones((5, 2)), np.zeros(5, int), np.ones(5, bool))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("shift", "low", "high"), [(0, 0.47, 0.53), (20, 0.8, 1)])
 def test_the_blind_control_sees_a_shift_in_the_text_and_nothing_else(shift, low, high):
     areas = []

@@ -83,6 +83,7 @@ def test_rows_that_meet_by_chance_in_a_large_file_are_no_repeats():
     assert with_repeats(Outputs(member, label, logits, label)).examples is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("prefix", "whole"), [("prob_", 1), ("logit_", 1), ("Probability ", 100)])
 def test_probabilities_give_the_logits_numbers_for_the_attacks_that_they_allow(prefix, whole):
     member, label, logits = model()

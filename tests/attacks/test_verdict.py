@@ -40,6 +40,7 @@ def leaks(member, label, logits, names=THRESHOLDS):
     return any(finding["leak"] for finding in found.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case", [{}, {"skew": 0.8}, {"members": 600, "others": 40}, {"classes": 12}], ids=str
 )
@@ -67,6 +68,7 @@ def test_a_split_by_the_usual_seed_is_no_leak_among_tied_labels():
     assert not leaks(member, label, 750 * np.eye(3)[logits.argmax(1)])
 
 
+@pytest.mark.slow
 def test_popular_texts_on_both_sides_raise_no_alarm():
     for seed in range(5):
         _, label, logits = scored(seed, 1800, 0)

@@ -128,6 +128,7 @@ def test_an_audit_reports_without_the_text_and_trains_once(tmp_path, frame, warm
     assert list(exposed["label"]) == list(source["Sentiment"].replace("=1+1", "'=1+1"))
 
 
+@pytest.mark.slow
 def test_an_audit_fine_tunes_a_folder(tmp_path, frame, warm_python):
     frame.to_csv(tmp_path / "a.csv", index=False)
     saved_models(tmp_path)
@@ -150,6 +151,7 @@ def test_run_merges_every_config_and_finds_the_profile(tmp_path, monkeypatch):
     assert (ROOT / "slurm").samefile(profile)
 
 
+@pytest.mark.slow
 def test_the_api_gives_the_commands_numbers_without_torch(tmp_path, capsys):
     rng, member = np.random.default_rng(0), np.arange(40) < 20
     logits, label = rng.normal(size=(40, 2)), np.arange(40) % 2

@@ -50,6 +50,7 @@ class Model(Classifier):
 LINE = 'Candidate("centroid", Look("Centroid", "#009988"), "It is new.", classifier="centroid"),'
 
 
+@pytest.mark.slow
 def test_a_candidate_in_one_module_is_audited_recommended_and_exported(empty):
     package = empty.own_copy_of_the_package()
     (package / "classifiers/centroid.py").write_text(MODULE)

@@ -71,6 +71,7 @@ def assert_exports_answer_as_audited(chosen, audit, names, folder):
             assert list(stock.config.id2label.values()) == LABELS
 
 
+@pytest.mark.slow
 def test_every_model_of_an_audit_is_exported_as_it_was_audited(tmp_path):
     tiny_models.saved(tmp_path / "encoder", "distilbert")
     chosen, built, audit = audited(tmp_path, audit={"encoder": str(tmp_path / "encoder")})
@@ -100,6 +101,7 @@ def test_every_model_of_an_audit_is_exported_as_it_was_audited(tmp_path):
         assert list(own["attack"]) == [finding["attack"]] * finding["found"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["bert", "gpt2", "roberta", "llama"])
 def test_a_fine_tuned_backbone_is_exported_as_it_was_audited(tmp_path, kind):
     tiny_models.saved(tmp_path / kind, kind)
@@ -115,6 +117,7 @@ def test_a_fine_tuned_backbone_is_exported_as_it_was_audited(tmp_path, kind):
     assert_exports_answer_as_audited(chosen, audit, names, tmp_path)
 
 
+@pytest.mark.slow
 def test_an_audit_goes_on_without_an_encoder_that_cannot_be_fetched(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *names: 1 / 0)
     _, built, audit = audited(tmp_path, audit={"encoder": "x/absent"}, paradigms="disc")
@@ -123,6 +126,7 @@ def test_an_audit_goes_on_without_an_encoder_that_cannot_be_fetched(tmp_path, mo
     assert "x/absent could not be fetched" in (built / "audit.html").read_text()
 
 
+@pytest.mark.slow
 def test_with_many_classes_only_a_sample_is_attacked_and_the_rows_say_so(tmp_path, monkeypatch):
     monkeypatch.setattr(plan, "ATTACKED_PASSES", 90)
     monkeypatch.setattr(plan, "LEAST_ATTACKED", 10)
@@ -224,6 +228,7 @@ def loss_auroc(model, folder):
     return roc_auc_score(rows.index < 90, logits.double().softmax(1).numpy()[rows.index, codes])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["distilbert", "gpt2"])
 def test_a_trained_model_is_audited_with_its_own_names_for_the_classes(ask, tmp_path, kind):
     model = classifier(tmp_path / "model", kind)
@@ -238,6 +243,7 @@ def test_a_trained_model_is_audited_with_its_own_names_for_the_classes(ask, tmp_
     assert "differ in distribution" in ask("model", others="other.csv")["warnings"][0]
 
 
+@pytest.mark.slow
 def test_a_lora_adapter_is_audited_on_its_base(ask, tmp_path):
     from peft import LoraConfig, get_peft_model
 
@@ -275,6 +281,7 @@ def test_pickles_own_code_and_untrained_heads_are_refused(ask, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_file_of_scores_gives_the_same_page(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("genvsdisc.attacks.users.PAPER_SETTINGS", settings().attack)
     member = np.arange(300) < 150

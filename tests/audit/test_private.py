@@ -82,6 +82,7 @@ def test_a_leak_is_met_with_a_command_and_the_attack_that_knows_the_public_model
     assert shlex.split(node.spec.command)[2:7] == [*words, "--epsilon", "8"]
 
 
+@pytest.mark.slow
 def test_in_a_private_audit_a_row_that_comes_to_repeat_another_changes_only_itself(tmp_path, file):
     def used(name, frame):
         frame.to_csv(tmp_path / name, index=False)

@@ -82,6 +82,7 @@ def test_the_real_command_reaches_its_page_and_its_advice_can_be_pasted(bert):
     assert advised == ["genvsdisc", "audit", "in.csv", "--epsilon", "8", "--out", "private-audit"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["distilbert", "deberta-v2", "xlnet", "gpt2", "llama", "gemma3"])
 def test_each_architecture_in_a_process_of_its_own(tmp_path, warm_python, kind):
     words = tokenizer(model_input_names=PAIRED) if kind == "xlnet" else None
@@ -120,6 +121,7 @@ def test_loading_and_predicting_change_no_setting_of_the_process(bert):
     assert state() == before
 
 
+@pytest.mark.slow
 def test_attack_survives_a_caller_who_flushes_denormals():
     code = """
 import numpy as np, torch
@@ -133,29 +135,50 @@ with_repeats(Outputs(np.arange(600) < 300, label, logits, logits.argmax(1)))
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_text_keeps_its_last_space(tmp_path, audit):
     frame = rows().assign(text=lambda f: f["text"] + " ")
     audit(tuned(tmp_path, "gpt2", frame, tokenizer("$A")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", ["right", "left"])
 def test_texts_are_cut_as_the_tokenizer_recorded(tmp_path, audit, side):
     words = tokenizer(truncation_side=side)
     saved = tuned(tmp_path, "bert", rows(30), words, truncation=True, max_length=14)
-    assert "as tokenizer.json records" in audit(saved)["notes"][0]
+    assert "as tokenizer.json records" in audit(saved)["notes"][1]
     tokenizer(truncation_side=side).save_pretrained(tmp_path / "model")
     audit(saved, "--max-length", "14")
     assert "from 3 to 512" in audit(saved, "--max-length", "513", refused=True)
 
 
+def test_a_fixed_padding_on_the_left_is_repeated(tmp_path, audit):
+    words = tokenizer(padding_side="left")
+    audit(
+        tuned(tmp_path, "gpt2", words=words, padding="max_length", max_length=40, truncation=True)
+    )
+
+
+def test_a_home_made_tokenizer_is_not_replaced_by_the_model_types_own(tmp_path, audit):
+    audit(tuned(tmp_path, "qwen2"))
+
+
+def test_a_folder_of_checkpoints_and_a_base_that_has_moved_are_named(bert, audit):
+    assert str(bert.folder / "model") in audit(bert, "--model", str(bert.folder), refused=True)
+    (bert.folder / "model/adapter_config.json").write_text('{"base_model_name_or_path": "/gone"}')
+    assert "base_model_name_or_path" in audit(bert, refused=True)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "length"), [("roberta", 32), ("bert", 34)])
 def test_with_no_record_a_text_fills_every_position(tmp_path, audit, kind, length):
     model = untrained(kind, max_position_embeddings=34)
     saved = tuned(tmp_path, kind, rows(30), model=model, truncation=True, max_length=length)
     tokenizer().save_pretrained(tmp_path / "model")
-    assert f"cut at {length} tokens" in audit(saved)["notes"][0]
+    assert f"cut at {length} tokens" in audit(saved)["notes"][1]
 
 
+@pytest.mark.slow
 def test_bart_reads_a_text_that_holds_its_end_token(tmp_path, audit):
     saved = tuned(tmp_path, "bart")
     others = pd.read_csv(tmp_path / "out.csv")
@@ -165,6 +188,7 @@ def test_bart_reads_a_text_that_holds_its_end_token(tmp_path, audit):
     assert found["attacks"]["log_loss"]["auroc"] == pytest.approx(saved.expected[1], abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_pair_is_refused_until_it_is_named_and_then_keeps_its_order(tmp_path, audit):
     words = rows(7)["text"].str.split(" ")
     halves = {"query": words.str[:4].str.join(" "), "text": words.str[4:].str.join(" ")}
@@ -180,6 +204,7 @@ def test_a_pair_is_refused_until_it_is_named_and_then_keeps_its_order(tmp_path, 
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["bert", "deberta-v2"])
 def test_no_tokenizer_is_made_up(tmp_path, audit, kind):
     saved = tuned(tmp_path, kind)
@@ -190,6 +215,7 @@ def test_no_tokenizer_is_made_up(tmp_path, audit, kind):
     audit(saved, "--tokenizer", str(tmp_path / "words"))
 
 
+@pytest.mark.slow
 def test_a_token_that_the_model_lacks_matters_only_if_a_text_has_it(bert, audit):
     words = tokenizer()
     words.add_tokens(["<image>"])
@@ -239,6 +265,7 @@ def test_a_model_that_is_not_a_stock_classifier_is_given_a_way_on(bert, audit, s
     assert "genvsdisc attack" in audit(bert, refused=True)
 
 
+@pytest.mark.slow
 def test_setfit_is_given_a_way_on_and_a_pickle_a_command_that_works(bert, audit, warm_python):
     model = bert.folder / "model"
     (model / "model_head.pkl").touch()
@@ -251,15 +278,16 @@ def test_setfit_is_given_a_way_on_and_a_pickle_a_command_that_works(bert, audit,
     audit(bert, "--model", str(bert.folder / "converted-model"), "--tokenizer", str(model))
 
 
+@pytest.mark.slow
 def test_labels_name_the_classes_and_a_wrong_order_gets_no_all_clear(bert, audit):
     for name in ("in.csv", "out.csv"):
         frame = pd.read_csv(bert.folder / name)
-        frame["label"] = np.array(["tax", "post", "rent"])[frame["label"]]
+        frame["label"] = np.array(["tax", "post, mail", "rent"])[frame["label"]]
         frame.to_csv(bert.folder / name, index=False)
     assert "--labels" in audit(bert, refused=True)
     assert "has 3 classes" in audit(bert, "--labels", "tax,post", refused=True)
-    audit(bert, "--labels", "tax, post, rent")
-    wrong = audit(Saved(bert.folder, None), "--labels", "post,rent,tax")
+    audit(bert, "--labels", 'tax, "post, mail", rent')
+    wrong = audit(Saved(bert.folder, None), "--labels", '"post, mail",rent,tax')
     assert wrong["leak"] is not False
     assert "mixed up" in " ".join(wrong["verdict"])
 
@@ -272,6 +300,7 @@ def test_a_model_that_only_guesses_gets_no_all_clear(tmp_path, audit):
     assert "no clear leak" not in (tmp_path / "o/index.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["binary_cross_entropy_with_logits", "mse_loss"])
 def test_one_output_is_a_logit_unless_it_fits_as_a_regression(tmp_path, audit, loss):
     frame, words, model = rows(classes=2), tokenizer(), untrained("bert", 1)
@@ -296,6 +325,7 @@ def adapter(folder, words, prepare=lambda model: None, task="SEQ_CLS"):
     return tuned(folder, "gpt2", words=words, model=get_peft_model(model, config).eval()), model
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_config", [True, False])
 def test_an_adapter_that_pads_with_its_end_token_pools_the_token_before(
     tmp_path, audit, with_config

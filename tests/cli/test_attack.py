@@ -24,6 +24,7 @@ def saved(frame, tmp_path):
     return str(tmp_path / "logits.csv")
 
 
+@pytest.mark.slow
 def test_json_has_the_documented_shape_and_torch_is_not_loaded(frame, tmp_path):
     code = (
         "import sys; from genvsdisc.cli import main; "
@@ -43,6 +44,7 @@ def test_json_has_the_documented_shape_and_torch_is_not_loaded(frame, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_stored_logits_file_gives_the_workflows_numbers(finished, capsys):
     name = next(path for path in finished.root.glob("results/extract/*-ar-*-n32-*"))
     assert main(["attack", str(name / "ar.parquet"), "--json"]) == 0
@@ -54,6 +56,7 @@ def test_a_stored_logits_file_gives_the_workflows_numbers(finished, capsys):
         assert ours["attacks"][attack]["auroc"] == theirs["attacks"][attack]["auroc"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.parquet"])
 def test_scores_in_lists_are_the_same_scores(frame, tmp_path, capsys, name):
     frame.loc[0, ["logit_0", "logit_1"]] = 0.5  # equal values are still two

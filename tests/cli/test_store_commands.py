@@ -29,6 +29,7 @@ def ask(project, monkeypatch, capsys):
     return ask
 
 
+@pytest.mark.slow
 def test_plan_counts_the_papers_grid_with_shared_models_once(ask):
     plan = ask("plan", "tables/grid.csv", "figures/fig2.pdf", "--profile", "slurm", scale="auto")
     assert (plan["scale"], plan["models"], plan["done"]) == ("paper", 5 * 3 * 7 * 9 * 5, 0)

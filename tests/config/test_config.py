@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from helpers import ROOT, settings
 
@@ -95,7 +97,7 @@ def test_resolved_settings_are_handed_on_whole(scale):
     chosen = settings(
         scale=scale, own_datasets=own, n_train="full", training={"ar": {"lora": True}}
     )
-    handed = Settings.model_validate_json(chosen.model_dump_json(exclude_unset=True))
+    handed = Settings(**json.loads(chosen.model_dump_json(exclude_unset=True)))
     assert handed.model_dump() == chosen.model_dump()
 
 

@@ -222,6 +222,13 @@ def test_a_second_column_of_texts_is_named(tmp_path, other, is_text):
     assert ["other holds texts too" in remark for remark in found.remarks] == [True] * is_text
 
 
+def test_a_short_half_of_a_pair_is_known_by_its_name(tmp_path):
+    rows = [(x, ["Food", "Price"][n % 2], y) for n, (x, y) in enumerate(ROWS)]
+    assert read(tmp_path, "a.csv", as_csv([("text", "aspect", "label"), *rows])).unread == [
+        "aspect"
+    ]
+
+
 def test_a_first_row_with_no_header_is_answered_or_named(tmp_path):
     (tmp_path / "a.tsv").write_text("7\tlate bus\n8\tkind driver\n9\tcold seat\n")
     assert read_texts(tmp_path / "a.tsv", None, None)[1] == ["late bus", "kind driver", "cold seat"]
@@ -253,6 +260,7 @@ WORDS = st.sampled_from([*'aé中😀 ,;|\t\n"\\{}[]', "NA", "null", "1.0", "tex
 TEXT = st.lists(WORDS, min_size=1, max_size=8).map("".join).map(str.strip).filter(bool)
 
 
+@pytest.mark.slow
 @given(rows=st.lists(st.tuples(TEXT, st.sampled_from(["y", "n", "so so", "7"])), min_size=1))
 def test_any_table_in_any_form_reads_back_the_same(tmp_path_factory, rows):
     folder, frame = tmp_path_factory.mktemp("forms"), pd.DataFrame(rows, columns=["text", "label"])
@@ -289,6 +297,7 @@ def _repeated(start, part, count):
     return write
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "write", "expected"),
     [

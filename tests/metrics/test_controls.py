@@ -25,6 +25,7 @@ def failing_share(true, models, runs):
     return len(shuffled_failures(results.assign(attack=results.index // models))) / runs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("models", "runs"), [(1, 3000), (12, 1000)])
 def test_a_valid_run_fails_less_than_once_in_100(models, runs):
     assert failing_share(0.5, models, runs) < 0.01

@@ -17,6 +17,7 @@ def test_it_gives_the_values_in_steinke_nasr_and_jagielski():
     assert epsilon.lower_bound(75, 100, 1000, 1e-4) == pytest.approx(0.673, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_randomised_response_is_seldom_accused_of_more_than_its_epsilon():
     rng, bounds = np.random.default_rng(0), []
     for _ in range(40):

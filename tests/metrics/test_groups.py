@@ -87,6 +87,14 @@ def test_a_tiny_group_is_not_the_worst_but_rows_with_no_value_can_be(tmp_path, c
     assert "Only 0 of 6 rows are right in the class a with town = tiny" in found["warnings"][-1]
 
 
+def test_a_column_that_follows_from_the_answers_is_no_attribute(tmp_path, capsys):
+    rows = ("a,a,yes,x\n" * 80 + "a,b,no,x\n" * 20).replace("\n", ",EU\n")
+    found = run(tmp_path, capsys, "label,prediction,correct,kind,region\n" + rows, "--json")
+    assert found["worst_group_accuracy"] == 0.8
+    found = run(tmp_path, capsys, "label,prediction,style,kind,region\n" + rows, "--json")
+    assert (found["worst_group_accuracy"], "style tells" in str(found["warnings"])) == (0, True)
+
+
 def test_identities_overlap_and_collapse_is_flagged(tmp_path, capsys):
     text = "label,prediction,a,b\n1.0,0,0.5,0.9\n0,0,0.49,1\n0,0,,0\n"
     found = run(tmp_path, capsys, text, "--json", "--identities")

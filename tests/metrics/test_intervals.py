@@ -38,6 +38,7 @@ def simulate(rng, shifts, datasets, seeds, seed_spread):
     return estimate(table, np.array(differences))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shifts", "datasets", "seeds", "seed_spread"),
     [

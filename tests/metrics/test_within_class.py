@@ -37,6 +37,7 @@ def test_with_one_class_the_rates_and_the_interval_are_the_usual_ones():
     assert within_class.auroc(scores, member, label)[1] == pytest.approx(usual, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_tpr_test_is_valid_over_every_assignment_of_membership():
     label, scores, p = np.repeat([0, 1], [9, 6]), np.arange(15.0) % 9, []
     for first, second in product(combinations(range(9), 4), combinations(range(9, 15), 2)):

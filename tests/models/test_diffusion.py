@@ -95,6 +95,7 @@ def test_dwdse_bounds_the_exact_likelihood():
     assert np.all(bound > np.array(exact))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schedule", ["geometric", "loglinear"])
 def test_the_training_loss_estimates_the_same_integral(schedule):
     model, row = random_model("diff", TINY, noise={"schedule": schedule}), Row(0, np.array([1]), 1)

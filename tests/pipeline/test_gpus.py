@@ -45,6 +45,7 @@ def test_jobs_at_once_get_a_gpu_each_and_give_it_back(tmp_path):
         assert os.environ["CUDA_VISIBLE_DEVICES"] == "4"
 
 
+@pytest.mark.slow
 def test_the_usual_command_runs_a_job_on_each_gpu(empty):
     """No GPU is there, so each job fails once it has taken its own."""
     flags = ("models", "--cores", "6", "--keep-going", "-p")

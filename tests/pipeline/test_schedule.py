@@ -57,6 +57,7 @@ def test_requests_follow_the_model_and_the_data_and_only_models_get_a_gpu(tmp_pa
     assert not any(job.resources.gpu for job in on_cpus.values())
 
 
+@pytest.mark.slow
 def test_both_papers_take_few_jobs_and_few_short_ones_on_a_gpu(tmp_path):
     chosen = settings(scale="paper", results=tmp_path)
     targets = Targets(Graph(chosen))

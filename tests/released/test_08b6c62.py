@@ -43,6 +43,7 @@ def test_a_released_model_opens_from_the_store_as_its_export_answers(released):
             model.save("saved")
 
 
+@pytest.mark.slow
 def test_the_released_store_opens_and_its_audit_is_exported_once_it_is_run_again(
     released, warm_python, capsys
 ):

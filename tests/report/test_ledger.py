@@ -132,6 +132,7 @@ def test_failed_controls_support_nothing_and_models_that_did_not_learn_are_named
         assert (found.replicates, found.remarks) == (25, ["No AR model learned."])
 
 
+@pytest.mark.slow
 def test_a_departure_forbids_reproduced_for_the_claims_that_it_touches():
     def line(*departures):
         found = {"attacks": departures}
@@ -191,6 +192,7 @@ def test_a_gap_that_rests_on_models_that_did_not_learn_is_found_out():
     assert under_choices(rows)["only models that learned"].verdict == "inconclusive"
 
 
+@pytest.mark.slow
 def test_the_report_knows_what_is_missing_and_the_options_that_made_it(tmp_path):
     def spec(**overrides):
         graph = Graph(settings(results=tmp_path, **overrides))

@@ -60,6 +60,7 @@ def test_what_is_in_the_way_is_refused_before_any_work(scores, capsys, command, 
     assert (set(scores.parent.rglob("*")), contents(scores.parent)) == before
 
 
+@pytest.mark.slow
 def test_an_audit_in_the_users_project_leaves_it_alone_and_names_only_real_paths(
     tmp_path, warm_python
 ):

@@ -13,6 +13,7 @@ from genvsdisc.training.state import State
 MEMBERS, VALIDATION, TEST = easy_rows(400, 0), easy_rows(60, 1), easy_rows(200, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PARADIGMS)
 def test_each_paradigm_learns_an_easy_task(name):
     model = tiny_model(name, layers=1, width=32, epochs=16, learning_rate=5e-3, patience=None)

@@ -78,6 +78,7 @@ def test_bf16_learns():
     assert state.progress.kept_score > 0.9
 
 
+@pytest.mark.slow
 def test_gpt2_xls_tensors_add_up_to_less_than_40_gb():
     """What autograd saves is counted on one layer of XL's width, and scaled up."""
     recipe, tokens = settings(scale="paper").training["ar"], 64

@@ -52,6 +52,7 @@ def fused_adamw_on_meta(monkeypatch):
     monkeypatch.setattr(sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", id)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("muon_rate", [None, 0.01])
 @pytest.mark.parametrize("name", PARADIGMS)
 def test_the_loop_reads_only_at_log_points_and_copies_once_a_batch(name, muon_rate, monkeypatch):

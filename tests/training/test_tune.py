@@ -49,9 +49,8 @@ def test_tuning_neither_repeats_nor_strips_the_untuned_grid(tmp_path):
     untuned = Graph(plain).model(where)
     build(untuned, plain)
     tuned = build(Graph(tuning).model(where), tuning)
-    assert json.loads((tuned / "manifest.json").read_text())["details"] == {
-        "copy_of": untuned.folder.removeprefix("train/")
-    }
+    details = json.loads((tuned / "manifest.json").read_text())["details"]
+    assert details["copy_of"] == untuned.folder.removeprefix("train/")
     assert store.has_weights(untuned.folder)
 
     store.drop_weights(untuned.folder)

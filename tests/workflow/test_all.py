@@ -41,6 +41,7 @@ def compile_latex(tables, folder):
     assert "too large" not in run.stdout
 
 
+@pytest.mark.slow
 def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tmp_path):
     assert "Left out" not in project.run("all", "calibrated")
     names = [f"figures/fig{n}" for n in range(1, 33)] + [f"tables/table{n}" for n in range(1, 23)]

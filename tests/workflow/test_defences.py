@@ -3,6 +3,7 @@
 import json
 
 import pandas as pd
+import pytest
 
 FEWER = {
     "scratch": {
@@ -20,6 +21,7 @@ FEWER = {
 }
 
 
+@pytest.mark.slow
 def test_the_frontier_and_its_tables(empty):
     targets = ["defences", "tables/beyond/question.md"]
     empty.run(*targets, defences=json.dumps(FEWER), seeds=0)

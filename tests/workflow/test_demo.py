@@ -26,6 +26,7 @@ def test_it_names_its_scale_counts_models_and_ends_with_numbers_and_files(finish
     assert "report/index.html" in output.partition("Every model")[2]
 
 
+@pytest.mark.slow
 def test_the_report_is_built_from_what_has_finished_and_trains_nothing(project):
     before, jobs = project.read("report/index.html").count(b"<section id="), project.jobs()
     project.run("report/index.html")
@@ -90,6 +91,7 @@ def test_a_failure_names_its_cause_and_log_and_spares_what_is_published(project)
     assert project.read("figures/fig2.pdf") == before
 
 
+@pytest.mark.slow
 def test_the_whole_dag_can_be_shown(finished, empty):
     store = finished.root / "results"
     assert "train" not in empty.run("demo", "--dag", results=store).partition("digraph")[2]
@@ -97,6 +99,7 @@ def test_the_whole_dag_can_be_shown(finished, empty):
     assert whole.count('label = "train') == 10
 
 
+@pytest.mark.slow
 def test_a_local_run_of_more_than_a_day_needs_confirming(empty):
     output = empty.run("figures/fig2.pdf", ok=False, scale="paper", device="cpu")
     assert "700 needed, 700 to train" in output
@@ -117,6 +120,7 @@ def test_the_slurm_profile_means_paper_scale_and_keeps_its_cores(empty):
     assert "threads: 8" in output
 
 
+@pytest.mark.slow
 def test_a_diverged_model_is_not_stored_stops_no_other_and_fails_its_table(empty):
     values = {"paradigms": "disc,diff", "n_train": 32, "training": "{diff: {learning_rate: 1e6}}"}
     output = empty.run("tables/table1.md", "--keep-going", ok=False, **values)

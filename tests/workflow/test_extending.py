@@ -76,6 +76,7 @@ def add_line(registry, line):
     replace_in(registry, "_REGISTERED = (\n", f"_REGISTERED = (\n    {line}\n")
 
 
+@pytest.mark.slow
 def test_a_new_paradigm_attack_and_paper_reach_the_tables_the_report_and_the_audit(project):
     package, models = project.own_copy_of_the_package(), project.stored("train")
     (package / "models/paradigms/smooth.py").write_text(PARADIGM)

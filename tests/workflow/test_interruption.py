@@ -7,6 +7,7 @@ from helpers import LONG_MODEL, Project, assert_as_if_uninterrupted, wait_for
 from genvsdisc.cli import main
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "seconds"), [(signal.SIGKILL, 0), (signal.SIGTERM, 0.2)])
 def test_after_a_kill_the_same_command_ends_with_the_same_logits(empty, tmp_path, number, seconds):
     values = LONG_MODEL | {"checkpoint_seconds": seconds}

@@ -18,6 +18,7 @@ from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.report.plan import report_node
 
 
+@pytest.mark.slow
 def test_a_subset_warns_before_it_overwrites_and_can_go_elsewhere(project):
     whole = project.read("tables/table1.csv")
     output = project.run("tables/table1.csv", "report", paradigms="ar", out="only ar")
@@ -77,6 +78,7 @@ def test_files_follow_the_umask_and_own_texts_are_private(tmp_path, private, own
         assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {mode}
 
 
+@pytest.mark.slow
 def test_two_audits_at_once_each_report_their_own_file(tmp_path, warm_python):
     runs = {}
     for rows in (200, 300):

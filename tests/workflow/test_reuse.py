@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 
+import pytest
 from helpers import Project
 
 FIGURE = "figures/fig2.pdf"
@@ -52,6 +53,7 @@ def test_a_new_seed_trains_only_that_seed(project):
     }
 
 
+@pytest.mark.slow
 def test_changing_a_setting_back_restores_the_figure_without_a_job(project):
     config, first = project.root / "config.yaml", project.read(FIGURE)
     original, models = config.read_text(), project.stored("train")

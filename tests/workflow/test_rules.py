@@ -76,6 +76,7 @@ def test_the_summary_lists_stored_results_and_says_which_are_missing(project):
     assert list(new) == list(models["status"] == "missing") == list(models["plan"] != "no update")
 
 
+@pytest.mark.slow
 def test_snakemakes_report_has_each_artefact_with_its_caption_and_departures(project):
     assert "Missing metadata" not in project.run("demo", "--report", "snakemake.zip")
     with zipfile.ZipFile(project.root / "snakemake.zip") as archive:
@@ -88,6 +89,7 @@ def test_snakemakes_report_has_each_artefact_with_its_caption_and_departures(pro
     assert "without --report first" in refused
 
 
+@pytest.mark.slow
 def test_models_logits_and_attacks_each_stop_at_their_stage(empty):
     steps = {
         "models": {"prepare", "tokenize", "train"},
@@ -102,6 +104,7 @@ def test_models_logits_and_attacks_each_stop_at_their_stage(empty):
     assert "Nothing to be done" in empty.run("models", "logits", "attacks", **TWO_MODELS)
 
 
+@pytest.mark.slow
 def test_until_stops_at_a_rule_and_estimates_only_that_far(empty):
     output = empty.run(FIGURE, "--until", "train", **TWO_MODELS)
     assert empty.rules_run() == {"prepare", "tokenize", "train"}
@@ -112,6 +115,7 @@ def test_until_stops_at_a_rule_and_estimates_only_that_far(empty):
         assert " s on " in empty.run(FIGURE, "-n", flag, rule, **paper)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--until", "--forcerun", "--prioritize"])
 def test_a_target_after_a_flag_is_estimated_and_needs_confirming(empty, flag):
     paper = {"scale": "paper", "device": "cpu", "datasets": "imdb", "seeds": 0}
@@ -120,6 +124,7 @@ def test_a_target_after_a_flag_is_estimated_and_needs_confirming(empty, flag):
     assert "confirm=true" in output
 
 
+@pytest.mark.slow
 def test_a_path_that_a_dry_run_prints_is_a_target(empty):
     first, second = outputs(empty.run("models", "-n", prune="false", **TWO_MODELS), "train")
     empty.run(first, **TWO_MODELS)
@@ -133,6 +138,7 @@ def test_a_path_that_a_dry_run_prints_is_a_target(empty):
     assert "Nothing to be done" in empty.run(second, scale="quick")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "expected"),
     [
@@ -146,6 +152,7 @@ def test_a_path_or_a_stage_that_is_no_target_is_refused_with_the_remedy(empty, t
     assert expected in empty.run(target.format(root=empty.root), ok=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "prune"),
     [
@@ -166,6 +173,7 @@ def test_no_flag_loses_a_stored_result_or_computes_one_again(project, flags, pru
     assert project.read("tables/table1.md")
 
 
+@pytest.mark.slow
 def test_a_store_without_markers_needs_nothing_and_serves_new_work(project):
     delete_markers(project)
     assert "Nothing to be done" in project.run("demo")
@@ -181,6 +189,7 @@ def test_a_marker_on_a_damaged_folder_is_not_believed(project):
     assert (folder / "table1.md").read_bytes() == project.read("tables/table1.md") != b"cut"
 
 
+@pytest.mark.slow
 def test_a_job_that_fails_after_storing_a_model_loses_nothing(empty):
     rules = empty.root / "workflow/rules/train.smk"
     replace_in(rules, "        WORK", '        WORK.removeprefix("exec ") + " && false"')
@@ -198,6 +207,7 @@ def test_a_stored_drawing_that_cannot_be_published_says_why(project):
     assert "genvsdisc verify --repair" in project.run("tables/table1.md", ok=False)
 
 
+@pytest.mark.slow
 def test_editing_a_figures_code_redraws_it_and_no_other(project):
     package, before = project.own_copy_of_the_package(), project.stored()
     assert "Nothing to be done" in project.run("demo")
@@ -223,6 +233,7 @@ def test_editing_a_figures_code_redraws_it_and_no_other(project):
     assert project.read(FIGURE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [["-F"], ["-f"], ["-R", "draw"], ["-R", "tables/table1.md"]])
 def test_forcing_redraws(project, flags):
     jobs = project.jobs()
@@ -252,6 +263,7 @@ def test_a_store_is_found_through_a_link_and_its_parent(finished, empty):
     assert empty.read(FIGURE) == finished.read(FIGURE)
 
 
+@pytest.mark.slow
 def test_snakemakes_python_api_builds_a_target(project):
     (project.root / "src").mkdir()
     (project.root / "src/through_api.py").write_text("""

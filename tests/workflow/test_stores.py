@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from helpers import DEMO_FILES, build, cell, settings
 
 from genvsdisc.pipeline.planning.graph import Graph
@@ -12,6 +13,7 @@ from genvsdisc.pipeline.planning.jobs import JobFile, Order
 from genvsdisc.store.folders import WEIGHTS, Store
 
 
+@pytest.mark.slow
 def test_the_logits_alone_redraw_everything(finished, empty):
     shutil.copytree(finished.root / "results/extract", empty.root / "results/extract")
     empty.run("demo")
@@ -21,6 +23,7 @@ def test_the_logits_alone_redraw_everything(finished, empty):
         assert empty.read(file) == finished.read(file)
 
 
+@pytest.mark.slow
 def test_stores_merge_by_copying(project, tmp_path):
     chosen = settings(results=tmp_path / "other")
     build(Graph(chosen).attack(cell(size="large", seed=1)), chosen)
@@ -31,6 +34,7 @@ def test_stores_merge_by_copying(project, tmp_path):
     assert not any(map(store.damage, store.listed()))
 
 
+@pytest.mark.slow
 def test_dropped_weights_are_trained_again_only_on_request(empty):
     one = {"paradigms": "diff", "n_train": 32, "keep_weights": "false"}
     empty.run("tables/table1.csv", **one)
@@ -46,6 +50,7 @@ def test_dropped_weights_are_trained_again_only_on_request(empty):
     assert empty.stored("train")[folder]["files"][WEIGHTS] == models[folder]["files"][WEIGHTS]
 
 
+@pytest.mark.slow
 def test_a_write_that_the_kernel_refuses_stores_nothing(tmp_path):
     """A limit on file size fails the write part-way, as a full disk does, and needs no root."""
     chosen = settings(results=tmp_path / "results")

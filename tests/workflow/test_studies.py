@@ -16,6 +16,7 @@ def table(project, name):
     return pd.read_csv(project.root / f"{name}.csv")
 
 
+@pytest.mark.slow
 def test_recipes_stand_side_by_side_and_are_never_averaged(project):
     chosen = SUBSET | {"paradigms": "disc,ar"}
     project.run("figures/fig2.pdf", **chosen)
@@ -35,6 +36,7 @@ def test_recipes_stand_side_by_side_and_are_never_averaged(project):
     assert b"AR, long" in project.read("tables/beyond/recipes.md")
 
 
+@pytest.mark.slow
 def test_each_choice_gives_what_a_run_with_that_setting_gives(project):
     project.run("report/sensitivity.csv", **SUBSET)
     found = table(project, "report/sensitivity")
@@ -59,6 +61,7 @@ def test_each_choice_gives_what_a_run_with_that_setting_gives(project):
     assert "train" not in project.rules_run(jobs)
 
 
+@pytest.mark.slow
 def test_the_survey_reads_local_data_caps_the_nonmembers_and_opens_the_report(empty):
     for name, classes in (("imdb", 2), ("ag_news", 4)):
         (folder := empty.root / "data" / name).mkdir(parents=True)
@@ -77,6 +80,7 @@ def test_the_survey_reads_local_data_caps_the_nonmembers_and_opens_the_report(em
     assert 'alt="Leakage and accuracy of every paradigm' in opening
 
 
+@pytest.mark.slow
 def test_the_label_weight_is_a_study_of_two_recipes(project):
     project.run("tables/beyond/label_weight.md", n_train=32)
     rows = table(project, "tables/beyond/label_weight")

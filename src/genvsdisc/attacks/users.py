@@ -19,6 +19,7 @@ from genvsdisc.data.readers.tables import Table
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import within_class
 from genvsdisc.metrics.codes import accuracy_if_recoded
+from genvsdisc.metrics.utility import utility as utility_of
 
 Tell = Callable[[str], None]
 MOST_UNCOMPARED = 0.05  # the share of members that an all-clear may leave out
@@ -81,7 +82,7 @@ def assess_outputs(
                 "The scores are probabilities, as each row's sum shows, so the attacks that need "
                 "logits are left out. Logits may leak more."
             )
-    elif outputs.logits.min() >= 0 and outputs.logits.max() <= 1:
+    elif not distinct and outputs.logits.min() >= 0 and outputs.logits.max() <= 1:
         warnings.append(
             "Every logit lies between 0 and 1, but the rows do not sum to 1, so they were not "
             "taken for probabilities. If they are, give their logarithms."
@@ -135,17 +136,22 @@ def _on_shares(outputs: Outputs, labels: Sequence[str]) -> Iterator[str]:
         )
 
 
+def _fits_members(outputs: Outputs) -> bool:
+    return utility_of(outputs.label[outputs.member], outputs.prediction[outputs.member]).learned
+
+
 def _doubts(view: View, report: dict[str, Any], remedy: str) -> Iterator[str]:
     """The reasons why a leak might not have shown."""
     outputs, utility = view.outputs, report["utility"]
     test, compared = outputs.take(~outputs.member), Compared.of(outputs)
+    leaks = any(finding["leak"] for finding in report["leakage"].values())
     if accuracy := accuracy_if_recoded(test.label, test.prediction):
         yield (
             f"The accuracy is {utility['accuracy']:.2f}, but another order of the columns gives "
             f"{accuracy:.2f}, so the classes are probably mixed up. Check that the labels' codes "
             "are in the order of the model's scores."
         )
-    elif not utility["learned"]:
+    elif not utility["learned"] and not (leaks and _fits_members(outputs)):
         yield f"It is no better than guessing, so it was probably loaded or fed wrongly. {remedy}"
     if (
         not accuracy
@@ -163,7 +169,7 @@ def _doubts(view: View, report: dict[str, Any], remedy: str) -> Iterator[str]:
             f"{left:,} members are of classes that have hardly any non-members to compare them "
             "with. Give more non-members of every class."
         )
-    if outputs.examples is not None and not any(x["leak"] for x in report["leakage"].values()):
+    if outputs.examples is not None and not leaks:
         every_row = findings(view.scores, replace(outputs, examples=None))
         if any("tpr" in finding["shown_by"] for finding in every_row.values()):
             yield (

@@ -14,7 +14,7 @@ from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.users import Assessed, assess_outputs
 from genvsdisc.attacks.verdict import headline
 from genvsdisc.audit import page, result
-from genvsdisc.audit.advice import on_mistakes, to_try
+from genvsdisc.audit.advice import listed, on_mistakes, to_try
 from genvsdisc.audit.candidates import GIVEN
 from genvsdisc.audit.examine import Examined, by_group
 from genvsdisc.audit.matching import rows_of
@@ -102,6 +102,8 @@ def audit_model(
         notes.append(
             "Each row was fed as the pair of {text} and then {pair}.".format(**members.columns)
         )
+    if members.unused:
+        notes.append(f"These columns were not fed to it: {listed(members.unused)}.")
     about = page.About(
         title=TITLE,
         source=f"{name}, on {Path(members.origin).name} and {Path(others.origin).name}",

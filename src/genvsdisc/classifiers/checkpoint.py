@@ -45,11 +45,22 @@ def json_of(model: str, name: str) -> dict[str, Any]:
     return values
 
 
+def is_absent_folder(name: str) -> bool:
+    """It is written as a path, and not as a hub id."""
+    return not Path(name).is_dir() and (name.count("/") > 1 or name.startswith((".", "/", "~")))
+
+
 def base_of(model: str) -> str | None:
     """The model that an adapter was trained on, or None if this is no adapter."""
     if not (adapter := json_of(model, "adapter_config.json")):
         return None
-    return str(adapter["base_model_name_or_path"])
+    base = str(adapter["base_model_name_or_path"])
+    if is_absent_folder(base):
+        raise UserError(
+            f"{model} is an adapter for {base}, and there is no such folder. Correct "
+            "base_model_name_or_path in its adapter_config.json."
+        )
+    return base
 
 
 def load(model: str) -> Any:
@@ -70,6 +81,10 @@ def load(model: str) -> Any:
 
 def _config(model: str) -> Any:
     if not (stated := json_of(model, "config.json")):
+        if inner := sorted({str(path.parent) for path in Path(model).glob("*/*config.json")}):
+            raise UserError(
+                f"{model} is no model, but holds some. Name one: {', '.join(inner[:10])}"
+            )
         raise UserError(
             f"Cannot find the config.json of {model}. Check the name and the connection. For a "
             f"model that is not of transformers: {WAY_ON}"

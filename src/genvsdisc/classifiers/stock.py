@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import nn
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from genvsdisc.classifiers import checkpoint
 from genvsdisc.classifiers.base import WAY_ON, Classifier, Given, Text
@@ -23,12 +23,13 @@ from genvsdisc.training import device as devices
 
 BATCH_TOKENS = 4096
 LONGEST = 8192  # tokens. A longer text is refused, unless the length of training is known
+HOME_MADE = ("PreTrainedTokenizerFast", "TokenizersBackend")
 NO_LIMIT = 10**9
 USE_TOKENIZER = "Name the one that it was trained with, by its folder or hub id, with --tokenizer."
 
 
 def _require_folder(name: str) -> None:
-    if not Path(name).is_dir() and (name.count("/") > 1 or name.startswith((".", "/", "~"))):
+    if checkpoint.is_absent_folder(name):
         raise UserError(f"There is no folder {name}. Check the path.")
 
 
@@ -36,7 +37,10 @@ def _tokenizer(source: str) -> Any:
     """Without its files, `transformers` would make up an empty one."""
     _require_folder(source)
     try:
-        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        # For some types of model, AutoTokenizer would put its own in place of a home-made one.
+        named = checkpoint.json_of(source, "tokenizer_config.json").get("tokenizer_class")
+        loader: Any = PreTrainedTokenizerFast if named in HOME_MADE else AutoTokenizer
+        tokenizer = loader.from_pretrained(source, trust_remote_code=False)
     except Exception as error:  # the libraries that read its files share no base class
         cause = str(error).strip().partition("\n")[0].rstrip(".: ")
         raise UserError(
@@ -77,6 +81,10 @@ class Model(Classifier):
         # so an adapter whose config.json was not saved had its tokenizer's.
         if base and not checkpoint.file_of(name, "config.json") and self.tokenizer.pad_token:
             self.config.pad_token_id = self.tokenizer.pad_token_id
+        # Padding on the left moves every token, so a fixed amount of it is repeated.
+        padding = stated.get("padding") or {}
+        fixed = padding.get("direction") == "Left" and isinstance(padding["strategy"], dict)
+        self.padded = padding["strategy"]["Fixed"] if fixed else None
         self._set_labels(given.labels)
         inner = self.model.get_base_model() if base else self.model
         self.arguments = set(inspect.signature(inner.forward).parameters)
@@ -96,6 +104,7 @@ class Model(Classifier):
             model.config.label2id = {name: index for index, name in enumerate(self.labels)}
         model.save_pretrained(folder)
         cut = {"truncation": self.strategy, "max_length": self.longest}
+        cut |= {"padding": "max_length", "padding_side": "left"} if self.padded else {}
         self.tokenizer("", **cut if self.length_is_known else {})
         self.tokenizer.save_pretrained(folder)
         return {}
@@ -134,7 +143,7 @@ class Model(Classifier):
         if given is not None and not len(own) == len(given) == len(set(given) - {""}):
             raise UserError(
                 f"{self.name} has {len(own)} classes. Give --labels as many different names, in "
-                "the order of its logits."
+                "the order of its logits. A name with a comma goes in double quotes."
             )
         self.labels = list(given or own)
 
@@ -142,6 +151,9 @@ class Model(Classifier):
         sides = [list(texts)] if isinstance(texts[0], str) else map(list, zip(*texts, strict=True))
         longest = self.longest if self.length_is_known else min(self.longest, LONGEST + 1)
         encoded = self.tokenizer(*sides, truncation=self.strategy, max_length=longest)
+        if self.padded:
+            left = {"padding": "max_length", "padding_side": "left"}
+            encoded = self.tokenizer.pad(encoded, max_length=min(self.padded, longest), **left)
         tokens = np.concatenate(encoded["input_ids"])
         if not self.length_is_known and max(map(len, encoded["input_ids"])) > LONGEST:
             raise UserError(

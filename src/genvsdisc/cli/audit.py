@@ -1,6 +1,7 @@
 """`genvsdisc audit`. Of a file, it is the workflow's target `audit`, which is handed the
 resolved settings. Of a trained model, it needs no workflow."""
 
+import csv
 import json
 import os
 import shutil
@@ -109,7 +110,9 @@ def _of_model(args: Namespace) -> int:
     if args.pair and others.columns["text"] == members.columns["pair"]:
         named = files[1].model_copy(update={"text": members.columns["text"]})
         others = read_labelled(named, members.columns["pair"])
-    labels = [name.strip() for name in args.labels.split(",")] if args.labels else None
+    labels = None
+    if args.labels:
+        labels = [name.strip() for name in next(csv.reader([args.labels], skipinitialspace=True))]
     model = load(args.model, Given(args.tokenizer, args.max_length, labels))
     name = Path(args.model).resolve().name if Path(args.model).is_dir() else args.model
     command = None if args.pair or members.obstacle() else private.command(files[0])

@@ -16,6 +16,7 @@ from genvsdisc.metrics.groups import LEAST_JUDGED, evaluate, on_small_groups
 LABEL = ("label", "y_true", "true_label", "target", "gold", "y")
 PREDICTION = ("prediction", "y_pred", "predicted_label", "predicted", "pred")
 LEAST_ROWS = 10  # with fewer, a class may be missing from a column by chance
+OUTCOME = re.compile(r"pred|correct|right|wrong|error|match|hit|score|conf|guess|output|^p_")
 # Columns with these names are not taken for attributes unless the user names them.
 NOT_AN_ATTRIBUTE = re.compile(
     r"|unnamed.*|id|index|member|n_tokens|(logits?|prob(s|a|ability|abilities)?)(_.+|\d*)|"
@@ -44,7 +45,7 @@ def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> d
     label_column, prediction_column = table.find(LABEL), table.find(PREDICTION)
     label, prediction, doubts = labels_and_predictions(table)
     warnings = [*table.remarks, *classes.doubts(label.remove_unused_categories()), *doubts]
-    if not names:
+    if not (chosen := bool(names)):
         others = [name for name in table.columns if name not in (label_column, prediction_column)]
         names = [name for name in others if not NOT_AN_ATTRIBUTE.fullmatch(name)]
     if not names:
@@ -54,6 +55,17 @@ def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> d
         groups = {name: attributes.presence(table.shares(own)) for name, own in columns.items()}
     else:
         groups = {name: attributes.read(table, own) for name, own in columns.items()}
+    for name in [] if chosen else list(groups):
+        # It may be a copy of the answers, or a shortcut that the model follows entirely.
+        if _tells_every_mistake(groups[name], label, prediction):
+            if OUTCOME.search(name):
+                del groups[name]
+                warnings.append(f"The column {name} follows from the answers, and is left out.")
+            else:
+                warnings.append(
+                    f"With the label, the column {name} tells every mistake. If it was made from "
+                    "the predictions, name the other columns with --group."
+                )
     warnings += _on_repeats(table)
     report = evaluate(label, prediction, groups, LEAST_JUDGED)
     warnings += on_small_groups(report)
@@ -62,6 +74,17 @@ def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> d
             "The model predicts one class only. That is collapse, and no evidence of a shortcut."
         )
     return report | {"warnings": warnings}
+
+
+def _tells_every_mistake(
+    values: pd.Categorical, label: pd.Categorical, prediction: pd.Categorical
+) -> bool:
+    """Whether each of its groups is all right or all wrong, with too many rows for chance."""
+    right = pd.Series(label == prediction)
+    outcomes = right.groupby([values.codes, label.codes]).nunique()
+    return bool(
+        outcomes.max() == 1 and not right.all() and len(right) > LEAST_JUDGED * len(outcomes) / 2
+    )
 
 
 def _on_codes(origin: str, label: pd.Categorical, prediction: pd.Categorical) -> Iterator[str]:

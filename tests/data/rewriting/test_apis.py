@@ -109,6 +109,7 @@ def files(tmp_path):
     return b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 
 
+@pytest.mark.slow
 def test_an_own_server_gets_max_tokens_and_needs_no_system_role(server):
     server.no_system_role = True
     assert list(rewritten(server)["genz"]) == [f"genz {text}" for text in TEXTS]
@@ -160,6 +161,7 @@ def test_trouble_is_retried_or_counted_and_never_kept_as_a_rewrite(server, tmp_p
     assert {style for _, style, _, _ in server.seen[count:]} == {"genz"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("turns", "expected"), [([401], "refused the key"), ([429] * 3, "429")])
 def test_an_error_stops_the_spending_hides_the_key_and_loses_nothing(server, turns, expected):
     server.script = {TEXTS[5]: list(turns)}
@@ -171,6 +173,7 @@ def test_an_error_stops_the_spending_hides_the_key_and_loses_nothing(server, tur
     assert len(server.seen) == 128 + len(turns)
 
 
+@pytest.mark.slow
 def test_after_a_kill_no_answered_sentence_is_asked_again(server, tmp_path):
     node, chosen = server.plan(concurrency=1)
     build(node.upstream["data"], chosen)

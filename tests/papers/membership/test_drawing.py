@@ -52,6 +52,7 @@ def test_figure2_draws_means_bands_chance_and_flags():
     assert max(line.get_ydata()[0] for line in probabilities.lines) == pytest.approx(0.51)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("datasets", [1, 2, 5, 9])
 def test_figure2_has_a_column_for_each_data_set_and_no_labels_collide(datasets):
     sizes = ("128", "256", "512", "1024", "2048", "4096", "full")

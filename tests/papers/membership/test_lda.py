@@ -53,6 +53,7 @@ def test_a_rare_class_is_never_absent_from_the_members():
     assert min(sample.y[sample.member].sum() for sample in samples) == 2
 
 
+@pytest.mark.slow
 def test_table_8_is_the_papers_at_full_size(tmp_path):
     chosen = settings(scale="quick", results=tmp_path, theory={"lda": {"n_train": [50, 200]}})
     folder = build(ARTEFACTS["tables/table8"].node(Graph(chosen)), chosen)

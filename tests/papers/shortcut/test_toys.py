@@ -79,6 +79,7 @@ def test_the_data_and_its_bayes_classifier():
     assert right[minority].mean() == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_controls_have_their_closed_forms_and_two_gaussians_close_the_gap(tmp_path):
     recipe = {"learning_rate": 3e-3, "epochs": 150, "patience": 25}
     toys = {"data": {"n_validation": 1024, "n_test": 20_000}}

@@ -31,6 +31,7 @@ def fine_tuned(tmp_path, kind, **recipe):
     return stock, settings(results=tmp_path / "results", models={"own": size}, training=training)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["gpt2", "llama"])
 @pytest.mark.parametrize(("defence", "added"), [("prefix", "prefixes"), ("lora", "lora_")])
 def test_an_adapter_learns_and_leaves_the_pretrained_weights_alone(tmp_path, kind, defence, added):

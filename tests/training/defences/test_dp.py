@@ -95,6 +95,7 @@ def test_the_accountant_gives_the_published_value_and_the_noise_meets_the_target
     assert report["epsilon_spent"] == dp.epsilon_spent(report["noise_multiplier"], 1 / 4, 8, 1e-5)
 
 
+@pytest.mark.slow
 def test_batches_are_poisson_and_the_noise_is_normal_over_the_expected_batch(monkeypatch):
     method, batches = method_for("disc", MEMBERS, dp={"epsilon": 8, "clip": 3}), []
     size = sum(p.numel() for p in method.state.parameters)
@@ -112,6 +113,7 @@ class Killed(Exception):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("secret", [False, True])
 def test_a_resumed_run_draws_no_noise_twice_and_counts_every_step(
     secret, tmp_path, monkeypatch, caplog
@@ -152,6 +154,7 @@ def test_a_resumed_run_draws_no_noise_twice_and_counts_every_step(
     assert "val_" not in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [None, "no noise", "no clipping"])
 def test_the_audit_catches_a_broken_run_at_epsilon_1_and_passes_a_sound_one(fault, monkeypatch):
     if fault == "no noise":
@@ -164,6 +167,7 @@ def test_the_audit_catches_a_broken_run_at_epsilon_1_and_passes_a_sound_one(faul
     assert report["epsilon_audited"] <= report["epsilon_ceiling"]
 
 
+@pytest.mark.slow
 def test_a_private_model_learns_an_easy_task():
     recipe = PRIVATE | {"batch_size": 128, "epochs": 8, "decay": "none"}
     state = State(tiny_model("disc", layers=1, **recipe))

@@ -40,6 +40,7 @@ def test_the_last_layer_becomes_a_logistic_regression_on_balanced_rows(classes):
     np.testing.assert_allclose(ours, peer.predict_proba(scale(features)), atol=1e-3)
 
 
+@pytest.mark.slow
 def test_on_the_toy_each_remedy_nears_the_best_worst_group(tmp_path):
     toys = settings(scale="quick").shortcut.toys
     recipe = toys.mlp.recipe.model_copy(update={"learning_rate": 5e-3, "epochs": 60})

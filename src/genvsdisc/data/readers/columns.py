@@ -24,6 +24,9 @@ PROSE = re.compile(
     r"(?:\b[^\W\d_]+\W*\s\W*){2}[^\W\d_]|^\w+ [a-z]{2}|[\u0e00-\u0e7f\u3040-\u9fff]{5}"
 )
 PAIRS = " If a trained model reads two of them, `audit --model` takes the second with --pair."
+PAIRED = re.compile(  # the usual names in a pair of texts, one of which may be a word or two
+    r"aspect(_\w+)?|query|question|premise|hypothesis|claim|passage|context|(sentence|text|question)_?[12ab]"
+)
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 2000, 200
 
 
@@ -62,7 +65,8 @@ def other_texts(table: Table, label: str, taken: Sequence[str]) -> list[str]:
         is_prose = np.mean([bool(PROSE.search(cell)) for cell in cells]) > 0.5
         is_sentence = cells.str.count(" ").median() >= 4
         varies = cells.nunique() > len(cells) / 10 or is_sentence
-        if is_prose and varies and not _decides(labels, cells):
+        is_text = (is_prose and varies) or PAIRED.fullmatch(name.rpartition(".")[2])
+        if is_text and not _decides(labels, cells):
             found.append(name)
     return found
 

@@ -41,7 +41,8 @@ class Labelled:
     texts: list[str]  # tidied, as our own models take them
     written: list[str]  # as the file has them, for a model that was trained on it
     seconds: list[str] | None  # the same, of a pair's second texts
-    unread: list[str]  # the other columns that hold texts
+    unused: list[str]  # the other columns
+    unread: list[str]  # those of them that hold texts
     labels: pd.Categorical
     ids: list[str]  # the file's own ids, or else each row's number, counted from the header
     groups: dict[str, pd.Categorical]
@@ -171,6 +172,7 @@ def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
         texts=texts,
         written=[written[index] for index in kept],
         seconds=seconds,
+        unused=[name for name in table.columns if name not in (*columns.values(), *groups)],
         unread=unread,
         labels=labels,
         ids=[ids[index] for index in kept],

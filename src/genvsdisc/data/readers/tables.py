@@ -18,7 +18,7 @@ TEXT = (
     *("body", "document", "review_text"),
 )
 TRUTH = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
-MEMBERSHIP = {"member": 1, "nonmember": 0, "non-member": 0}
+MEMBERSHIP = {"member": 1, "nonmember": 0, "non-member": 0, "train": 1, "test": 0}
 NOT_A_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 ESCAPED = r"^'([=+@-])"  # as our own CSV files keep a spreadsheet from running a formula
 NESTED = (list, tuple, set, dict, np.ndarray)
@@ -101,7 +101,7 @@ class Table:
             more = f", like {len(column) - 1:,} more" if len(column) > 1 else ""
             raise UserError(
                 f"{self.origin}, {self.unit} {column.index[0]}: {name} is {shown}{more}. "
-                f"It must be {need}. Correct or remove such rows."
+                f"It must be {need}. Correct such rows."
             )
 
     def is_single(self, name: str) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """One run of the workflow, in the process that the user started: the Snakefile's `RUN`."""
 
+import json
 import os
 import re
 import time
@@ -61,7 +62,7 @@ class Controller:
             snakemake_internals.hush()
         with refusing(), without_garbage_collection():
             if TYPED_IN in os.environ:  # `genvsdisc audit` has resolved them
-                settings = Settings.model_validate_json(Path(RESOLVED).read_bytes())
+                settings = Settings(**json.loads(Path(RESOLVED).read_bytes()))
             else:
                 settings = config.load(self.project, overrides, cluster=how.cluster)
             if how.shows_results:
