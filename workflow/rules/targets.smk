@@ -77,7 +77,6 @@ for paper in PAPERS:
             target(paper),
 
 
-
 for alias in RUN.aliases:
 
     rule:
