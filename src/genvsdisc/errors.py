@@ -20,6 +20,17 @@ def suggest(word: object, valid: Iterable[object]) -> str:
     return f"{guess}Valid: {', '.join(choices.values())}."
 
 
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """The first few, and how many more there are."""
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
+def cause_of(error: Exception) -> str:
+    """The first line of a library's message, to be quoted in one of ours."""
+    return str(error).strip().partition("\n")[0].rstrip(".: ") or type(error).__name__
+
+
 def known_encoding(name: str) -> str:
     try:
         "".encode(name)

@@ -24,7 +24,7 @@ from genvsdisc.metrics.blocks import blocks_of
 from genvsdisc.metrics.roc import Bools
 from genvsdisc.metrics.utility import utility
 from genvsdisc.models.registry import SCORINGS
-from genvsdisc.store.folders import Task, stored_spec
+from genvsdisc.store.folders import Task, manifest_of
 from genvsdisc.store.specs.results import AttackSpec, BlindSpec
 from genvsdisc.store.specs.training import REFERENCE
 
@@ -34,7 +34,7 @@ def run_blind(spec: BlindSpec, task: Task) -> None:
     members = member_ids(rows["role"].to_numpy(dtype=str), spec.n_train, spec.seed)
     rows["member"] = np.isin(rows["id"], members)
     attacked = rows["member"] | (rows["role"] == "nonmember")
-    if stored_spec(task.upstream["data"]).get("source", {}).get("keeps_repeats"):
+    if manifest_of(task.upstream["data"])["spec"].get("source", {}).get("keeps_repeats"):
         # A text with more copies is likelier to be a member, which is no leak of the model's. So
         # only texts with the usual number of copies, mostly one, are compared, and each once.
         copies = rows.groupby("text")["id"].transform("size")
@@ -124,7 +124,7 @@ def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | N
         return assess(_with_references(spec, task, path.stem), attacks, curves=True)
     ids = pd.read_parquet(path, columns=["id"])["id"]
     stored = replace(stored_outputs(path, task), blocks=blocks_of(ids.to_numpy()))
-    outputs = _mitigated(stored, spec, stored_spec(path.parent)["noise_draws"] or 1)
+    outputs = _mitigated(stored, spec, manifest_of(path.parent)["spec"]["noise_draws"] or 1)
     if outputs is None:
         return None
     groups = {} if spec.mitigation.queries else _group_masks(path.parent, ids, outputs.label)
@@ -143,17 +143,18 @@ def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | N
     return report | {"deviations": pairing.of_utility(outputs)}
 
 
-def run_attack(spec: AttackSpec, task: Task) -> None:
-    logits = task.upstream["logits"]
-    suffix = f".epoch{spec.epoch}" if spec.epoch else ""
+def write_attacks(task: Task, reports: dict[str, Any]) -> None:
+    """`reports` are by scoring."""
     blind = pd.read_parquet(task.upstream["blind"] / "blind.parquet")
-    paths = {name: logits / f"{name}{suffix}.parquet" for name in SCORINGS}
-    reports = {
-        name: _assess_file(spec, task, path) for name, path in paths.items() if path.exists()
-    }
     result = {
-        "model": json.loads((logits / "model.json").read_text()),
+        "model": json.loads((task.upstream["logits"] / "model.json").read_bytes()),
         "blind_auroc": roc.auroc(blind["score"].to_numpy(), blind["member"].to_numpy()),
         "scorings": {name: report for name, report in reports.items() if report},
     }
     (task.output / "attacks.json").write_text(json.dumps(result, allow_nan=False))
+
+
+def run_attack(spec: AttackSpec, task: Task) -> None:
+    suffix = f".epoch{spec.epoch}" if spec.epoch else ""
+    paths = {name: task.upstream["logits"] / f"{name}{suffix}.parquet" for name in SCORINGS}
+    write_attacks(task, {k: _assess_file(spec, task, p) for k, p in paths.items() if p.exists()})

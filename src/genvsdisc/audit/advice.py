@@ -7,17 +7,12 @@ import pandas as pd
 from genvsdisc.attacks.findings import logits_leak_more
 from genvsdisc.attacks.verdict import figures, on_leakage
 from genvsdisc.audit.candidates import is_own_model, label
+from genvsdisc.errors import listed
 
 F1_TOLERANCE = 0.02
 MOST_MISSED = 0.5  # of the classes
 WEAK_GROUP = 0.2  # below the overall accuracy
-SHOWN_CLASSES = 12
 MORE = "Give more rows, above all of the rare classes, or a stronger model with --pretrained."
-
-
-def listed(classes: Sequence[str]) -> str:
-    more = f" and {len(classes) - SHOWN_CLASSES} more" if len(classes) > SHOWN_CLASSES else ""
-    return ", ".join(classes[:SHOWN_CLASSES]) + more
 
 
 def recommend(
@@ -60,7 +55,8 @@ def recommend(
         )
     else:
         lines[0] += f" No other model comes within {F1_TOLERANCE} of that."
-    lines += [_on_leakage(best, labels), *_if_it_leaks(best, defence), *on_mistakes(best)]
+    advised = defence and any(finding["leak"] for finding in best["leakage"].values())
+    lines += [_on_leakage(best, labels), *([defence] if advised else []), *on_mistakes(best)]
     safer = own[own["beats_majority"] & (own["probabilities_high"] < best["probabilities_low"])]
     if len(safer):
         other = safer.loc[safer["f1"].idxmax()]
@@ -100,11 +96,6 @@ def _on_leakage(model: pd.Series, labels: Sequence[str]) -> str:
     if finding["leak"] or model["beats_majority"]:
         return on_leakage(finding, "Its probabilities", labels)
     return f"Its leakage says little about a model that works. {figures(finding)}"
-
-
-def _if_it_leaks(model: pd.Series, defence: str) -> list[str]:
-    leaks = any(finding["leak"] for finding in model["leakage"].values())
-    return [defence] if defence and leaks else []
 
 
 def _on_logits(models: pd.DataFrame) -> list[str]:

@@ -4,9 +4,9 @@ from typing import Any
 
 from genvsdisc import __version__
 from genvsdisc.audit import private
-from genvsdisc.audit.advice import listed
 from genvsdisc.audit.candidates import MODELS, label
 from genvsdisc.data.rows import LEAST_TERM_ROWS
+from genvsdisc.errors import listed
 from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.plotting.table import Block, Table, markdown
 

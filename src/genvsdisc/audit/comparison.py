@@ -11,9 +11,8 @@ from genvsdisc.attacks.files import read_outputs
 from genvsdisc.audit import page, private, result
 from genvsdisc.audit.advice import on_private_choice, recommend, to_try
 from genvsdisc.audit.candidates import is_own_model, label
-from genvsdisc.audit.examine import Examined, by_group
 from genvsdisc.audit.specs import AuditSpec
-from genvsdisc.audit.summary import controls_pass, models_of
+from genvsdisc.audit.summary import Examined, Summary, by_group
 from genvsdisc.data import attributes
 from genvsdisc.data.roles import member_ids
 from genvsdisc.models.registry import PARADIGM_OF
@@ -44,17 +43,8 @@ def _examined(spec: AuditSpec, task: Task, index: int, labels: list[str]) -> Exa
         exposed=pd.read_parquet(exam / "exposed.parquet"),
         trained_rows=stored["model"]["n_members"],
         blind_auroc=stored["blind_auroc"],
+        promise={key: value for key, value in stored["model"].items() if key in private.FIELDS},
     )
-
-
-def _promises(spec: AuditSpec, task: Task) -> dict[str, dict[str, float]]:
-    """For each private model, with its first seed, its epsilon and what the canaries found."""
-    found: dict[str, dict[str, float]] = {}
-    for index, entry in enumerate(spec.entries):
-        model = json.loads((task.upstream[f"exam{index}"] / "attacks.json").read_bytes())["model"]
-        if "epsilon" in model and is_own_model(entry.name):
-            found.setdefault(entry.name, {k: v for k, v in model.items() if k in private.FIELDS})
-    return found
 
 
 def _fates(spec: AuditSpec, task: Task, examined: list[Examined]) -> pd.DataFrame:
@@ -98,34 +88,26 @@ def _on_seeds(seeds: int) -> str:
 
 
 def _advice(
-    spec: AuditSpec,
-    models: pd.DataFrame,
-    labels: list[str],
-    promises: dict[str, dict[str, float]],
-    *,
-    controls_pass: bool,
+    spec: AuditSpec, summary: Summary, labels: list[str], promises: dict[str, dict[str, float]]
 ) -> tuple[str | None, list[str]]:
-    broken = private.broken(promises)
+    models, broken = summary.models, private.broken(promises)
     if spec.epsilon:
         name = private.choice(list(promises))
         if name in broken:
             return None, [private.refusal(name)]
-        return name, [
-            *on_private_choice(models.loc[name], labels),
-            *private.remarks(promises, name),
-        ]
+        return name, on_private_choice(models.loc[name], labels) + private.remarks(promises, name)
     sound = models[[PARADIGM_OF.get(name, name) not in broken for name in models.index]]
-    return recommend(sound, labels, controls_pass=controls_pass, defence=to_try(spec.command))
+    defence = to_try(spec.command)
+    return recommend(sound, labels, controls_pass=summary.controls_pass, defence=defence)
 
 
 def run(spec: AuditSpec, task: Task) -> None:
     details = json.loads((task.upstream["details"] / "details.json").read_bytes())
     labels, rows = details["labels"], pd.read_parquet(task.upstream["data0"] / "rows.parquet")
     examined = [_examined(spec, task, index, labels) for index in range(len(spec.entries))]
-    models, passed = models_of(examined), controls_pass(examined)
-    promises = _promises(spec, task)
-    broken = private.broken(promises)
-    choice, advice = _advice(spec, models, labels, promises, controls_pass=passed)
+    summary = Summary(examined)
+    promises = {k: x.promise for k, x in summary.firsts.items() if x.promise and is_own_model(k)}
+    choice, advice = _advice(spec, summary, labels, promises)
     fates = _fates(spec, task, examined)
     write_csv(fates.assign(id=details["ids"])[["id", *fates]], task.output / "rows.csv")
     seeds = len({one.seed for one in examined})
@@ -133,11 +115,13 @@ def run(spec: AuditSpec, task: Task) -> None:
         title="Which classifier for this data?",
         source=spec.source,
         digest=spec.digest,
-        warnings=[*map(private.refusal, broken), *spec.warnings],
+        warnings=[*map(private.refusal, private.broken(promises)), *spec.warnings],
         notes=[*_on_rows(fates, choice, details), *spec.notes, _on_seeds(seeds)],
         labels=labels,
         ids=details["ids"],
         texts=list(rows["text"]) if spec.show_text else None,
+        advice=advice,
+        choice=choice,
     )
     counts = {"read": len(rows), "members": examined[0].trained_rows}
     counts |= {role: int((rows["role"] == role).sum()) for role in ("nonmember", "duplicate")}
@@ -155,7 +139,7 @@ def run(spec: AuditSpec, task: Task) -> None:
             if is_own_model(entry.name)
         },
     }
-    result.write(task.output / "audit.html", examined, models, choice, advice, about, fields)
-    tables = [table.text() for table in page.models_tables(models, choice)[:2]]
+    result.write(task.output / "audit.html", summary, about, fields)
+    tables = [table.text() for table in page.models_tables(summary.models, choice)[:2]]
     lines = [*tables, *(textwrap.fill(line, 100, break_on_hyphens=False) for line in advice)]
     (task.output / "summary.txt").write_text("\n".join(lines) + "\n", "utf-8")

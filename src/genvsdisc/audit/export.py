@@ -29,12 +29,11 @@ def chosen(audit: dict[str, Any], wanted: str | None) -> str:
 def export(audit: dict[str, Any], name: str, store: Store, target: Path, *, private: bool) -> None:
     written.require_empty(target)
     stored = audit["stored"][name]
-    for folder in (stored["model"], stored["logits"]):
-        if not store.has(folder):
-            raise UserError(
-                f"{store.root} lacks {folder}. Run the audit again, or if its store has moved, "
-                "name that under the key results in --config."
-            )
+    if lost := [stored[role] for role in ("model", "logits") if not store.has(stored[role])]:
+        raise UserError(
+            f"{store.root} lacks {lost[0]}. Run the audit again, or if its store has moved, name "
+            "that under the key results in --config."
+        )
     model = load(store.open(stored["logits"]))
     model.labels = audit["labels"]
     model.save(target, private=private, card=partial(card, audit, name))

@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genvsdisc.audit.advice import listed
 from genvsdisc.data.readers.labelled import Labelled
 from genvsdisc.data.readers.tables import column_name
 from genvsdisc.data.rows import Ints, tidied
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, listed
 
 
 def require_every_text(read: Labelled, *, text_is_named: bool) -> None:

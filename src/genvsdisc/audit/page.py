@@ -8,10 +8,9 @@ import pandas as pd
 
 from genvsdisc.attacks.verdict import ERROR_RATE
 from genvsdisc.audit import pictures
-from genvsdisc.audit.advice import listed
 from genvsdisc.audit.candidates import MODELS, is_own_model, label
-from genvsdisc.audit.examine import Examined
-from genvsdisc.audit.summary import GROUP, attacks_of, groups_of
+from genvsdisc.audit.summary import GROUP, WORST, Examined, Summary
+from genvsdisc.errors import listed
 from genvsdisc.metrics.controls import control_notes
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import MISSING, WEAK
@@ -35,6 +34,8 @@ class About:
     labels: Sequence[str]
     ids: Sequence[str]  # by row
     texts: Sequence[str] | None = None  # by row, if they may be shown
+    advice: Sequence[str] = ()
+    choice: str | None = None
 
 
 def _number(value: float, low: float | None = None, high: float | None = None) -> str:
@@ -54,7 +55,7 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
         if is_own_model(str(key)):
             trained = MISSING if pd.isna(row["trained_rows"]) else f"{row['trained_rows']:,}"
             utility.append([name, *map(_number, row[["accuracy", "f1", "macro_f1"]]), trained])
-            worst = _number(*row[["worst_group_accuracy", "worst_group_low", "worst_group_high"]])
+            worst = _number(*row[list(WORST)])
             where = row["worst_group"] if isinstance(row["worst_group"], str) else NO_WORST
             mistakes.append([name, where, worst, listed(row["missed"]) or "none"])
         leakage.append([name])
@@ -89,9 +90,9 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
     )
 
 
-def _groups_table(groups: pd.DataFrame) -> Table:
-    names = [name for name in groups["paradigm"].unique() if is_own_model(name)]
-    rows = []
+def _groups_table(summary: Summary) -> Table:
+    groups = pd.DataFrame(summary.groups).astype({"group_accuracy": float})
+    names, rows = list(groups["paradigm"].unique()), []
     for key, own in groups.groupby(GROUP, sort=False):
         means = own.groupby("paradigm")["group_accuracy"].mean()
         small = "too small to judge" if own["too_small"].any() else ""
@@ -123,41 +124,28 @@ def _exposed_table(one: Examined, rows: pd.DataFrame) -> Table:
     return Table(caption, [name.capitalize() for name in shown], [Block("", cells)], prose=True)
 
 
-def write(
-    page: Path,
-    examined: Sequence[Examined],
-    models: pd.DataFrame,
-    choice: str | None,
-    advice: Sequence[str],
-    about: About,
-) -> None:
+def write(page: Path, summary: Summary, about: About) -> None:
     """Writes the page, and exposed.csv beside it."""
-    firsts = [next(one for one in examined if one.name == name) for name in models.index]
-    exposed = {one.name: _exposed(one, about) for one in firsts}
+    models, choice = summary.models, about.choice
+    exposed = {name: _exposed(one, about) for name, one in summary.firsts.items()}
     write_csv(pd.concat(exposed.values()), page.with_name("exposed.csv"))
-    firsts.sort(key=lambda one: one.name != choice)
+    firsts = sorted(summary.firsts.values(), key=lambda one: one.name != choice)
     utility, leakage, mistakes = models_tables(models, choice)
     with style.paper():
-        drawn = {
-            "tradeoff": pictures.tradeoff(models, choice),
-            "curves": pictures.curves(models, examined),
-        }
+        drawn = {"tradeoff": pictures.tradeoff(models, choice), "curves": pictures.curves(summary)}
     html.render(
         "audit.html",
         page,
         about=about,
-        advice=advice,
         error_rate=ERROR_RATE,
         **drawn,
         descriptions=[text for name in models.index if (text := MODELS[name].description)],
         weak=not models["beats_majority"].all(),
-        controls=control_notes(attacks_of(examined)),
+        controls=control_notes(summary.attacks),
         utility=utility.cells(),
         leakage=leakage.cells(),
         mistakes=mistakes.cells(),
-        groups=_groups_table(
-            pd.DataFrame(groups_of(examined)).astype({"group_accuracy": float})
-        ).cells(),
+        groups=_groups_table(summary).cells(),
         exposed=[_exposed_table(one, exposed[one.name]).cells() for one in firsts],
         leaks=firsts[0].finding["leak"],
     )

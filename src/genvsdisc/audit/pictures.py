@@ -2,7 +2,6 @@
 
 import base64
 import io
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from genvsdisc.audit.candidates import MODELS, is_own_model
-from genvsdisc.audit.examine import Examined
+from genvsdisc.audit.summary import Summary
 from genvsdisc.metrics.roc import CURVE_FPRS
 from genvsdisc.plotting import style
 
@@ -44,21 +43,20 @@ def tradeoff(models: pd.DataFrame, choice: str | None) -> str:
     return _embedded(figure)
 
 
-def curves(models: pd.DataFrame, examined: Sequence[Examined]) -> str | None:
+def curves(summary: Summary) -> str | None:
     """Of the attack in each model's finding, with the first seed."""
-    if examined[0].report["n_nonmembers"] < 20:
+    if (others := next(iter(summary.firsts.values())).report["n_nonmembers"]) < 20:
         return None
-    least = max(CURVE_FPRS[0], 1 / examined[0].report["n_nonmembers"])
+    least = max(CURVE_FPRS[0], 1 / others)
     exposures = {"probabilities": "From probabilities", "logits": "From logits"}
-    if models["logits"].isna().any():
+    if summary.models["logits"].isna().any():
         del exposures["logits"]
     figure = Figure(figsize=(1.6 + 2.8 * len(exposures), 3.1), layout="constrained")
     panels = figure.subplots(1, len(exposures), sharey=True, squeeze=False)[0]
     for axes, (exposure, title) in zip(panels, exposures.items(), strict=True):
-        for name in models.index:
-            report = next(one for one in examined if one.name == name).report
-            rates = np.array(report["leakage"][exposure]["curve"], dtype=float)
-            look = MODELS[str(name)].look
+        for name, one in summary.firsts.items():
+            rates = np.array(one.report["leakage"][exposure]["curve"], dtype=float)
+            look = MODELS[name].look
             axes.plot(CURVE_FPRS, rates, color=look.colour, linestyle=look.line, label=look.label)
         axes.plot([least, 1], [least, 1], **style.REFERENCE)
         axes.set(xscale="log", yscale="log", xlim=(least, 1), ylim=(least, 1.05), title=title)

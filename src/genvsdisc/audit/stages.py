@@ -11,7 +11,7 @@ from genvsdisc.attacks.files import read_outputs
 from genvsdisc.attacks.findings import exposed_rows, findings
 from genvsdisc.attacks.outputs import View
 from genvsdisc.attacks.registry import run_with
-from genvsdisc.attacks.stages import stored_outputs
+from genvsdisc.attacks.stages import stored_outputs, write_attacks
 from genvsdisc.attacks.verdict import decision
 from genvsdisc.audit.candidates import CANDIDATES
 from genvsdisc.audit.specs import BaselineSpec, DetailsSpec, ExamineSpec
@@ -21,7 +21,6 @@ from genvsdisc.data.origin import labels_of
 from genvsdisc.data.readers.labelled import with_digests
 from genvsdisc.data.roles import member_ids
 from genvsdisc.errors import UserError
-from genvsdisc.metrics import roc
 from genvsdisc.metrics.calibration import temperature
 from genvsdisc.metrics.transforms import exposed
 from genvsdisc.metrics.utility import utility
@@ -54,11 +53,7 @@ def run_baseline(spec: BaselineSpec, task: Task) -> None:
     model.labels, model.temperature = labels, temperature(logits, validation["label"].to_numpy())
     model.write(task.output)
     rows = rows[rows["member"] | (rows["role"] == "nonmember")].reset_index(drop=True)
-    answers = model.answers(rows["text"])
-    frame = rows[["id", "member", "label"]].assign(prediction=answers.prediction)
-    if answers.n_tokens is not None:
-        frame["n_tokens"] = answers.n_tokens
-    frame = frame.join(pd.DataFrame(answers.logits).add_prefix("logit_"))
+    frame = rows[["id", "member", "label"]].join(pd.DataFrame(model.answers(rows["text"]).columns))
     frame.to_parquet(task.output / f"{spec.kind}.parquet", index=False)
     (task.output / "model.json").write_text(json.dumps({"n_members": len(members)}))
 
@@ -88,9 +83,4 @@ def run_examine(spec: ExamineSpec, task: Task) -> None:
     listed = exposed_rows(scores, raw.outputs, leakage["probabilities"])
     listed["row"] = ids[rows][listed["row"]]
     listed.to_parquet(task.output / "exposed.parquet", index=False)
-    result = {
-        "model": json.loads((path.parent / "model.json").read_bytes()),
-        "blind_auroc": roc.auroc(blind["score"].to_numpy(), blind["member"].to_numpy()),
-        "scorings": {spec.scoring: report},
-    }
-    (task.output / "attacks.json").write_text(json.dumps(result, allow_nan=False))
+    write_attacks(task, {spec.scoring: report})

@@ -1,80 +1,110 @@
-"""The tables of numbers that an audit's advice and page rest on."""
+"""What an audit finds out about each model, whoever trained it, and the tables of those numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from genvsdisc.attacks.findings import Finding
+from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.users import without_curves
-from genvsdisc.audit.examine import Examined
+from genvsdisc.audit.candidates import is_own_model
 from genvsdisc.metrics.aggregate import attack_columns
 from genvsdisc.metrics.controls import blind_failures, shuffled_failures
-from genvsdisc.metrics.groups import group_name
+from genvsdisc.metrics.groups import LEAST_JUDGED, evaluate, group_name
 
 LEAKAGE = {"auroc": "", "auroc_low": "_low", "auroc_high": "_high", "tpr_at_0.01": "_tpr_at_0.01"}
 UTILITY = ["accuracy", "f1", "macro_f1", "majority_accuracy"]
 GROUP = ["attribute", "value", "label"]
+WORST = ("worst_group_accuracy", "worst_group_low", "worst_group_high")
 
 
-def attacks_of(examined: Sequence[Examined]) -> pd.DataFrame:
-    """A row for each model, seed and attack, with the columns that the controls need."""
-    rows = [
-        {"dataset": "your data", "size": "", "n_train": one.trained_rows, "seed": one.seed}
-        | {"paradigm": one.name, "blind_auroc": one.blind_auroc, "likelihood": None}
-        | attack_columns(name, attack)
-        | one.report["utility"]
-        for one in examined
-        for name, attack in one.report["attacks"].items()
-    ]
-    return pd.DataFrame(rows).astype(dict.fromkeys([*LEAKAGE, "blind_auroc"], float))
+@dataclass(frozen=True)
+class Examined:
+    """Rows go by their positions in the user's file, without those that were dropped."""
+
+    name: str
+    seed: int
+    report: dict[str, Any]  # from `attacks.assess`, with `attacks.findings` as its leakage
+    groups: dict[str, Any]  # from `metrics.groups`, on the non-members
+    missed: list[str]  # the classes of non-members that it never predicts
+    exposed: pd.DataFrame  # from `attacks.findings`
+    trained_rows: int | None = None
+    blind_auroc: float | None = None
+    exposure: str = "probabilities"  # what the verdict and the exposed rows are about
+    promise: dict[str, float] = field(default_factory=dict)  # if it is private: see `private`
+
+    @property
+    def finding(self) -> Finding:
+        found: Finding = self.report["leakage"][self.exposure]
+        return found
 
 
-def controls_pass(examined: Sequence[Examined]) -> bool:
-    attacks = attacks_of(examined)
-    return not (shuffled_failures(attacks) or blind_failures(attacks))
+def by_group(
+    outputs: Outputs, labels: list[str], attributes: Mapping[str, Any]
+) -> tuple[dict[str, Any], list[str]]:
+    """Accuracy by group on the non-members, and the classes that are never predicted for them.
+    `attributes` has a value for every row. With none, the groups are the classes."""
+    test = ~outputs.member
+    label, prediction = (
+        pd.Categorical.from_codes(codes[test], labels)
+        for codes in (outputs.label, outputs.prediction)
+    )
+    chosen = {name: pd.Categorical(values)[test] for name, values in attributes.items()}
+    groups = evaluate(label, prediction, chosen or {"rows": ["all"] * len(label)}, LEAST_JUDGED)
+    missed = set(label) - set(prediction)
+    return groups, [name for name in labels if name in missed]
 
 
-def groups_of(examined: Sequence[Examined]) -> list[dict[str, Any]]:
-    return [
-        {"paradigm": one.name, "seed": one.seed, **group, "group_accuracy": group["accuracy"]}
-        for one in examined
-        for group in one.groups["groups"]
-    ]
-
-
-def models_of(examined: Sequence[Examined]) -> pd.DataFrame:
-    """A row for each model, with means over seeds. Leakage is given for an attacker who sees the
-    probabilities, and for one who sees the logits. Under `leakage` are the findings on the first
-    seed's model, which is the one that is exported."""
-    rows, groups = [], pd.DataFrame(groups_of(examined)).astype({"group_accuracy": float})
-    for name, own in attacks_of(examined).groupby("paradigm", sort=False):
-        seeds = [one for one in examined if one.name == name]
-        row = {"paradigm": name, **own[UTILITY].mean()}
-        row |= {"beats_majority": own["beats_majority"].all(), "collapsed": own["collapsed"].any()}
-        row |= {"missed": [y for y in seeds[0].missed if all(y in one.missed for one in seeds)]}
-        row |= {
-            "trained_rows": seeds[0].trained_rows,
-            "attacked_rows": seeds[0].report["n_members"],
-        }
-        judged = groups[(groups["paradigm"] == name) & ~groups["too_small"]]
-        by_group = judged.groupby(GROUP)["group_accuracy"].mean()
-        worst = [
-            (
-                one.groups["worst_group_accuracy"],
-                *(one.groups["worst_group_accuracy_ci"] or (None, None)),
-            )
-            for one in seeds
+class Summary:
+    def __init__(self, examined: Sequence[Examined]) -> None:
+        names = dict.fromkeys(one.name for one in examined)
+        seeds = {name: [one for one in examined if one.name == name] for name in names}
+        self.firsts = {name: own[0] for name, own in seeds.items()}  # those that are exported
+        attacks = [  # with the columns that the controls need
+            {"dataset": "your data", "size": "", "n_train": one.trained_rows, "seed": one.seed}
+            | {"paradigm": one.name, "blind_auroc": one.blind_auroc, "likelihood": None}
+            | attack_columns(name, attack)
+            | one.report["utility"]
+            for one in examined
+            for name, attack in one.report["attacks"].items()
         ]
-        ends = ("worst_group_accuracy", "worst_group_low", "worst_group_high")
-        row |= dict(zip(ends, np.array(worst, dtype=float).mean(0), strict=True))
+        self.attacks = pd.DataFrame(attacks).astype(dict.fromkeys([*LEAKAGE, "blind_auroc"], float))
+        self.controls_pass = not (shuffled_failures(self.attacks) or blind_failures(self.attacks))
+        self.groups = _groups([one for one in examined if is_own_model(one.name)])
+        self.models = pd.DataFrame(map(self._model, seeds.values())).set_index("paradigm")
+
+    def _model(self, seeds: list[Examined]) -> dict[str, Any]:
+        """Means over seeds, for an attacker who sees the probabilities and for one who sees the
+        logits. Under `leakage` are the findings on the first seed's model."""
+        first, own = seeds[0], self.attacks[self.attacks["paradigm"] == seeds[0].name]
+        row = {"paradigm": first.name, **own[UTILITY].mean()}
+        row |= {"beats_majority": own["beats_majority"].all(), "collapsed": own["collapsed"].any()}
+        row |= {"missed": [y for y in first.missed if all(y in one.missed for one in seeds)]}
+        row |= {"trained_rows": first.trained_rows, "attacked_rows": first.report["n_members"]}
+        groups = pd.DataFrame(_groups(seeds)).astype({"group_accuracy": float})
+        by_group = groups[~groups["too_small"]].groupby(GROUP)["group_accuracy"].mean()
+        worst = [
+            (each["worst_group_accuracy"], *(each["worst_group_accuracy_ci"] or (None, None)))
+            for each in (one.groups for one in seeds)
+        ]
+        row |= dict(zip(WORST, np.array(worst, dtype=float).mean(0), strict=True))
         row["worst_group"] = group_name(*by_group.idxmin()) if by_group.notna().any() else None
-        leakage = row["leakage"] = without_curves(seeds[0].report["leakage"])
+        leakage = row["leakage"] = without_curves(first.report["leakage"])
         for exposure in ("probabilities", "logits"):
             row[f"{exposure}_attack"] = leakage.get(exposure, {}).get("attack")
             each = [one.report["leakage"].get(exposure) for one in seeds]
             values = [[x["auroc"], *x["auroc_ci"], x["tpr"]] if x else [None] * 4 for x in each]
             means = np.array(values, dtype=float).mean(0)
             row |= dict(zip((exposure + end for end in LEAKAGE.values()), means, strict=True))
-        rows.append(row)
-    return pd.DataFrame(rows).set_index("paradigm")
+        return row
+
+
+def _groups(examined: Sequence[Examined]) -> list[dict[str, Any]]:
+    return [
+        {"paradigm": one.name, "seed": one.seed, **group, "group_accuracy": group["accuracy"]}
+        for one in examined
+        for group in one.groups["groups"]
+    ]

@@ -14,14 +14,13 @@ from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.users import Assessed, assess_outputs
 from genvsdisc.attacks.verdict import headline
 from genvsdisc.audit import page, result
-from genvsdisc.audit.advice import listed, on_mistakes, to_try
+from genvsdisc.audit.advice import on_mistakes, to_try
 from genvsdisc.audit.candidates import GIVEN
-from genvsdisc.audit.examine import Examined, by_group
 from genvsdisc.audit.matching import rows_of
-from genvsdisc.audit.summary import models_of
+from genvsdisc.audit.summary import Examined, Summary, by_group
 from genvsdisc.classifiers.base import WAY_ON, Classifier
 from genvsdisc.data.readers.labelled import Labelled
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, listed
 from genvsdisc.metrics import within_class
 from genvsdisc.store.keys import digest
 
@@ -133,8 +132,8 @@ def write(
     groups, missed = by_group(found.outputs, list(about.labels), attributes)
     exposure = headline(report["leakage"])
     one = Examined(GIVEN, 0, report, groups, missed, found.exposed, None, blind, exposure)
-    models = models_of([one])
-    advice = [*report["verdict"], *on_mistakes(models.iloc[0])]
+    summary = Summary([one])
+    advice = [*report["verdict"], *on_mistakes(summary.models.iloc[0])]
     advice += [to_try(command)] if report["leak"] else []
     note = (
         f"All {report['n_members']:,} members and {report['n_nonmembers']:,} non-members were "
@@ -142,5 +141,5 @@ def write(
     )
     fields = {"verdict": advice, "blind_auroc": blind, "missed": missed}
     fields = found.numbers | fields | {"worst_group": groups["worst_group"]}
-    about = replace(about, notes=[note, *about.notes])
-    return result.write(out / "index.html", [one], models, None, advice, about, fields)
+    about = replace(about, notes=[note, *about.notes], advice=advice)
+    return result.write(out / "index.html", summary, about, fields)

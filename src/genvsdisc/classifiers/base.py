@@ -17,7 +17,7 @@ from scipy.special import softmax
 
 from genvsdisc.classifiers.stored import is_stored, opened
 from genvsdisc.data.rows import Answers, Ints, tidied
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, cause_of
 from genvsdisc.metrics.roc import Floats
 from genvsdisc.metrics.transforms import exposed
 from genvsdisc.store import written
@@ -155,10 +155,9 @@ def load(model: str | Path, given: Given = NOTHING_GIVEN) -> Classifier:
     except UserError:
         raise
     except Exception as error:  # the libraries that read its files share no base class
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise UserError(
-            f"Cannot load the model {model}: {cause}. Check its name, or export or save it again. "
-            f"Otherwise: {WAY_ON}"
+            f"Cannot load the model {model}: {cause_of(error)}. Check its name, or export or save "
+            f"it again. Otherwise: {WAY_ON}"
         ) from None
     classifier.tidies = bool(about)
     vars(classifier).update({k: about[k] for k in (*SHARED, "has_rare_terms") if k in about})

@@ -15,7 +15,7 @@ from transformers.utils.hub import cached_file
 
 from genvsdisc.classifiers.base import WAY_ON
 from genvsdisc.data.model_ids import SHARD_INDEX, WEIGHTS, shards_of
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, listed
 from genvsdisc.models.published import AUTO, config_of, from_pretrained
 
 ADAPTER_WEIGHTS, IN_ADAPTER = "adapter_model.safetensors", "base_model.model."
@@ -82,9 +82,7 @@ def load(model: str) -> Any:
 def _config(model: str) -> Any:
     if not (stated := json_of(model, "config.json")):
         if inner := sorted({str(path.parent) for path in Path(model).glob("*/*config.json")}):
-            raise UserError(
-                f"{model} is no model, but holds some. Name one: {', '.join(inner[:10])}"
-            )
+            raise UserError(f"{model} is no model, but holds some. Name one: {listed(inner)}")
         raise UserError(
             f"Cannot find the config.json of {model}. Check the name and the connection. For a "
             f"model that is not of transformers: {WAY_ON}"

@@ -17,7 +17,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 from genvsdisc.classifiers import checkpoint
 from genvsdisc.classifiers.base import WAY_ON, Classifier, Given, Text
 from genvsdisc.data.rows import Answers
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, cause_of
 from genvsdisc.models.published import quietly
 from genvsdisc.training import device as devices
 
@@ -42,9 +42,8 @@ def _tokenizer(source: str) -> Any:
         loader: Any = PreTrainedTokenizerFast if named in HOME_MADE else AutoTokenizer
         tokenizer = loader.from_pretrained(source, trust_remote_code=False)
     except Exception as error:  # the libraries that read its files share no base class
-        cause = str(error).strip().partition("\n")[0].rstrip(".: ")
         raise UserError(
-            f"Cannot load a tokenizer from {source}: {cause}. {USE_TOKENIZER}"
+            f"Cannot load a tokenizer from {source}: {cause_of(error)}. {USE_TOKENIZER}"
         ) from None
     needed = tokenizer.vocab_files_names.values()  # none for a tokenizer of bytes
     if needed and not any(checkpoint.file_of(source, name) for name in (*needed, "tokenizer.json")):
@@ -197,9 +196,8 @@ class Model(Classifier):
         try:
             logits: torch.Tensor = self.model(**tensors).logits
         except (ValueError, IndexError, RuntimeError) as error:
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise UserError(
-                f"{self.name} fails on these texts: {cause}. Check --tokenizer and --max-length. "
-                f"Otherwise: {WAY_ON}"
+                f"{self.name} fails on these texts: {cause_of(error)}. Check --tokenizer and "
+                f"--max-length. Otherwise: {WAY_ON}"
             ) from None
         return logits

@@ -7,7 +7,7 @@ from typing import Any
 from genvsdisc.data import origin
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError
-from genvsdisc.store.folders import CALIBRATION, Store, read_manifest, stored_spec
+from genvsdisc.store.folders import CALIBRATION, Store, manifest_of, read_manifest
 
 
 def is_stored(folder: Path) -> bool:
@@ -18,7 +18,7 @@ def opened(folder: Path) -> tuple[str, dict[str, Any], str | None]:
     """The folder of its weights, its description, and its tokenizer's file. A folder of an audit's
     logits stands for their model, calibrated."""
     folder = Store(folder.absolute().parent).open(folder.absolute().name)
-    manifest, store = read_manifest(folder) or {}, Store(folder.parent.parent)
+    manifest, store = manifest_of(folder), Store(folder.parent.parent)
     upstream = manifest.get("upstream", {})
     if (folder / "words.json").exists():  # a linear model from before they described themselves
         labels = origin.labels_of(store.open(upstream["data"]))
@@ -42,7 +42,7 @@ def opened(folder: Path) -> tuple[str, dict[str, Any], str | None]:
         return str(folder), about | known, str(folder / origin.TOKENIZER)
     # An earlier release left these in the folder of the tokens.
     tokens = store.open(upstream["tokens"])
-    spec = stored_spec(tokens)
+    spec = manifest_of(tokens)["spec"]
     fitted = isinstance(spec["tokenizer"], int) and not spec.get("public")
     about["has_rare_terms"] = is_own and fitted and not spec.get("no_rare_terms")
     return str(folder), about | origin.of_tokens(tokens), str(tokens / "tokenizer.json")

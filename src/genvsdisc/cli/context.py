@@ -41,27 +41,15 @@ def layers_of(args: Namespace) -> list[config.Layer]:
     return layers
 
 
-def settings_of(args: Namespace, *, cluster: bool = False) -> Settings:
-    return config.load(project_dir(), *layers_of(args), cluster=cluster)
-
-
-def _results_of(*layers: config.Layer) -> Path:
-    """The store's folder. No other key is read, so no other setting can stand in the way."""
-    named = [
-        layer["results"]
-        for layer in (*config.file_layers(project_dir()), *layers)
-        if "results" in layer
-    ]
-    return Path(str(named[-1])).expanduser()
-
-
 def store_of(args: Namespace) -> Store:
-    layers = layers_of(args)
+    """No key but `results` is read, so no other setting can stand in the way."""
+    layers = [*config.file_layers(project_dir()), *layers_of(args)]
     known = (*Settings.model_fields, *Settings.other_keys)
     for key in (entry.partition("=")[0] for entry in args.config):
         if key not in known:  # a misspelt `results` would leave us at work on another store
             raise UserError(f"Unknown key '{key}'. {suggest(key, ['results'])}")
-    if not (root := _results_of(*layers)).is_dir():
+    named = [layer["results"] for layer in layers if "results" in layer]
+    if not (root := Path(str(named[-1])).expanduser()).is_dir():
         raise UserError(f"There is no store in {root}. Name one: --config results=DIR")
     return Store(root)
 
@@ -69,7 +57,7 @@ def store_of(args: Namespace) -> Store:
 def schedule_of(args: Namespace) -> Schedule:
     collect_garbage_seldom()
     cluster = is_cluster_profile(args.profile)
-    settings = settings_of(args, cluster=cluster).model_copy(update={"prune": True})
+    settings = config.load(project_dir(), *layers_of(args), {"prune": True}, cluster=cluster)
     targets = Targets(Graph(settings))
     targets.resolve(args.targets)
     machine = Machine.detect(settings, None, cluster=cluster)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from genvsdisc.data.model_ids import SHARD_INDEX, WEIGHTS, folder_id, shards_of
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, cause_of
 from genvsdisc.store.folders import Task
 from genvsdisc.store.specs.data import FetchSpec, HubSource
 
@@ -25,10 +25,9 @@ def download(hub_id: str, name: str, folders: Mapping[str, Path] = {}) -> Path:
     try:
         return Path(hf_hub_download(hub_id, name))
     except Exception as error:  # the library and its HTTP client share no base class
-        cause = str(error).strip().partition("\n")[0]
         raise UserError(
-            f"Cannot fetch {name} of {hub_id} from the hub: {cause}\nCheck the id and the "
-            "connection, or point HF_HOME at a copy of a cache that holds it."
+            f"Cannot fetch {name} of {hub_id} from the hub: {cause_of(error)}.\nCheck the id and "
+            "the connection, or point HF_HOME at a copy of a cache that holds it."
         ) from None
 
 
@@ -39,8 +38,9 @@ def load_splits(hub_id: str, config: str | None, revision: str | None, remedy: s
     try:
         return datasets.load_dataset(hub_id, config, revision=revision)
     except Exception as error:  # the library and its HTTP client share no base class
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise UserError(f"Cannot load {hub_id} from the hub: {cause}\n{remedy}") from None
+        raise UserError(
+            f"Cannot load {hub_id} from the hub: {cause_of(error)}.\n{remedy}"
+        ) from None
 
 
 def commit_of(path: Path) -> str | None:

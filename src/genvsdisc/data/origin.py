@@ -9,7 +9,7 @@ import numpy as np
 
 from genvsdisc.data.catalogue import CLASS_NAMES, OWN
 from genvsdisc.data.rows import Vocabulary
-from genvsdisc.store.folders import read_manifest
+from genvsdisc.store.folders import manifest_of, read_manifest
 
 TOKENIZER = "tokenizer.json.gz"  # in a model's folder. Compressed, as each of thousands has it
 
@@ -28,7 +28,7 @@ def labels_of(data: Path, classes: int = 0) -> list[str]:
 def of_tokens(tokens: Path) -> dict[str, Any]:
     with np.load(tokens / "tokens.npz", allow_pickle=False) as file:
         vocabulary = Vocabulary(*file["vocabulary"].tolist())
-    data = tokens.parent.parent / (read_manifest(tokens) or {})["upstream"]["data"]
+    data = tokens.parent.parent / manifest_of(tokens)["upstream"]["data"]
     return {"labels": labels_of(data, vocabulary.classes), "vocabulary": vars(vocabulary)}
 
 

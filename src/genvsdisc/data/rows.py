@@ -34,6 +34,13 @@ class Answers:
     prediction: Ints  # (N,)
     n_tokens: Ints | None = None  # (N,) if the logits are log p(x, y), summed over tokens
 
+    @property
+    def columns(self) -> dict[str, NDArray[np.int64 | np.float64]]:
+        """As the store's files of logits have them."""
+        counts = {} if self.n_tokens is None else {"n_tokens": self.n_tokens}
+        logits = {f"logit_{k}": column for k, column in enumerate(self.logits.T)}
+        return {"prediction": self.prediction, **counts, **logits}
+
 
 def by_group(rows: Sequence[Row]) -> list[Ints]:
     """For each group that has any of the rows, their positions. Groups may overlap."""

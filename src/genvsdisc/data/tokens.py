@@ -14,7 +14,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 from genvsdisc.data.hub import commit_of, download
 from genvsdisc.data.rows import FRAME_TOKENS, LEAST_TERM_ROWS, Ints, Row, Vocabulary
 from genvsdisc.errors import UserError
-from genvsdisc.store.folders import Task, stored_spec
+from genvsdisc.store.folders import Task, manifest_of
 from genvsdisc.store.specs.data import TokensSpec
 
 PUBLIC_TEXTS = 2000
@@ -101,7 +101,7 @@ def run(spec: TokensSpec, task: Task) -> dict[str, Any]:
             tokens.append(np.array(text.ids[:limit], dtype=np.int32))
             uncut.append(len(text))
     attributes.copy_file(task.upstream["data"], task.output)
-    classes = stored_spec(task.upstream["data"])["classes"]
+    classes = manifest_of(task.upstream["data"])["spec"]["classes"]
     np.savez_compressed(
         task.output / "tokens.npz",
         tokens=np.concatenate(tokens),

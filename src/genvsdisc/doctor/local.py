@@ -9,6 +9,7 @@ from pathlib import Path
 
 from genvsdisc.config.settings import Settings
 from genvsdisc.doctor.check import Check
+from genvsdisc.errors import cause_of
 from genvsdisc.pipeline.planning.estimate import estimate
 from genvsdisc.pipeline.planning.schedule import Schedule
 from genvsdisc.pipeline.running.console import size
@@ -25,10 +26,6 @@ def disk(schedule: Schedule, folder: Path) -> Check:
     return Check("disk", needed <= free, detail, "" if needed <= free else remedy)
 
 
-def _first_line(error: Exception) -> str:
-    return (str(error).strip().partition("\n")[0] or type(error).__name__).rstrip(".")
-
-
 def _dataset(name: str, source: HubSource) -> Check:
     from huggingface_hub import dataset_info
     from huggingface_hub.errors import RevisionNotFoundError
@@ -41,7 +38,7 @@ def _dataset(name: str, source: HubSource) -> Check:
         return Check(title, False, detail, f"Change the key revisions.{name}.")
     except Exception as error:  # the library and its HTTP client share no base class
         remedy = "Check the connection and HTTPS_PROXY, or give a local copy with data_dir=DIR."
-        return Check(title, False, f"{source.id}: {_first_line(error)}.", remedy)
+        return Check(title, False, f"{source.id}: {cause_of(error)}.", remedy)
     return Check(title, True, f"{source.id} is at commit {commit}.")
 
 
@@ -55,7 +52,7 @@ def _file(hub_id: str, name: str) -> Check:
         get_hf_file_metadata(hf_hub_url(hub_id, name), timeout=HUB_SECONDS)
     except Exception as error:
         remedy = "Check the id, the connection and HTTPS_PROXY, or point HF_HOME at a full cache."
-        return Check(title, False, f"{name}: {_first_line(error)}.", remedy)
+        return Check(title, False, f"{name}: {cause_of(error)}.", remedy)
     return Check(title, True, f"{name} is on the hub.")
 
 

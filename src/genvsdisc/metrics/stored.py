@@ -11,7 +11,7 @@ import pandas as pd
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.metrics.aggregate import Row, attack_columns, group_rows
 from genvsdisc.metrics.blocks import DEVIATIONS
-from genvsdisc.store.folders import Store, read_manifest
+from genvsdisc.store.folders import Store, manifest_of, read_manifest
 
 SOURCES = {
     "attacks": ("attack", "attacks.json"),
@@ -60,7 +60,7 @@ def results(name: str, root: Path) -> pd.DataFrame:
         columns["correlation"] = named["correlation"] and float(named["correlation"])
         columns |= {"model": _model_of(store, folder), "folder": folder}
         if name == "attacks":
-            rows += _attack_rows(columns, stored, (read_manifest(root / folder) or {})["spec"])
+            rows += _attack_rows(columns, stored, manifest_of(root / folder)["spec"])
         elif name == "groups":
             rows += group_rows(columns, stored)
         else:

@@ -13,7 +13,7 @@ from torch import Tensor
 from transformers import AutoModel, BertForPreTraining
 
 from genvsdisc.data.rows import Vocabulary
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, cause_of
 from genvsdisc.models.backbones.bert import Encoder, MaskedEncoder
 from genvsdisc.models.backbones.general import General
 from genvsdisc.models.backbones.gpt2 import Decoder
@@ -52,10 +52,10 @@ def from_folder(loader: Any, folder: Path) -> tuple[Any, set[str]]:
     try:
         return from_pretrained(loader, folder, config)[:2]
     except (SafetensorError, OSError, RuntimeError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
         raise UserError(
-            f"The model in {folder} cannot be read: {cause} Save it again with save_pretrained; "
-            "if it was downloaded, delete that folder and its copy in the hub cache."
+            f"The model in {folder} cannot be read: {cause_of(error)}. Save it again with "
+            "save_pretrained; if it was downloaded, delete that folder and its copy in the hub "
+            "cache."
         ) from None
 
 

@@ -8,12 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from genvsdisc.metrics.controls import (
-    blind_failures,
-    is_weak,
-    shuffled_failures,
-    trained_models,
-)
+from genvsdisc.metrics.controls import blind_failures, is_weak, shuffled_failures, trained_models
 from genvsdisc.metrics.intervals import Estimate, holm
 from genvsdisc.papers.claims import ORDINARY_MODEL, AtMost, Claim, End
 from genvsdisc.papers.registry import PAPERS

@@ -79,17 +79,10 @@ def _is_well_formed(manifest: dict[str, Any]) -> bool:
     )
 
 
-def stored_key(folder: Path) -> str:
-    return str(json.loads((folder / MANIFEST).read_bytes())["key"])
-
-
-def stored_digest(folder: Path, name: str) -> str:
-    return str(json.loads((folder / MANIFEST).read_bytes())["files"][name]["sha256"])
-
-
-def stored_spec(folder: Path) -> dict[str, Any]:
-    spec: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())["spec"]
-    return spec
+def manifest_of(folder: Path) -> dict[str, Any]:
+    """Of a folder that is known to be whole."""
+    manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+    return manifest
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, listed
 from genvsdisc.store.files import replacing, sha256
 from genvsdisc.store.folders import Store, read_manifest
 
@@ -61,9 +61,8 @@ def require_replaceable(
             foreign.append(path)
     drawn = _drawn_in(store) if foreign and store else set()
     if names := [str(path) for path in foreign if _digest(path) not in drawn]:
-        more = f" and {len(names) - 4:,} more" if len(names) > 4 else ""
         raise UserError(
-            f"This would replace {', '.join(names[:4])}{more}, which genvsdisc did not write, or "
+            f"This would replace {listed(names, 4)}, which genvsdisc did not write, or "
             f"which changed since. Nothing was touched. {remedy}"
         )
 

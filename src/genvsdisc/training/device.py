@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import torch
 
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, cause_of
 from genvsdisc.system import processor
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # option numbers from glibc's malloc.h
@@ -51,11 +51,10 @@ def gpu_problem() -> str | None:
     try:
         torch.ones(2, device="cuda").sum().item()  # it also fails if no kernel fits the GPU
     except RuntimeError as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
         return (
             f"torch {torch.__version__}, built for CUDA {torch.version.cuda}, cannot use one: "
-            f"{cause}. Install a build of torch for the CUDA version that nvidia-smi shows on that "
-            "machine, or an older one."
+            f"{cause_of(error)}. Install a build of torch for the CUDA version that nvidia-smi "
+            "shows on that machine, or an older one."
         )
     return None
 

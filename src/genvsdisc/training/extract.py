@@ -18,7 +18,7 @@ from genvsdisc.data.rows import Answers, Row
 from genvsdisc.errors import UserError
 from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.store.files import replacing
-from genvsdisc.store.folders import WEIGHTS, Task, stored_digest, stored_spec
+from genvsdisc.store.folders import WEIGHTS, Task, manifest_of
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
 from genvsdisc.training import served
@@ -34,11 +34,8 @@ def _frame(rows: Sequence[Row], scores: Answers) -> pd.DataFrame:
             "The model gives logits that are not finite, so none were stored. "
             "Lower this paradigm's learning_rate under `training`."
         )
-    frame = pd.DataFrame({"id": [row.id for row in rows], "label": [row.label for row in rows]})
-    frame["prediction"] = scores.prediction
-    if scores.n_tokens is not None:
-        frame["n_tokens"] = scores.n_tokens
-    return frame.join(pd.DataFrame(scores.logits).add_prefix("logit_"))
+    known = {"id": [row.id for row in rows], "label": [row.label for row in rows]}
+    return pd.DataFrame(known | scores.columns)
 
 
 def _scored(
@@ -71,7 +68,7 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
             f"The weights in {folder} were dropped. "
             "Add retrain=true to --config to train the model again."
         )
-    trained = TrainSpec(**stored_spec(folder))
+    trained = TrainSpec(**manifest_of(folder)["spec"])
     corpus = tokens.load(task.upstream["tokens"])
     if json.loads((folder / "model.json").read_text())["corpus"] != corpus.digest:
         raise UserError(
@@ -87,7 +84,7 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     audited = spec.most_members or spec.calibrated
     others = [] if audited else corpus.role("population") + corpus.role("shifted")
     everyone = rows + others
-    weights_digest = stored_digest(folder, WEIGHTS)  # a model that is trained again may differ
+    weights_digest = manifest_of(folder)["files"][WEIGHTS]["sha256"]  # a retrained one may differ
     epochs = (*trained.snapshots, None)  # None stands for the final, kept weights
     for index, epoch in enumerate(epochs):
         model = stored_model(trained, folder, corpus.vocabulary, epoch).to(device)

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from genvsdisc.errors import UserError
-from genvsdisc.store.folders import DROPPED, MANIFEST, MARKER, Store, Task, stored_key, stored_spec
+from genvsdisc.store.folders import DROPPED, MANIFEST, MARKER, Store, Task, manifest_of
 from genvsdisc.store.keys import key_of
 from genvsdisc.store.specs.training import SEARCHED, TUNED, TrainSpec, TuneSpec
 
@@ -28,7 +28,7 @@ def _release_weights(model: Path, task: Task) -> None:
 
     A model with the configured recipe is exempt, because the untuned grid uses it too.
     """
-    spec = stored_spec(model)
+    spec = manifest_of(model)["spec"]
     searched = tuple(spec["recipe"][name] for name in SEARCHED)
     if searched != task.execution.untuned[spec["paradigm"]]:
         task.spent.append(model)
@@ -44,7 +44,9 @@ def apply_choice(spec: TrainSpec, task: Task) -> tuple[TrainSpec, Path | None]:
     best = json.loads((task.upstream["tuning"] / "choice.json").read_text())["best"]
     recipe = spec.recipe.model_copy(update={name: best[name] for name in SEARCHED})
     spec = spec.model_copy(update={"recipe": recipe})
-    keys = {role: stored_key(path) for role, path in task.upstream.items() if role != "tuning"}
+    keys = {
+        role: manifest_of(path)["key"] for role, path in task.upstream.items() if role != "tuning"
+    }
     store = Store(task.execution.results)
     untuned_name = task.scratch.name.rpartition(TUNED)[0]
     identical = f"train/{untuned_name}-{key_of(spec, keys)}"

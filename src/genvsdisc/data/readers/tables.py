@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, listed
 
 TEXT = (
     *("text", "sentence", "review", "comment", "comment_text", "tweet", "message", "content"),
@@ -76,7 +76,7 @@ class Table:
         if name not in self.frame:
             raise UserError(
                 f"{self.origin} has no column '{name}'. Add it, or rename one of its columns: "
-                f"{', '.join(column[:40] for column in self.columns[:30])}."
+                f"{listed((column[:40] for column in self.columns), 30)}."
             )
         if self.columns.count(name) > 1:
             raise UserError(f"{self.origin} has two columns named '{name}'. Keep one.")

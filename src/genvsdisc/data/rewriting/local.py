@@ -7,7 +7,7 @@ from jinja2 import TemplateError
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from genvsdisc.data.rewriting.prompt import Ask, Reply, Request
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, cause_of
 from genvsdisc.training import device as devices
 
 
@@ -32,10 +32,9 @@ def chat_model(name: str, device_name: str) -> Ask:
             dtype="auto" if device.type == "cuda" else torch.float32,
         )
     except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
         raise UserError(
-            f"Cannot load {name}: {cause}\nName a hub id or a folder with safetensors weights "
-            "under rewriter.model."
+            f"Cannot load {name}: {cause_of(error)}.\nName a hub id or a folder with safetensors "
+            "weights under rewriter.model."
         ) from None
     if not tokenizer.chat_template:
         raise UserError(f"{name} has no chat template. Name an instruction-tuned model.")

@@ -135,12 +135,7 @@ class Graph:
         if correlation:
             styled = StyledSpec(dataset=keyed, classes=classes, correlation=correlation)
             return Node.of(styled, f"{keyed}-style{correlation}", rewrites=self.rewrites(dataset))
-        spec = DataSpec(
-            dataset=keyed,
-            classes=classes,
-            source=source,
-            roles=self.settings.roles,
-        )
+        spec = DataSpec(dataset=keyed, classes=classes, source=source, roles=self.settings.roles)
         return Node.of(spec, keyed)
 
     def tokens(

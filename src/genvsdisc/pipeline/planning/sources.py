@@ -3,12 +3,7 @@
 import pkgutil
 
 from genvsdisc.config.settings import Settings
-from genvsdisc.data.catalogue import (
-    CATALOGUE,
-    INSTALLED,
-    INSTALLED_SHA256,
-    local_files,
-)
+from genvsdisc.data.catalogue import CATALOGUE, INSTALLED, INSTALLED_SHA256, local_files
 from genvsdisc.errors import UserError
 from genvsdisc.store.files import sha256
 from genvsdisc.store.specs.data import (

@@ -1,6 +1,6 @@
 """What a run says before it starts, and when it will not."""
 
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, listed
 from genvsdisc.pipeline.planning.estimate import Estimate
 from genvsdisc.pipeline.planning.machine import Machine, torch_is_cpu_only
 from genvsdisc.pipeline.running.console import duration, size
@@ -22,17 +22,15 @@ BUNDLED = (
 
 
 def not_redrawn(names: list[str]) -> str:
-    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
     return (
-        f"Kept as drawn before: {', '.join(names[:5])}{more}. The store is read-only, or lacks the "
+        f"Kept as drawn before: {listed(names, 5)}. The store is read-only, or lacks the "
         "results behind them. To compute those again, delete the drawings from the store's draw/."
     )
 
 
 def replacing(files: list[str]) -> str:
-    more = f" and {len(files) - 3} more" if len(files) > 3 else ""
     return (
-        f"This run will overwrite {', '.join(files[:3])}{more}, from a run with other settings or "
+        f"This run will overwrite {listed(files, 3)}, from a run with other settings or "
         "code. To keep both, add out=elsewhere to --config. The earlier command can also bring "
         "them back from the store."
     )

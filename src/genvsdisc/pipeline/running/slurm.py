@@ -44,9 +44,7 @@ class SiteExecutor(plugin.Executor):  # type: ignore[misc]
 
     def __post_init__(self) -> None:
         self._cancelled = threading.Event()
-        self._refusals: dict[
-            Any, str
-        ] = {}  # by job: why sbatch has just refused it, if that will pass
+        self._refusals: dict[Any, str] = {}  # by job: why sbatch refuses it for now
         self._told: set[str] = set()
         super().__post_init__()
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.papers.membership.specs import StatisticsSpec
-from genvsdisc.store.folders import Task, stored_spec
+from genvsdisc.store.folders import Task, manifest_of
 
 SPECIAL_TOKENS = 2  # the paper counts BERT's [CLS] and [SEP]
 
 
 def run(spec: StatisticsSpec, task: Task) -> None:
-    data = stored_spec(task.upstream["data"])
+    data = manifest_of(task.upstream["data"])["spec"]
     rows = pd.read_parquet(task.upstream["data"] / "rows.parquet", columns=["split", "label"])
     with np.load(task.upstream["tokens"] / "tokens.npz", allow_pickle=False) as file:
         rows["tokens"] = file["uncut_lengths"] + SPECIAL_TOKENS
