@@ -80,7 +80,7 @@ def remarks(promises: Mapping[str, Promise], name: str) -> list[str]:
         f"{_delta(max(each['delta'] for each in promises.values()))}. "
         f"{_covers(promise['epsilon'])}{found}",
         "That ε is for each model: if you release several, or train again and release both, their "
-        "budgets add up. It covers all of the folder that `genvsdisc export` writes. This audit's "
+        "budgets add up. It covers all of the exported folder. This audit's "
         "own figures and files, and the store, are as private as the data.",
     ]
 
