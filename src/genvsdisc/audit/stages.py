@@ -64,14 +64,14 @@ def run_examine(spec: ExamineSpec, task: Task) -> None:
     blind = pd.read_parquet(task.upstream["blind"] / "blind.parquet")
     ids = pd.read_parquet(path, columns=["id"])["id"].to_numpy()
     rows = np.isin(ids, blind["id"])  # all, unless a private audit's file repeats texts
-    raw = served = View(stored_outputs(path, task).take(rows), spec.settings)
+    every_row = stored_outputs(path, task)
+    raw = served = View(every_row.take(rows), spec.settings)
     if spec.scoring in PARADIGMS:
         served = View(read_outputs(path.with_name(SERVED)).take(rows), spec.settings)
     attacks = run_with("strongest")
     first = assess(served, [attack for attack in attacks if attack.sees == "probabilities"])
     report = assess(raw, [attack for attack in attacks if attack.sees == "logits"])
     report["attacks"] = first["attacks"] | report["attacks"]
-    every_row = read_outputs(path)
     test = every_row.take(~every_row.member)
     report["utility"] = asdict(utility(test.label, test.prediction))
     np.save(task.output / "attacked.npy", ids[rows & every_row.member])

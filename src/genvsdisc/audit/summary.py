@@ -85,13 +85,13 @@ class Summary:
         row |= {"missed": [y for y in first.missed if all(y in one.missed for one in seeds)]}
         row |= {"trained_rows": first.trained_rows, "attacked_rows": first.report["n_members"]}
         groups = pd.DataFrame(_groups(seeds)).astype({"group_accuracy": float})
-        by_group = groups[~groups["too_small"]].groupby(GROUP)["group_accuracy"].mean()
+        judged = groups[~groups["too_small"]].groupby(GROUP)["group_accuracy"].mean()
         worst = [
             (each["worst_group_accuracy"], *(each["worst_group_accuracy_ci"] or (None, None)))
             for each in (one.groups for one in seeds)
         ]
         row |= dict(zip(WORST, np.array(worst, dtype=float).mean(0), strict=True))
-        row["worst_group"] = group_name(*by_group.idxmin()) if by_group.notna().any() else None
+        row["worst_group"] = group_name(*judged.idxmin()) if judged.notna().any() else None
         leakage = row["leakage"] = without_curves(first.report["leakage"])
         for exposure in ("probabilities", "logits"):
             row[f"{exposure}_attack"] = leakage.get(exposure, {}).get("attack")

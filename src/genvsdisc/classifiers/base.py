@@ -143,12 +143,13 @@ def load(model: str | Path, given: Given = NOTHING_GIVEN) -> Classifier:
         about: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
         if about.get("format", FORMAT) != FORMAT:
             raise UserError(f"{model} was exported by a later genvsdisc. Update genvsdisc.")
-        if (about or is_stored(path.parent)) and given != NOTHING_GIVEN:
+        in_store = not about and is_stored(path.parent)
+        if (about or in_store) and given != NOTHING_GIVEN:
             raise UserError(
                 f"{model} is one of ours, and knows how it is fed. Leave out --tokenizer, "
                 "--max-length and --labels."
             )
-        if not about and is_stored(path.parent):
+        if in_store:
             source, about, tokenizer = opened(path.parent)
             given = Given(tokenizer)
         classifier = kind_of(about.get("kind", "stock")).read(source, about, given)

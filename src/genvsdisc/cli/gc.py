@@ -44,8 +44,10 @@ def _model(store: Store, folder: str, logits: list[str]) -> dict[str, Any]:
     }
 
 
-def _models(store: Store, folders: list[str]) -> dict[str, dict[str, Any]]:
-    logits: dict[str, list[str]] = {f: [] for f in sorted(folders) if f.startswith("train/")}
+def _models(store: Store, folders: list[str], named: set[str]) -> dict[str, dict[str, Any]]:
+    """Those that are `named`, or else all."""
+    models = sorted(folder for folder in named or folders if folder.startswith("train/"))
+    logits: dict[str, list[str]] = {folder: [] for folder in models}
     for folder in (f for f in folders if f.startswith("extract/")):
         model = (read_manifest(store.root / folder) or {}).get("upstream", {}).get("model", "")
         logits.get(model, []).append(folder)
@@ -76,8 +78,7 @@ def run(args: Namespace) -> int:
     named = {_named(store, given, reasons) for given in args.folders}
     doomed = [f for f, why in reasons.items() if (f in named if named else not why)]
     kept = {folder: why for folder, why in reasons.items() if why and folder not in named}
-    models = _models(store, [*reasons])
-    models = {f: about for f, about in models.items() if f in named or not named}
+    models = _models(store, [*reasons], named)
     sizes = {folder: gc.bytes_in(store.root / folder) for folder in doomed}
     total = f"{len(doomed):,} folders ({size(sum(sizes.values()))}): {_tally(doomed)}"
     if named:

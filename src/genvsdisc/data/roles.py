@@ -81,13 +81,6 @@ def assign_roles(
     return roles
 
 
-def validation_rows(count: int, most: int | None) -> Ints:
-    """The positions of those that are used, if a recipe takes at most `most`."""
-    if most and most < count:
-        return np.random.default_rng(0).choice(count, most, replace=False)
-    return np.arange(count)
-
-
 def member_ids(roles: NDArray[np.str_], n_train: TrainingSize, seed: int) -> Ints:
     """The rows that a model trains on, which are the same for every paradigm.
 

@@ -128,6 +128,14 @@ class Corpus:
     def role(self, name: str) -> list[Row]:
         return self.rows(np.flatnonzero(self.roles == name))
 
+    def validation(self, most: int | None) -> list[Row]:
+        """A fixed sample of those rows, if a recipe takes at most `most`."""
+        rows = self.role("validation")
+        if most and most < len(rows):
+            sample = np.random.default_rng(0).choice(len(rows), most, replace=False)
+            return [rows[index] for index in sample]
+        return rows
+
 
 def load(folder: Path) -> Corpus:
     with np.load(folder / "tokens.npz", allow_pickle=False) as file:

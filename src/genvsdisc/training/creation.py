@@ -38,11 +38,9 @@ def _prompts(spec: TrainSpec, tokenizer: Tokenizer, classes: int) -> list[list[i
     return [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
 
 
-def stored_model(
-    spec: TrainSpec, folder: Path, vocabulary: Vocabulary, epoch: int | None = None
-) -> Paradigm:
-    """With the kept weights, or an epoch's. Their names tell which path they were trained on."""
-    weights = weights_of(load_file(folder / WEIGHTS), epoch)
+def stored_model(spec: TrainSpec, folder: Path, vocabulary: Vocabulary) -> Paradigm:
+    """With the kept weights. Their names tell which path they were trained on."""
+    weights = weights_of(load_file(folder / WEIGHTS), None)
     general = any(".stock." in name for name in weights)
     shape = shapes_of(spec.paradigm, spec.architecture, folder)[-1 if general else 0]
     model = adapted(build(spec.paradigm, shape, spec.recipe, vocabulary))

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from safetensors.torch import load_file
 
 from genvsdisc.data import attributes, tokens
 from genvsdisc.data.roles import member_ids
@@ -23,6 +24,7 @@ from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 from genvsdisc.training import device as devices
 from genvsdisc.training import served
 from genvsdisc.training.creation import stored_model
+from genvsdisc.training.state import weights_of
 
 CHUNK = 1024  # rows scored at once, so that memory does not grow with the data
 SLOW_SECONDS = 1
@@ -77,6 +79,8 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
             "name a fixed revision under `revisions` to start afresh."
         )
     device = devices.choose(task.execution.device)
+    model = stored_model(trained, folder, corpus.vocabulary).to(device)
+    model.limit_tokens(task.execution.batch_tokens)
 
     # A reference model scores its target model's members, not its own.
     members = np.load(folder / "members.npy", allow_pickle=False)
@@ -86,9 +90,10 @@ def run(spec: ExtractSpec, task: Task) -> dict[str, Any]:
     everyone = rows + others
     weights_digest = manifest_of(folder)["files"][WEIGHTS]["sha256"]  # a retrained one may differ
     epochs = (*trained.snapshots, None)  # None stands for the final, kept weights
+    every_epoch = load_file(folder / WEIGHTS) if trained.snapshots else None
     for index, epoch in enumerate(epochs):
-        model = stored_model(trained, folder, corpus.vocabulary, epoch).to(device)
-        model.limit_tokens(task.execution.batch_tokens)
+        if every_epoch:
+            model.load_state_dict(weights_of(every_epoch, epoch))
         chosen = rows if epoch else everyone
         epoch_suffix = f".epoch{epoch}" if epoch else ""
         parts = defaultdict(list)

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genvsdisc.data.roles import validation_rows
 from genvsdisc.data.rows import Row
 from genvsdisc.data.tokens import Corpus
 from genvsdisc.metrics import calibration
@@ -32,8 +31,7 @@ def write(
 ) -> None:
     """Beside the model's own logits, which the `folder` holds already."""
     assert spec.calibrated is not None
-    validation = corpus.role("validation")
-    rows = [validation[i] for i in validation_rows(len(validation), trained.recipe.validation_rows)]
+    rows = corpus.validation(trained.recipe.validation_rows)
     temperature = _temperature(model, rows, spec.calibrated)
     frame = pd.read_parquet(folder / f"{trained.paradigm}.parquet")
     columns = list(frame.filter(like="logit_"))

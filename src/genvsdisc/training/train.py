@@ -9,7 +9,7 @@ import numpy as np
 from safetensors.torch import save_file
 
 from genvsdisc.data import origin, tokens
-from genvsdisc.data.roles import member_ids, reference_ids, validation_rows
+from genvsdisc.data.roles import member_ids, reference_ids
 from genvsdisc.store.folders import WEIGHTS, Task
 from genvsdisc.store.specs.training import TrainSpec
 from genvsdisc.system import deferred_signals
@@ -69,9 +69,7 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
             reported = now
 
     with deferred_signals() as signals:
-        members, validation = corpus.rows(ids), corpus.role("validation")
-        used = validation_rows(len(validation), spec.recipe.validation_rows)
-        validation = [validation[index] for index in used]
+        members, validation = corpus.rows(ids), corpus.validation(spec.recipe.validation_rows)
         if spec.recipe.needs_groups:
             from genvsdisc.data.attributes import with_groups  # it loads pandas
 

@@ -35,7 +35,7 @@ def read_table(
     """Reads a table. The `expected` column names help to tell the header from other rows.
     Unless it is `labelled`, a text file with no separator has one column."""
     try:
-        content, suffix = unpacked(path)
+        content, suffix = unpacked(path, binary=BINARY, json=JSON)
         if not content.strip(b" \t\r\n\xef\xbb\xbf\xff\xfe\x00"):
             raise ValueError("it is empty")
         if suffix in BINARY:

@@ -7,7 +7,7 @@ import io
 import lzma
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -15,7 +15,6 @@ from typing import IO, Any
 from genvsdisc.data.readers import limits
 from genvsdisc.errors import UserError
 
-JSON_SUFFIXES, BINARY_SUFFIXES = (".json", ".jsonl", ".ndjson"), (".parquet", ".xlsx")
 COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {  # by how such a file starts
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
@@ -40,8 +39,9 @@ def _only_file(path: Path, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return files[0]
 
 
-def unpacked(path: Path) -> tuple[bytes, str]:
-    """The bytes, and the suffix that tells their format."""
+def unpacked(path: Path, *, binary: Container[str], json: Container[str]) -> tuple[bytes, str]:
+    """The bytes, and the suffix that tells their format. Those of `binary` and `json` formats are
+    measured in their own ways."""
     limits.require_bytes(path, path.stat().st_size)
     with path.open("rb") as raw:
         source = raw if raw.seekable() else io.BufferedReader(io.BytesIO(raw.read()))  # a pipe
@@ -58,10 +58,10 @@ def unpacked(path: Path) -> tuple[bytes, str]:
         if suffix in (".tar", ".tgz"):
             raise UserError(f"{path} is a tar archive. Unpack it, and give the file that you mean.")
         blocks = iter(partial(file.read, limits.BLOCK_BYTES), b"")
-        if suffix in BINARY_SUFFIXES:
+        if suffix in binary:
             for _ in blocks:
                 limits.require_bytes(path, file.tell())
         else:
-            limits.scan(path, blocks, is_json=suffix in JSON_SUFFIXES)
+            limits.scan(path, blocks, is_json=suffix in json)
         file.seek(0)
         return file.read(), suffix
