@@ -10,7 +10,7 @@ import numpy as np
 
 from genvsdisc.attacks import pairing
 from genvsdisc.attacks.crossfit import assign_folds
-from genvsdisc.attacks.outputs import View
+from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.registry import ATTACKS, Attack
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
@@ -38,20 +38,27 @@ class Result:
     auroc_by_group: dict[str, float | None]
     curve: list[float | None]  # the true-positive rate at each of `roc.CURVE_FPRS`
     deviations: pairing.Deviations  # empty unless the rows have blocks
+    chosen: str | None  # the attack that it took most often, if it chooses among the others
+
+
+def _applies(attack: Attack, outputs: Outputs) -> bool:
+    if attack.suite == "public" and outputs.public is None:
+        return False
+    if attack.needs_groups and outputs.rare is None:
+        return False
+    return outputs.n_tokens is not None or not attack.needs_likelihoods
 
 
 def attack_scores(view: View, attacks: Iterable[Attack]) -> dict[str, Floats]:
     """Each row's score under each of the attacks that apply to this model, by name."""
-    has_likelihoods = view.outputs.n_tokens is not None
     scores = {}
     for attack in attacks:
-        if attack.suite == "public" and view.outputs.public is None:
+        if not _applies(attack, view.outputs):
             continue
         if attack.learned:
             view.tell(f"Fitting {attack.name}")
-        if has_likelihoods or not attack.needs_likelihoods:
-            scores[attack.name] = pkgutil.resolve_name(f"{__package__}.{attack.function}")(view)
-    view.scores.update(scores)
+        function = pkgutil.resolve_name(f"{__package__}.{attack.function}")
+        scores[attack.name] = view.scores[attack.name] = function(view)
     return scores
 
 
@@ -82,7 +89,9 @@ def run_attacks(
     shuffled = _shuffled(view)
     # Only the scores of a learned attack depend on who is said to be a member.
     learned = [ATTACKS[name] for name in scores_by_attack if ATTACKS[name].learned]
-    control = scores_by_attack | attack_scores(shuffled, learned)
+    control = shuffled.scores
+    control.update(scores_by_attack)
+    attack_scores(shuffled, learned)
     folds = assign_folds(member, view.settings.folds, view.outputs.alike)
 
     def auroc_among(scores: Floats, rows: Bools) -> float | None:
@@ -109,6 +118,7 @@ def run_attacks(
             auroc_by_group={group: auroc_among(scores, rows) for group, rows in groups.items()},
             curve=roc.tprs_at(scores, member, roc.CURVE_FPRS),
             deviations=deviations(name, scores),
+            chosen=view.chosen.get(name),
             shuffled_auroc=roc.auroc(control[name], shuffled.outputs.member),
             shuffled_auroc_ci=interval(name, control[name], shuffled.outputs.member),
         )
@@ -133,6 +143,8 @@ def assess(
             del report["curve"]
         if outputs.blocks is None:
             del report["deviations"]
+        if report["chosen"] is None:
+            del report["chosen"]
     held_out = ~outputs.member
     folds = min(settings.folds, outputs.member.sum(), held_out.sum())
     return {

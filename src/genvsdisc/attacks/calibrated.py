@@ -11,9 +11,11 @@ import numpy as np
 from scipy.special import log_expit, logsumexp
 from scipy.stats import norm
 
+from genvsdisc.attacks.gbm import cross_fitted_gbm
 from genvsdisc.attacks.outputs import View
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.roc import Bools, Floats
+from genvsdisc.metrics.transforms import log_odds
 
 Signal = Callable[[View], Floats]  # one model's (N,) scores
 
@@ -35,9 +37,20 @@ def _fit_normal(references: Floats, chosen: Bools) -> tuple[Floats, float]:
 
 
 def lira_online(score: Floats, references: Floats, trained_on: Bools) -> Floats:
-    """log N(score | models trained on the row) - log N(score | the other models)."""
-    log_in = norm.logpdf(score, *_fit_normal(references, trained_on))
-    log_out = norm.logpdf(score, *_fit_normal(references, ~trained_on))
+    """log N(score | models trained on the row) - log N(score | the other models).
+
+    With few models, a row's gap between the two means is mostly noise. So it is pooled over the
+    rows, except for the share of its variance that noise does not explain.
+    """
+    mean_in, deviation_in = _fit_normal(references, trained_on)
+    mean_out, deviation_out = _fit_normal(references, ~trained_on)
+    noise_in = deviation_in**2 / trained_on.sum(0)  # (N,) the variance of each mean
+    noise_out = deviation_out**2 / (~trained_on).sum(0)
+    gaps, noise = mean_in - mean_out, noise_in + noise_out
+    errors = (gaps - gaps.mean()) * noise / max(gaps.var(), noise.mean())
+    # Each mean takes its own share of the error.
+    log_in = norm.logpdf(score, mean_in - errors * noise_in / noise, deviation_in)
+    log_out = norm.logpdf(score, mean_out + errors * noise_out / noise, deviation_out)
     return np.asarray(log_in - log_out)
 
 
@@ -62,7 +75,7 @@ def rmia(ratios: Floats, population: Floats) -> Floats:
 
 
 def _true_log_odds(view: View) -> Floats:
-    return view.at_label(view.log_odds)
+    return view.at_label(log_odds(view.per_token))
 
 
 def _log_conditional(view: View) -> Floats:
@@ -70,7 +83,7 @@ def _log_conditional(view: View) -> Floats:
 
 
 def _log_joint(view: View) -> Floats:
-    return view.at_label(view.logits)
+    return view.at_label(view.per_token)
 
 
 def _lira_inputs(view: View, signal: Signal) -> tuple[Floats, Floats, Bools]:
@@ -109,3 +122,14 @@ def lira_offline_joint(view: View) -> Floats:
 
 def rmia_joint(view: View) -> Floats:
     return _rmia_on(view, _log_joint)
+
+
+def with_gbm(view: View) -> Floats:
+    """Trees on each signal, and on how far it lies from the references' with and without the row."""
+    columns: list[Floats] = [view.outputs.label.astype(float)]
+    signals = [_true_log_odds] if view.outputs.n_tokens is None else [_true_log_odds, _log_joint]
+    for signal in signals:
+        score, references, trained_on = _lira_inputs(view, signal)
+        means = (_fit_normal(references, side)[0] for side in (trained_on, ~trained_on))
+        columns += [score, *(score - mean for mean in means)]
+    return cross_fitted_gbm(np.column_stack(columns), view)

@@ -11,11 +11,11 @@ from scipy.special import logsumexp
 
 from genvsdisc.attacks.outputs import View
 from genvsdisc.metrics.roc import Floats
-from genvsdisc.metrics.transforms import exposed, log_odds
+from genvsdisc.metrics.transforms import log_odds
 
 
 def conditional(view: View) -> Floats:
-    return view.at_label(log_odds(exposed(view.outputs.logits, view.outputs.n_tokens, "mean")))
+    return view.at_label(log_odds(view.per_token))
 
 
 def marginal(view: View) -> Floats:

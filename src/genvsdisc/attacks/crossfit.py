@@ -44,7 +44,7 @@ def cross_fit(
             rare = rng.permutation(rare)[: max_rows // 2]
             train = np.append(rare, rng.permutation(common)[: max_rows - len(rare)])
         splits.append((train, held_out))
-    with ThreadPoolExecutor(job_threads()) as pool:  # growing a tree frees the interpreter lock
+    with ThreadPoolExecutor(job_threads()) as pool:  # much of a fit frees the interpreter lock
         fold_scores = pool.map(fit_and_score, *zip(*splits, strict=True))
     scores = np.empty(len(member))
     for (train, held_out), log_odds in zip(splits, fold_scores, strict=True):

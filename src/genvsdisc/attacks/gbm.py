@@ -1,17 +1,24 @@
 """The learned attacks: a gradient-boosted model (GBM) that predicts membership from the
 classifier's output vector and the one-hot true label."""
 
+from functools import cache
+
 import numpy as np
 from scipy.special import logsumexp
-from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import ThreadpoolController
 
 from genvsdisc.attacks.crossfit import assign_folds, cross_fit
 from genvsdisc.attacks.outputs import View
 from genvsdisc.data.rows import Ints
 from genvsdisc.metrics.roc import Floats
+from genvsdisc.metrics.transforms import log_odds
 
 MANY_CLASSES = 10  # the paper's data sets have at most 6
-FLOAT32_SAFE = 1e30  # scikit-learn's trees convert their input to float32
+LARGEST = 1e300  # the edge between two bins is a mean of two values, which must not overflow
+LEAF_ROWS = 20  # the fewest in a leaf
+
+_thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small fit
 
 
 def on_probs(view: View) -> Floats:
@@ -24,11 +31,14 @@ def on_logits(view: View) -> Floats:
 
 def on_channels(view: View) -> Floats:
     """A generative model's logits are large and nearly equal, so trees on them miss the margin.
-    The log-odds and the log-sum-exp hold the same information, with that margin set apart."""
-    return cross_fitted_gbm(_features(view.log_odds, view, logsumexp(view.logits, axis=1)), view)
+    The log-odds and the log-sum-exp hold the same information, with that margin set apart. An
+    attacker also knows the text's length, so a sum over tokens hides nothing that a mean shows."""
+    lengths = () if view.outputs.n_tokens is None else (view.outputs.n_tokens,)
+    level = logsumexp(view.per_token, axis=1)
+    return cross_fitted_gbm(_features(log_odds(view.per_token), view, level, *lengths), view)
 
 
-def _features(values: Floats, view: View, *others: Floats) -> Floats:
+def _features(values: Floats, view: View, *others: Floats | Ints) -> Floats:
     """The (N, K) `values`, any `others`, and the one-hot label.
 
     With many classes, trees on those are slow, and too shallow to look up the true class's value.
@@ -45,17 +55,20 @@ def _features(values: Floats, view: View, *others: Floats) -> Floats:
 def cross_fitted_gbm(features: Floats, view: View) -> Floats:
     """(N,) membership scores, from a GBM that sees the (N, F) `features`."""
     member, settings = view.outputs.member, view.settings
-    features = features.clip(-FLOAT32_SAFE, FLOAT32_SAFE)
+    features = features.clip(-LARGEST, LARGEST)
 
     def fit_and_score(train: Ints, held_out: Ints) -> Floats:
-        model = GradientBoostingClassifier(
-            n_estimators=settings.trees,
+        model = HistGradientBoostingClassifier(
+            max_iter=settings.trees,
             max_depth=settings.depth,
             learning_rate=settings.learning_rate,
+            min_samples_leaf=max(1, min(LEAF_ROWS, int(member[train].sum()) // 8)),
+            early_stopping=False,
             random_state=0,
         )
-        model.fit(features[train], member[train])
-        scores: Floats = model.decision_function(features[held_out])
+        with _thread_pools().limit(limits=1, user_api="openmp"):  # the folds have a thread each
+            model.fit(features[train], member[train])
+            scores: Floats = model.decision_function(features[held_out])
         return scores
 
     folds = assign_folds(member, settings.folds, view.outputs.alike)

@@ -8,7 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from genvsdisc.attacks.outputs import Outputs
+from genvsdisc.metrics.roc import Floats
 from genvsdisc.metrics.transforms import exposed
+
+
+def _exposing(outputs: Outputs, logits: Floats, likelihood: str) -> Outputs:
+    """The outputs whose exposed logits these are. The attacker still knows each text's length."""
+    if outputs.n_tokens is not None and likelihood == "mean":
+        logits = logits * outputs.n_tokens[:, None]
+    return replace(outputs, logits=logits)
 
 
 def clipped(outputs: Outputs, share: float, likelihood: str) -> Outputs:
@@ -21,12 +29,11 @@ def clipped(outputs: Outputs, share: float, likelihood: str) -> Outputs:
     predicts_from_logits = np.array_equal(outputs.prediction, logits.argmax(1))
     logits = logits.clip(*np.quantile(logits, [share, 1 - share]))
     prediction = logits.argmax(1) if predicts_from_logits else outputs.prediction
-    return replace(outputs, logits=logits, prediction=prediction, n_tokens=None)
+    return replace(_exposing(outputs, logits, likelihood), prediction=prediction)
 
 
-def tempered(outputs: Outputs, temperature: float, likelihood: str) -> Outputs:
-    logits = exposed(outputs.logits, outputs.n_tokens, likelihood) / temperature
-    return replace(outputs, logits=logits, n_tokens=None)
+def tempered(outputs: Outputs, temperature: float) -> Outputs:
+    return replace(outputs, logits=outputs.logits / temperature)
 
 
 def within_budget(outputs: Outputs, passes: int, passes_per_row: int) -> Outputs | None:

@@ -26,6 +26,7 @@ class Outputs:
     alike: Ints | None = None
     examples: Ints | None = None
     public: Floats | None = None  # (N,) the pretrained model's score at the label: see `public`
+    rare: Bools | None = None  # (N,) the rows of the rare groups, if the data has groups
 
     def take(self, rows: Ints | Bools) -> "Outputs":
         return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})
@@ -49,6 +50,11 @@ class View:
         return exposed(self.outputs.logits, self.outputs.n_tokens, self.settings.likelihood)
 
     @cached_property
+    def per_token(self) -> Floats:
+        """(N, K): likelihoods as means, however a service returns them. Other logits as they are."""
+        return exposed(self.outputs.logits, self.outputs.n_tokens, "mean")
+
+    @cached_property
     def log_odds(self) -> Floats:
         """(N, K): the probabilities as log p / (1 - p), which does not saturate as p does."""
         return log_odds(self.logits)
@@ -56,6 +62,11 @@ class View:
     @cached_property
     def scores(self) -> dict[str, Floats]:
         """Those of the attacks that have been run on it, by name."""
+        return {}
+
+    @cached_property
+    def chosen(self) -> dict[str, str]:
+        """For each attack that chooses among the others: the one that it took most often."""
         return {}
 
     def at_label(self, values: Floats) -> Floats:

@@ -2,7 +2,8 @@
 
 Some texts are likely under any model, and that hides which ones were trained on. Subtracting the
 public model's score removes it. The score is log p(x, y) where the logits are likelihoods, and the
-log-odds of the true label elsewhere.
+log-odds of the true label elsewhere. For a discriminative model, the public score is that of a
+linear head on the frozen encoder.
 """
 
 import numpy as np

@@ -20,6 +20,7 @@ class Attack:
     sees: Literal["probabilities", "logits"]
     suite: Suite = "grid"
     needs_likelihoods: bool = False  # it is run only where the logits are log p(x, y)
+    needs_groups: bool = False
     learned: bool = False  # it is fitted on known members, so it must be cross-fitted
     in_attack_command: bool = True  # `genvsdisc attack` and `api.attack` run it
     version: int = 1  # part of the keys of attack results: raise it when the scores change
@@ -32,10 +33,11 @@ _REGISTERED = (
     Attack("entropy", "Entropy", "thresholds:entropy", "probabilities"),
     Attack("ground_truth", "Ground truth", "thresholds:true_label", "probabilities"),
     Attack("log_loss", "Log-loss", "thresholds:true_label", "probabilities"),
-    Attack("gbm_probs", "GBM-probs", "gbm:on_probs", "probabilities", learned=True),
-    Attack("gbm_logits", "GBM-logits", "gbm:on_logits", "logits", learned=True),
+    Attack("gbm_probs", "GBM-probs", "gbm:on_probs", "probabilities", learned=True, version=2),
+    Attack("gbm_logits", "GBM-logits", "gbm:on_logits", "logits", learned=True, version=2),
     # Our stronger form of the last.
-    Attack("gbm_channels", "GBM-channels", "gbm:on_channels", "logits", "channels", learned=True),
+    Attack("gbm_channels", "GBM-channels", "gbm:on_channels", "logits", "channels", learned=True,
+           version=2),
     # Thresholds on the parts of log p(x, y) = log p(x) + log p(y | x).
     Attack("modified_entropy", "Modified entropy", "thresholds:modified_entropy", "probabilities",
            "channels"),
@@ -57,7 +59,7 @@ _REGISTERED = (
     Attack("public_residual", "Gain, allowing for length", "public:residual", "logits",
            "public", needs_likelihoods=True, in_attack_command=False),
     Attack("gbm_public", "GBM-public", "public:with_gbm", "logits",
-           "public", learned=True, in_attack_command=False),
+           "public", learned=True, in_attack_command=False, version=2),
     # Attacks that compare the model with reference models.
     Attack("lira_online_conditional", "LiRA, online, on p(y | x)",
            "calibrated:lira_online_conditional", "probabilities", "calibrated"),
@@ -71,6 +73,16 @@ _REGISTERED = (
            "logits", "calibrated", needs_likelihoods=True),
     Attack("rmia_joint", "RMIA, on p(x, y)", "calibrated:rmia_joint",
            "logits", "calibrated", needs_likelihoods=True),
+    Attack("gbm_references", "GBM-references", "calibrated:with_gbm", "logits", "calibrated",
+           learned=True),
+    # Choices among all of the above that were run, so these come last.
+    Attack("strongest", "Strongest", "strongest:by_auroc", "logits", "strongest", learned=True),
+    Attack("strongest_probabilities", "Strongest on probabilities", "strongest:on_probabilities",
+           "probabilities", "strongest", learned=True),
+    Attack("strongest_tpr", "Strongest at few false positives", "strongest:by_tpr", "logits",
+           "strongest", learned=True),
+    Attack("strongest_rare", "Strongest on the rare groups", "strongest:on_rare_groups", "logits",
+           "strongest", needs_groups=True, learned=True),
 )
 # fmt: on
 
@@ -85,8 +97,10 @@ def run_with(suite: Suite) -> list[Attack]:
     """The attacks of one stored result. The calibrated attacks are judged on fewer rows than the
     others, so those are run again beside them, to be compared on the same rows."""
     if suite == "calibrated":
-        return in_suite("grid", "channels", "calibrated")
-    return in_suite("grid", "channels", "public") if suite == "strongest" else in_suite(suite)
+        return in_suite("grid", "channels", "calibrated", "strongest")
+    if suite == "strongest":
+        return in_suite("grid", "channels", "public", "strongest")
+    return in_suite(suite)
 
 
 def versions(attacks: list[Attack]) -> tuple[str, ...]:

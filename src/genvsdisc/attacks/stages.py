@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_expit
 
 from genvsdisc.attacks import pairing
 from genvsdisc.attacks.assess import assess
@@ -67,7 +68,7 @@ def _mitigated(outputs: Outputs, spec: AttackSpec, noise_draws: int) -> Outputs 
     if mitigation.clip:
         return clipped(outputs, mitigation.clip, likelihood)
     if mitigation.temperature != 1:
-        return tempered(outputs, mitigation.temperature, likelihood)
+        return tempered(outputs, mitigation.temperature)
     return outputs
 
 
@@ -114,14 +115,35 @@ def _with_references(spec: AttackSpec, task: Task, scoring: str) -> View:
         View(outputs.take(audited), spec.settings, View(population, spec.settings))
         for outputs, population in zip(rows, populations, strict=True)
     )
-    return replace(target, references=references)
+    ids = pd.read_parquet(folders[0] / f"{scoring}.parquet", columns=["id"])["id"].to_numpy()
+    outputs = replace(target.outputs, blocks=blocks_of(ids[audited]))
+    return replace(target, outputs=outputs, references=references)
+
+
+def _fit(view: View) -> dict[str, float | bool]:
+    """How well the model fits its members, and other rows. The loss is -log p(x, y) per token
+    where the logits are likelihoods, and -log p(y | x) elsewhere."""
+    outputs, member = view.outputs, view.outputs.member
+    members, others = (utility(outputs.label[x], outputs.prediction[x]) for x in (member, ~member))
+    log_p = log_expit(view.log_odds) if outputs.n_tokens is None else view.per_token
+    losses = -view.at_label(log_p)
+    return {
+        "learned": others.learned,
+        "undertrained": not (members.learned or others.learned),
+        "member_accuracy": members.accuracy,
+        "member_loss": float(losses[member].mean()),
+        "nonmember_loss": float(losses[~member].mean()),
+    }
 
 
 def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | None:
     """Attacks one file of logits. Returns None if the budget of queries allows too few rows."""
     attacks = run_with(spec.suite)
     if spec.suite == "calibrated":
-        return assess(_with_references(spec, task, path.stem), attacks, curves=True)
+        view = _with_references(spec, task, path.stem)
+        report = assess(view, attacks, curves=True)
+        report["utility"] |= _fit(view)
+        return report
     ids = pd.read_parquet(path, columns=["id"])["id"]
     stored = replace(stored_outputs(path, task), blocks=blocks_of(ids.to_numpy()))
     outputs = _mitigated(stored, spec, manifest_of(path.parent)["spec"]["noise_draws"] or 1)
@@ -130,16 +152,16 @@ def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | N
     groups = {} if spec.mitigation.queries else _group_masks(path.parent, ids, outputs.label)
     model = json.loads((path.parent / "model.json").read_text())
     paired = {name: outputs.label == model[f"{name}_class"] for name in ("majority", "minority")}
-    view, strongest = View(outputs, spec.settings), spec.suite == "strongest"
+    strongest = spec.suite == "strongest"
     if strongest and groups:
         groups["rare"] = paired["rare"] = _rare(list(groups.values()))
+    view = View(replace(outputs, rare=groups.get("rare")), spec.settings)
     report = assess(view, attacks, groups=groups, paired=paired)
     if strongest:
         for name, attack in report["attacks"].items():
             attack["tpr_ci"] = roc.tpr_interval(view.scores[name], outputs.member, 0.01)
     # Whether the model has learned does not depend on a mitigation, or on the attacker's budget.
-    test = stored.take(~stored.member)
-    report["utility"]["learned"] = utility(test.label, test.prediction).learned
+    report["utility"] |= _fit(View(stored, spec.settings))
     return report | {"deviations": pairing.of_utility(outputs)}
 
 

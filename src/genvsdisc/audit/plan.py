@@ -8,7 +8,7 @@ import pkgutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from genvsdisc.attacks.registry import in_suite, run_with, versions
+from genvsdisc.attacks.registry import in_suite, versions
 from genvsdisc.audit import private
 from genvsdisc.audit.candidates import CANDIDATES
 from genvsdisc.audit.specs import AuditSpec, BaselineSpec, DetailsSpec, Entry, ExamineSpec
@@ -51,9 +51,10 @@ class Plan:
             parts = dict(logits.upstream)
             calibrated = logits.spec.model_copy(update={"calibrated": settings.likelihood})
             logits = Node.of(calibrated, logits.name, **logits.upstream)
-        public = graph.public(logits)
-        attacks = versions(run_with("strongest") if public else in_suite("grid", "channels"))
-        spec = ExamineSpec(settings=settings, scoring=scoring, attack_versions=attacks)
+        is_generative = PARADIGMS[cell.paradigm].head_share > 0
+        public = graph.public(logits) if is_generative else {}
+        attacks = in_suite("grid", "channels") + (in_suite("public") if public else [])
+        spec = ExamineSpec(settings=settings, scoring=scoring, attack_versions=versions(attacks))
         blind = graph.blind(data, cell.n_train, cell.seed)
         nodes = {"exam": Node.of(spec, logits.name, logits=logits, blind=blind, **public)}
         nodes |= {"logits": logits, "data": data}

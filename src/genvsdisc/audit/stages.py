@@ -10,7 +10,7 @@ from genvsdisc.attacks.assess import assess
 from genvsdisc.attacks.files import read_outputs
 from genvsdisc.attacks.findings import exposed_rows, findings
 from genvsdisc.attacks.outputs import View
-from genvsdisc.attacks.registry import run_with
+from genvsdisc.attacks.registry import in_suite
 from genvsdisc.attacks.stages import stored_outputs, write_attacks
 from genvsdisc.attacks.verdict import decision
 from genvsdisc.audit.candidates import CANDIDATES
@@ -68,7 +68,7 @@ def run_examine(spec: ExamineSpec, task: Task) -> None:
     raw = served = View(every_row.take(rows), spec.settings)
     if spec.scoring in PARADIGMS:
         served = View(read_outputs(path.with_name(SERVED)).take(rows), spec.settings)
-    attacks = run_with("strongest")
+    attacks = in_suite("grid", "channels", "public")
     first = assess(served, [attack for attack in attacks if attack.sees == "probabilities"])
     report = assess(raw, [attack for attack in attacks if attack.sees == "logits"])
     report["attacks"] = first["attacks"] | report["attacks"]

@@ -55,7 +55,7 @@ def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
                 "auroc_majority": attack["auroc_by_class"][model["majority_class"]],
                 "auroc_minority": attack["auroc_by_class"][model["minority_class"]],
                 **{f"auroc_{group}": x for group, x in attack.get("auroc_by_group", {}).items()},
-                **({"curve": attack["curve"]} if "curve" in attack else {}),
+                **{key: attack[key] for key in ("curve", "chosen") if key in attack},
                 **dict(zip(("tpr_low", "tpr_high"), attack.get("tpr_ci", ()), strict=False)),
                 **assessed["utility"],
                 "blind_auroc": stored["blind_auroc"],

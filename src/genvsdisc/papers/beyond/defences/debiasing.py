@@ -80,8 +80,7 @@ def table(results: pd.DataFrame) -> Drawing:
         "the validation rows. last_layer uses those of the validation rows, and trains on those "
         "rows, whose leakage is not measured here.",
         "A rare group has less than half of the mean number of rows. Its members are told from "
-        "the non-members of the rare groups. Those are few, so choosing the best attack lifts that "
-        "AUROC more than the overall one.",
+        "the non-members of the rare groups.",
         strongest.note(attacks),
         *mark_notes(models),
         *control_notes(attacks),

@@ -88,7 +88,7 @@ def table(results: pd.DataFrame) -> Drawing:
     rows = strongest.attack_rows(results)
     models = strongest.by_model(rows)
     blocks = [_block(part) for _, part in models.groupby(["size", "n_train"], sort=False)]
-    winners = models.drop_duplicates(strongest.SETTING)["attack"].value_counts().head(3)
+    winners = models["attack"].value_counts().head(3)
     notes = [
         f"Means over {', '.join(map(style.title, models['dataset'].unique()))}, with "
         f"{style.seeds(models)}. The majority class has {models['majority_accuracy'].mean():.3f}.",
