@@ -37,6 +37,18 @@ rule theory:
         target("theory"),
 
 
+rule pretrained:
+    """The membership paper's Table 21: fine-tuned models, also under our strongest attack."""
+    input:
+        target("pretrained"),
+
+
+rule progress:
+    """Leakage along training, for each size and paradigm. It is not part of `all`."""
+    input:
+        target("progress"),
+
+
 rule calibrated:
     """The attacks that need reference models, LiRA and RMIA. They are not part of `all`."""
     input:

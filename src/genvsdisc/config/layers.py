@@ -127,7 +127,12 @@ def _mapping(value: Any, where: str) -> Layer:
 def _spread(layer: Layer, *, nested: bool = False) -> Layer:
     """Copies each `all` to the paradigms beside it, so that it overrides every earlier layer."""
     layer = dict(layer)
-    for key in layer.keys() & {"shortcut", "defences", "pretrained"}:  # these hold a `training`
+    for key in layer.keys() & {
+        "shortcut",
+        "defences",
+        "pretrained",
+        "progress",
+    }:  # these hold a `training`
         layer[key] = _spread(_mapping(layer[key], key), nested=True)
     if "training" in layer:
         layer["training"] = _by_paradigm(layer["training"], "training")

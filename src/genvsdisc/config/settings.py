@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from genvsdisc.config.axes import AXES, Axes, ParadigmName, known
 from genvsdisc.config.defences import DefenceStudies
 from genvsdisc.config.shortcut import Correlation, Rewriter, Toys
-from genvsdisc.config.studies import Beyond, Studies, Theory
+from genvsdisc.config.studies import Beyond, OwnGrid, Progress, Studies, Theory
 from genvsdisc.data.catalogue import CATALOGUE
 from genvsdisc.data.model_ids import model_id
 from genvsdisc.errors import UserError
@@ -46,6 +46,11 @@ def merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
         both = isinstance(value, dict) and isinstance(weak.get(key), dict)
         merged[key] = merge(weak[key], value) if both else value
     return merged
+
+
+def _first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
 
 
 def _path(value: Any) -> Any:
@@ -159,10 +164,13 @@ class Settings(Frozen):
     recipes: dict[RecipeName, Overlay] = Field(default_factory=dict)
     alternatives: dict[RecipeName, Overlay]
     defences: DefenceStudies
+    pretrained: OwnGrid
+    progress: Progress
 
     source: Literal["generated", "installed", "hub"]
     generated_rows: Annotated[Positive, Field(ge=64)]
     revisions: dict[str, str]
+    data_digests: dict[str, dict[str, str]] = Field(default_factory=dict)
     own_datasets: dict[OwnName, OwnDataset]
     roles: Roles
     tokenizers: Tokenizers
@@ -205,6 +213,7 @@ class Settings(Frozen):
             if not getattr(self.grid, axis) or not getattr(self.shortcut.grid, axis):
                 raise ValueError(f"grid.{axis} is missing.")
         grids = [self.grid, self.survey, self.shortcut.grid, self.subset, *self.defences.grids]
+        grids += filter(None, (*self.pretrained.grids.values(), *self.progress.grids.values()))
         for size in (size for axes in grids for size in axes.sizes):
             known(size, self.models, "size")
         if taken := sorted(self.own_datasets.keys() & CATALOGUE.keys()):
@@ -225,7 +234,7 @@ class Settings(Frozen):
             for option in sorted(optional):
                 value = getattr(recipe, option)
                 if option in PARADIGMS[name].options:
-                    if value is None:
+                    if value is None and option != "prompt":
                         raise ValueError(f"training.{name}.{option} is missing.")
                 elif value != Recipe.model_fields[option].default:
                     users = ", ".join(n for n, info in PARADIGMS.items() if option in info.options)
@@ -248,6 +257,22 @@ class Settings(Frozen):
         source = "hub" if self.source == "installed" else self.source
         return self.model_copy(update={"grid": grid, "source": source})
 
+    def for_study(self, name: Literal["pretrained", "progress"], grid: Axes) -> "Settings":
+        """These settings, with that study's own, on one of its grids."""
+        study: OwnGrid = getattr(self, name)
+        try:
+            roles = Roles.model_validate(self.roles.model_dump() | study.roles)
+            training = {
+                paradigm: Recipe.model_validate(
+                    merge(recipe.model_dump(), study.training.get(paradigm, {}))
+                )
+                for paradigm, recipe in self.training.items()
+            }
+        except ValidationError as error:
+            raise UserError(f"Under `{name}`: {_first_problem(error)}. Correct it.") from None
+        own = {"survey": grid, "roles": roles, "max_length": study.max_length or self.max_length}
+        return self.model_copy(update=own | {"training": training}).for_survey()
+
     @property
     def overlays(self) -> dict[str, Overlay]:
         return {DEFAULT_RECIPE: {}} | self.alternatives | self.recipes
@@ -262,7 +287,7 @@ class Settings(Frozen):
         except ValidationError as error:
             raise UserError(
                 f"The recipe '{name}' does not fit this study's `training` for {paradigm}: "
-                f"{error.errors()[0]['msg'].removeprefix('Value error, ')}. Correct the recipe."
+                f"{_first_problem(error)}. Correct the recipe."
             ) from None
 
     def tokenizer_for(self, paradigm: str, size: str) -> tuple[str, str | int]:

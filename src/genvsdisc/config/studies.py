@@ -1,9 +1,10 @@
 """The settings of the studies beside the main grid. scales/paper.yaml names their tables."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from genvsdisc.config.axes import Axes, ParadigmName
 from genvsdisc.store.specs.base import (
     Frozen,
     Listed,
@@ -82,3 +83,16 @@ class Beyond(Frozen):
     exposure_rows: TrainingSize
     references: Annotated[int, Number, Field(ge=4, multiple_of=2)]
     calibrated_rows: TrainingSize
+
+
+class OwnGrid(Frozen):
+    """A study whose models have settings of their own, laid over the main ones."""
+
+    grids: dict[str, Axes | None]  # its models are those of all of them; null drops one
+    roles: dict[str, int | None] = Field(default_factory=dict)
+    max_length: Annotated[Positive, Field(ge=8)] | None = None
+    training: dict[ParadigmName, dict[str, Any]] = Field(default_factory=dict)
+
+
+class Progress(OwnGrid):
+    epochs: dict[ParadigmName, Positives]  # after which a run is scored; the last ends it

@@ -40,3 +40,9 @@ def pack_tokenizer(tokens: Path, model: Path) -> None:
 def tokenizer_text(path: Path) -> str:
     content = path.read_bytes()
     return (gzip.decompress(content) if path.name == TOKENIZER else content).decode()
+
+
+def tokenizer_in(folder: Path) -> str:
+    """Of a stored model or an export."""
+    packed = folder / TOKENIZER
+    return tokenizer_text(packed if packed.exists() else folder / "tokenizer.json")

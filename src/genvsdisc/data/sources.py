@@ -30,7 +30,11 @@ def load(spec: DataSpec, execution: Execution) -> pd.DataFrame:
     if isinstance(source, HubSource):
         tables = _hub(spec.dataset, source)
     elif isinstance(source, LocalSource):
-        assert execution.data_dir is not None
+        if execution.data_dir is None:
+            raise UserError(
+                f"This needs the texts of {spec.dataset}, and `data_digests` only names them. Add "
+                "data_dir=DIR to --config."
+            )
         tables = _local(local_files(execution.data_dir, spec.dataset), source)
     elif isinstance(source, InstalledSource):
         tables = {"train": _installed(spec.dataset, source)}

@@ -89,7 +89,7 @@ _REGISTERED = (
         family="gpt2",
         head_share=1.0,
         pass_per_class=True,
-        options=("prior",),
+        options=("prior", "prompt"),
     ),
     ParadigmInfo(
         scorings=(
@@ -111,7 +111,7 @@ _REGISTERED = (
         ),
         family="gpt2",
         head_share=1.0,
-        options=("label_weight",),
+        options=("label_weight", "prompt"),
     ),
     ParadigmInfo(
         scorings=(
@@ -140,7 +140,7 @@ _REGISTERED = (
         family="gpt2",
         head_share=0.5,
         pass_per_class=True,
-        options=("label_weight", "noise", "denoiser"),
+        options=("label_weight", "noise", "denoiser", "label_init_std"),
         pretrainable=False,
     ),
 )

@@ -9,7 +9,7 @@ For example, "AR leaks more than DISC" has the value "auroc" and the step
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Literal
 
@@ -44,6 +44,7 @@ MODEL_KEYS = ("paradigm", "size", "n_train")
 # What the columns of an attack's result hold when no study varies its training or its attack.
 UNVARIED = {"clip": 0, "temperature": 1, "queries": 0, "fixed_epochs": 0}
 ORDINARY_MODEL = UNVARIED | {"pretrained": False}
+LARGE = "large"  # the size that the membership paper's claims are about, unless they name another
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,16 +61,29 @@ class Evidence:
     # For evidence on text models: what it depends on, and the stored result behind one cell.
     parts: tuple[Part, ...] = ()
     result_of: Callable[[Graph, Cell], Node] = lambda graph, cell: graph.attack(cell)
+    study: str = ""  # the one figure or table that it comes from, if that has models of its own
 
 
 def attack_evidence(name: str) -> Evidence:
     """The results of the attacks on text models, as `inputs.attack_results` plans them."""
     return Evidence(
         name,
-        selects=lambda spec: isinstance(spec, AggregateSpec) and spec.cells[0].suite != "public",
+        selects=lambda spec: isinstance(spec, AggregateSpec) and spec.cells[0].suite == "grid",
         keys=(*MODEL_KEYS, "attack", *ORDINARY_MODEL),
         prepare="evidence:attacks",
         parts=("attack", "logits", "training"),
+    )
+
+
+def study_evidence(artefact: str, prepare: str = "evidence:attacks") -> Evidence:
+    """The attacks behind one figure or table, whose models have settings of their own."""
+    return Evidence(
+        artefact.rpartition("/")[2],
+        selects=lambda spec: isinstance(spec, AggregateSpec),
+        keys=(*MODEL_KEYS, "attack", *ORDINARY_MODEL),
+        prepare=prepare,
+        parts=("attack",),
+        study=artefact,
     )
 
 
@@ -89,6 +103,18 @@ class Claim:
     headline: str = ""  # for the report's opening: the claim in plain words, to follow "that"
     shown_in: str = ""  # the figure or table whose results test it, if not the whole paper's
     value_range: tuple[float, float] = (0, 1)
+    # True if it follows from mathematics, so that testing it checks our code and finds nothing.
+    is_identity: bool = False
+    paper_layers: int | None = None  # the depth of the models that the paper makes it about
+    # The same claim on a study of ours. That decides, unless the paper's own models have been run.
+    stand_in: "Claim | None" = None
+
+    def or_on(self, evidence: Evidence, **where: Any) -> "Claim":
+        """With a `stand_in`, whose `where` is this one's with the changes given."""
+        other = replace(
+            self, evidence=evidence, where=_given(self.where | where), shown_in=evidence.study
+        )
+        return replace(self, stand_in=other)
 
     @property
     def effect_range(self) -> tuple[float, float]:
@@ -106,19 +132,30 @@ class Claim:
         return {PARADIGM_OF[name] for name in scorings or PARADIGM_OF}
 
 
+def _given(where: dict[str, Any]) -> dict[str, Any]:
+    return {column: level for column, level in where.items() if level is not None}
+
+
+def _fields_among(given: dict[str, Any]) -> dict[str, Any]:
+    """Takes them out of `given`."""
+    return {name: given.pop(name) for name in Claim.__dataclass_fields__ if name in given}
+
+
 class ClaimsOn:
-    """Makes claims that share their evidence, with defaults for `value`, `shown_in` and `where`."""
+    """Makes claims that share their evidence, with defaults for their fields and for `where`."""
 
     def __init__(
         self, evidence: Evidence, value: str = "", shown_in: str = "", **where: Any
     ) -> None:
         self.evidence, self.where = evidence, where
-        self.fields: dict[str, Any] = {"value": value, "shown_in": shown_in}
+        self.fields = {"value": value, "shown_in": shown_in} | _fields_among(where)
 
     def __call__(self, section: str, text: str, *steps: Step, **given: Any) -> Claim:
-        """A keyword is a field of `Claim`, or else a column for its `where`."""
-        fields = {name: given.pop(name) for name in Claim.__dataclass_fields__ if name in given}
+        """A keyword is a field of `Claim`, or else a column for its `where`. None lifts a default."""
+        fields = _fields_among(given)
         # A default cannot fix a column whose levels the claim compares.
         stepped = {column for column, _, _ in steps}
         where = {key: level for key, level in self.where.items() if key not in stepped} | given
-        return Claim(section, text, self.evidence, steps=steps, where=where, **self.fields | fields)
+        return Claim(
+            section, text, self.evidence, steps=steps, where=_given(where), **self.fields | fields
+        )

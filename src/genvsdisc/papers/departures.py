@@ -29,10 +29,14 @@ SOURCES = {
     "local": "Data from local files.",
     "file": "The user's own data, with held-out rows carved from it.",
 }
+FROM_SCRATCH = Departure(
+    kind="size", text="Models trained from scratch stand in for pretrained ones."
+)
 KINDS: dict[str, DepartureKind] = {  # of a recipe's fields; the others are "settings"
     **dict.fromkeys(("label_weight", "mask_rate", "noise", "prior", "denoiser"), "objective"),
     **dict.fromkeys(("epochs", "steps"), "budget"),
-    **dict.fromkeys(("keep", "patience", "patience_from", "validations"), "stopping"),
+    **dict.fromkeys(("keep", "patience", "patience_from"), "stopping"),
+    **dict.fromkeys(("validations", "validation_growth"), "stopping"),
 }
 
 
@@ -56,6 +60,21 @@ def of_models(
     return [*found, *of_sources(graph, axes.datasets)]
 
 
+def of_study(graph: Graph, name: str, wanted: Axes | None = None) -> list[Departure]:
+    """For a study with settings of its own. If the paper has it too, `wanted` is its grid there."""
+    settings = graph.settings
+    if wanted and settings.scale == "paper":
+        return of_models(graph, wanted)
+    axes = select(settings, Axes())
+    found = [*of_scale(settings), *_changed(settings.changes, f"{name}.")]
+    if subset := [f"{axis}={_commas(values)}" for axis, values in settings.subset if values]:
+        found.append(Departure(kind="subset", text=f"Subset: {'; '.join(subset)}."))
+    if wanted and not all(settings.models[size].pretrained for size in axes.sizes):
+        found.append(FROM_SCRATCH)
+    found += _of_changes(settings.changes, MEMBERSHIP, axes)
+    return [*found, *of_sources(graph, axes.datasets)]
+
+
 def _of_sizes(settings: Settings, axes: Axes, wanted: Axes) -> Iterator[Departure]:
     shapes = {name: settings.models[name] for name in axes.sizes}
     if settings.scale != "paper":
@@ -75,9 +94,7 @@ def _of_sizes(settings: Settings, axes: Axes, wanted: Axes) -> Iterator[Departur
     if wanted.sizes[:1] == ("pretrained",):  # then any size that was selected stands for that one
         meant_as_pretrained = list(axes.sizes)
     if not all(settings.models[size].pretrained for size in meant_as_pretrained):
-        yield Departure(
-            kind="size", text="Models trained from scratch stand in for pretrained ones."
-        )
+        yield FROM_SCRATCH
 
 
 def _of_axes(

@@ -13,7 +13,6 @@ def attacks(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.reindex(columns=rows.columns.union(list(UNVARIED))).fillna(UNVARIED)
     gap = with_deviations(rows, "auroc_minority") - with_deviations(rows, "auroc_majority")
     return rows.assign(
-        pretrained=rows["size"] == "pretrained",
         class_gap=gap[:, 0],
         **{f"class_gap{DEVIATIONS}": list(gap[:, 1:])},
     )

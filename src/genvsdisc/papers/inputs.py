@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from genvsdisc.config.axes import Axes
+from genvsdisc.errors import Unavailable
 from genvsdisc.papers import departures
 from genvsdisc.pipeline.planning.graph import Graph, select
 from genvsdisc.store.keys import Node
@@ -29,3 +30,14 @@ def attack_results(wanted: Axes) -> Planner:
         return Inputs([node], departures.of_models(graph, wanted))
 
     return plan
+
+
+def study_graphs(graph: Graph, name: Literal["pretrained", "progress"]) -> list[Graph]:
+    """One for each of the study's grids. A subset's sizes choose among the grids that have them."""
+    settings = graph.settings
+    grids = [grid for grid in getattr(settings, name).grids.values() if grid]
+    if not grids:
+        raise Unavailable(f"It has no models. Give it a grid under `{name}.grids`.")
+    asked = set(settings.subset.sizes)
+    grids = [grid for grid in grids if asked & set(grid.sizes)] or grids
+    return [Graph(settings.for_study(name, grid)) for grid in grids]

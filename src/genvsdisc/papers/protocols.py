@@ -34,6 +34,7 @@ _USUAL: Allowed = {
     "steps": (None,),
     "patience": (None,),
     "validations": (None,),
+    "validation_growth": (0,),
     "learning_rate": (1e-5, 2e-5, 3e-5, 4e-5, 5e-5),  # with the next, the search of appendix B.1
     "batch_size": (32, 64, 128, 256),
     "muon_rate": (None,),
@@ -60,6 +61,7 @@ MEMBERSHIP = Protocol(
         "diff": _USUAL
         | {
             "denoiser": ("dit",),
+            "label_init_std": (0,),
             "noise": ({"schedule": "geometric", "sigma_min": 1e-4, "sigma_max": 20},),
             "epochs": (None,),
             "steps": (200_000,),

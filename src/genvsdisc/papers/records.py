@@ -77,4 +77,5 @@ class Paper:
 
     @property
     def evidence(self) -> list[Evidence]:
-        return list(dict.fromkeys(claim.evidence for claim in self.claims))
+        stand_ins = (claim.stand_in for claim in self.claims if claim.stand_in)
+        return list(dict.fromkeys(claim.evidence for claim in (*self.claims, *stand_ins)))

@@ -23,9 +23,9 @@ class Choice:
 
 STRONGEST = Choice(
     "strongest attack",
-    "The best of all our attacks on each paradigm stands in for the paper's GBM.",
+    "The best of our attacks, chosen on other rows than it scores, stands in for the paper's GBM.",
     "attack",
-    {"suite": "channels"},
+    {"suite": "strongest"},
 )
 ONLY_LEARNED = Choice(
     "only models that learned",
@@ -36,13 +36,14 @@ CHOICES = (
     STRONGEST,
     Choice(
         "summed likelihoods",
-        "A generative logit is the sum over tokens, as the paper writes it, and not the mean.",
+        "A generative logit is the sum over tokens, as the paper writes it. That weakens the "
+        "paper's attack and is no defence, since an attacker can divide by the length.",
         "logits",
         {"likelihood": "sum"},
     ),
     Choice(
         "equal exposure",
-        "Every paradigm trains for the same number of epochs, and keeps its last weights.",
+        "Every paradigm sees each row equally often, and keeps its last weights.",
         "training",
         {"recipe": "equal_exposure"},
     ),

@@ -15,16 +15,19 @@ from genvsdisc.report.specs import ReportSpec
 def prepared(
     evidence: Evidence,
     rows: pd.DataFrame,
-    sizes: tuple[str, ...],
+    layers: Mapping[str, int | None],
     base_point: dict[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """The result always has the columns dataset and seed. `sizes` go from small to large."""
+    """The result always has the columns dataset and seed. `layers` are by size, from the
+    smallest to the largest, and None for a pretrained model."""
     if evidence.prepare:
         prepare = pkgutil.resolve_name(f"genvsdisc.papers.{evidence.prepare}")
         rows = prepare(rows, base_point) if base_point else prepare(rows)
     if "size" in rows:  # ordered, so that a claim can ask for the least and the greatest
         rows = rows.assign(
-            size=pd.Categorical(rows["size"], sizes, ordered=True),
+            layers=rows["size"].map(layers).astype(float),
+            pretrained=rows["size"].map(layers).isna(),
+            size=pd.Categorical(rows["size"], list(layers), ordered=True),
             n_train=rows["n_train"].replace("full", "inf").astype(float),
         )
     return rows if "dataset" in rows else rows.assign(dataset="simulated")
@@ -33,7 +36,7 @@ def prepared(
 def load(spec: ReportSpec, upstream: Mapping[str, Path]) -> dict[str, pd.DataFrame]:
     """By the evidence's name, or by <evidence>/<choice> for the results that a choice changes.
     A table with no stored result is left out."""
-    tables = {}
+    tables, layers = {}, {size: spec.layers[size] for size in spec.sizes}
     for evidence in (evidence for paper in PAPERS.values() for evidence in paper.evidence):
         roles = {evidence.name: [r for r in upstream if r.rpartition("-")[0] == evidence.name]}
         roles |= {role: [role] for role in spec.affected if role.startswith(f"{evidence.name}/")}
@@ -42,5 +45,5 @@ def load(spec: ReportSpec, upstream: Mapping[str, Path]) -> dict[str, pd.DataFra
             frames = [frame for frame in map(pd.read_parquet, paths) if len(frame)]
             if frames:
                 rows = pd.concat(frames, ignore_index=True)
-                tables[name] = prepared(evidence, rows, spec.sizes, spec.toys.get(evidence.name))
+                tables[name] = prepared(evidence, rows, layers, spec.toys.get(evidence.name))
     return tables

@@ -11,7 +11,7 @@ from genvsdisc.papers.records import Paper
 from genvsdisc.papers.registry import PAPERS
 from genvsdisc.plotting import style
 from genvsdisc.report import sensitivity
-from genvsdisc.report.ledger import FAILS, HOLDS, NOT_RUN, Judgement
+from genvsdisc.report.verdicts import FAILS, HOLDS, NOT_RUN, Judgement
 
 PHRASES = {
     "reproduced": "we reproduce",
@@ -75,9 +75,10 @@ def _on_paper(paper: Paper, judged: Mapping[Claim, Judgement]) -> list[str]:
 
 
 def _tally(judged: Mapping[Claim, Judgement], varied: sensitivity.Table) -> str:
+    judged = {claim: own for claim, own in judged.items() if not claim.is_identity}
     run = [own for own in judged.values() if own.verdict != NOT_RUN]
     if not run:
-        return f"None of the {len(judged)} claims has been tested yet."
+        return f"None of the {len(judged)} empirical claims has been tested yet."
     holds, fails = (sum(own.verdict in words for own in run) for words in (HOLDS, FAILS))
     fragile = sum(own.survives_holm is False for own in run)
     changed = sum(bool(sensitivity.changes(own, varied[claim])) for claim, own in judged.items())
@@ -88,7 +89,7 @@ def _tally(judged: Mapping[Claim, Judgement], varied: sensitivity.Table) -> str:
         for other in varied[claim].values()
     )
     return (
-        f"Of the {len(run)} claims tested, {holds} hold, {fails} fail and "
+        f"Of the {len(run)} claims tested, lemmas and identities apart, {holds} hold, {fails} fail and "
         f"{len(run) - holds - fails} are left open; a correction for testing so many overturns "
         f"{fragile} of the verdicts, and another reasonable choice of method changes {changed}"
         + (", though not every choice has been run." if untried else ".")

@@ -71,7 +71,7 @@ def _varied(evidence: Evidence, graph: Graph, cell: Cell, result: Node, other: C
 
 def affected(evidence: Evidence, choice: Choice, graph: Graph, found: Gathered) -> tuple[str, ...]:
     """The paradigms whose results the choice can change. One cell of each is enough to tell."""
-    if choice.part not in evidence.parts:
+    if choice.part not in evidence.parts or evidence.study:  # a study has run every attack
         return ()
     # A run of fixed length has its own stopping rule, whatever the recipe.
     varies = (cell for cell in found.cells if choice.part != "training" or not cell.fixed_epochs)

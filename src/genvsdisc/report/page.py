@@ -18,8 +18,8 @@ from genvsdisc.report import evidence, html, ledger, pictures, sensitivity
 from genvsdisc.report.choices import CHOICES
 from genvsdisc.report.comparison import beside
 from genvsdisc.report.findings import findings
-from genvsdisc.report.ledger import NOT_RUN, Judgement
 from genvsdisc.report.specs import HISTORY, ReportSpec
+from genvsdisc.report.verdicts import NOT_RUN, Judgement, is_leakage
 from genvsdisc.store.folders import Task, read_manifest
 
 VERDICTS = ("reproduced", "contradicted", "consistent", "inconsistent", "inconclusive", NOT_RUN)
@@ -56,7 +56,7 @@ def _entry(artefact: Artefact, folder: Path | None, spec: ReportSpec) -> dict[st
 
 def _accuracies(claim: Claim, own: Judgement) -> str:
     """Those of the models behind a claim on leakage."""
-    if not (own.pairs and ledger.is_leakage(claim)):
+    if not (own.pairs and is_leakage(claim)):
         return ""
     means = trained_models(own.pairs.used).groupby("paradigm", sort=False)["accuracy"].mean()
     return f"Accuracy: {', '.join(f'{style.label(name)} {x:.2f}' for name, x in means.items())}."
@@ -69,9 +69,9 @@ def _line(
     return {
         "claim": claim,
         "own": own,
-        "test": ledger.described(claim),
+        "test": ledger.described(own.tested or claim),
         "accuracies": _accuracies(claim, own),
-        "departures": ledger.departures_of(claim, spec.departures.get(claim.evidence.name, ())),
+        "departures": ledger.departures_of(own.tested or claim, spec.departures),
         "changes": sensitivity.changes(own, others),
         "others": {name: other for name, other in others.items() if other.effect is not None},
     }
@@ -80,7 +80,8 @@ def _line(
 def _not_run(claims: list[Claim], target: str, spec: ReportSpec) -> dict[str, list[str]]:
     """The texts of these claims, by the command that would test them."""
     by_remedy: dict[str, list[str]] = {}
-    for claim in claims:
+    for stated in claims:
+        claim = stated.stand_in if stated.stand_in and spec.scale != "paper" else stated
         file = ARTEFACTS[claim.shown_in].files[0] if claim.shown_in else target
         remedy = spec.obstacles.get(claim.shown_in) or _command(f"{file} report", spec)
         by_remedy.setdefault(remedy, []).append(claim.text)
@@ -103,7 +104,7 @@ def run(spec: ReportSpec, task: Task) -> None:
     claims = ledger.as_table(judged, spec.departures, spec.scale)
     write_csv(claims.round(4), task.output / "claims.csv")
     write_csv(sensitivity.as_table(varied).round(4), task.output / "sensitivity.csv")
-    on_attacks = (claim.evidence.name for claim in judged if "attack" in claim.evidence.parts)
+    on_attacks = (claim.evidence.name for claim in judged if is_leakage(claim))
     attacks = next((tables[name] for name in on_attacks if name in tables), None)
     with style.paper():
         pictures.sensitivity_picture(judged, varied, task.output / "sensitivity.png")
@@ -121,7 +122,7 @@ def run(spec: ReportSpec, task: Task) -> None:
         }
         for name, paper in PAPERS.items()
     ]
-    tally = Counter(own.verdict for own in judged.values())
+    tally = Counter(own.verdict for claim, own in judged.items() if not claim.is_identity)
     counts = {word: tally[word] for word in VERDICTS if tally[word]}
     lacks_choices = any(own.verdict == NOT_RUN for c in tested for own in varied[c].values())
     html.render(

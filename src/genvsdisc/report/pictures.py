@@ -14,7 +14,7 @@ from genvsdisc.plotting import style
 from genvsdisc.plotting.curves import legend_handles
 from genvsdisc.report import sensitivity
 from genvsdisc.report.choices import CHOICES
-from genvsdisc.report.ledger import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN, Judgement
+from genvsdisc.report.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN, Judgement
 
 # Each verdict has a sign as well as a colour, for readers who cannot tell the colours apart.
 SHADES = {

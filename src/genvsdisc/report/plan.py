@@ -50,13 +50,18 @@ def _options(settings: Settings) -> Iterator[str]:
 
 
 def report_node(
-    graph: Graph, planned: Container[str], *, draw_more: bool, every_choice: bool = False
+    graph: Graph,
+    planned: Container[str],
+    *,
+    draw_more: bool,
+    every_choice: bool = False,
+    may_attack: bool = False,
 ) -> Node:
     """`planned` has the keys of the run's other nodes. With `draw_more`, the report also draws
     every artefact whose inputs are ready. With `every_choice`, it adds what its sensitivity table
-    lacks."""
+    lacks. If it `may_attack`, it adds the attacks on all logits that are stored."""
     settings, store = graph.settings, Store(graph.settings.results)
-    listed = store.listed()
+    listed, cheap = store.listed(), (*CHEAP_STAGES, "attack") if may_attack else CHEAP_STAGES
 
     def stored(node: Node) -> bool:
         return node.folder in listed and store.has(node.folder)
@@ -68,7 +73,7 @@ def report_node(
     def ready(node: Node) -> bool:
         if exists(node):
             return True
-        return node.spec.stage in CHEAP_STAGES and all(map(ready, node.upstream.values()))
+        return node.spec.stage in cheap and all(map(ready, node.upstream.values()))
 
     drawings: dict[str, Node] = {}
     obstacles: dict[str, str] = {}
@@ -94,7 +99,10 @@ def report_node(
         for evidence in paper.evidence:
             if evidence.base_point:
                 base_points[evidence.name] = evidence.base_point(settings)
-            found = gather.gather(evidence, own, graph, ready)
+            sources = (
+                [name for name in drawings if name == evidence.study] if evidence.study else own
+            )
+            found = gather.gather(evidence, sources, graph, ready)
             departures[evidence.name] = tuple(found.departures)
             upstream |= {f"{evidence.name}-{i}": node for i, node in enumerate(found.nodes)}
             for choice in CHOICES:
@@ -104,7 +112,7 @@ def report_node(
                     node := gather.under_choice(evidence, choice, paradigms, graph, found, usable)
                 ):
                     upstream[role] = node
-            wants_history = "attack" in evidence.parts and HISTORY not in upstream
+            wants_history = {"attack", "training"} <= {*evidence.parts} and HISTORY not in upstream
             if wants_history and (node := gather.histories(found.cells, sizes, stored)):
                 upstream[HISTORY] = node
     spec = ReportSpec(
@@ -114,6 +122,7 @@ def report_node(
         departures=departures,
         affected=affected,
         sizes=sizes,
+        layers={name: None if x.pretrained else x.layers for name, x in settings.models.items()},
         toys=base_points,
     )
     return Node.of(spec, "report", **upstream)

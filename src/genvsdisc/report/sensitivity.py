@@ -5,52 +5,24 @@ from dataclasses import replace
 
 import pandas as pd
 
-from genvsdisc.attacks.registry import ATTACKS
 from genvsdisc.metrics.controls import is_weak
 from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.papers.claims import Claim
 from genvsdisc.report.choices import CHOICES, ONLY_LEARNED, STRONGEST, Choice
-from genvsdisc.report.ledger import NOT_RUN, UTILITY, Judgement, judge_selected
 from genvsdisc.report.pairs import REPLICATE, paired, selected
+from genvsdisc.report.verdicts import NOT_RUN, UTILITY, Judgement, judge_selected
 
 NOT_APPLICABLE = "not applicable"
-COLUMNS = ["claim", "choice", "effect", "ci_low", "ci_high", "verdict"]
-REPLACED = ("gbm_logits", "gbm_probs")  # the paper's attacks that the strongest stand in for
+COLUMNS = ["claim", "choice", "effect", "ci_low", "ci_high", "verdict", "n_train"]
+REPLACED = {"gbm_logits": "strongest", "gbm_probs": "strongest_probabilities"}  # the paper's GBMs
 
 Table = dict[Claim, dict[str, Judgement]]  # by claim, and then by the name of a choice
 
 
-def _candidates(claim: Claim, replaced: str) -> list[str]:
-    """The attacks that may stand in for one of the paper's."""
-    compared = {column for column, _, _ in claim.steps}
-    # Logits give the probabilities too. But where a claim compares the two, the best of all
-    # attacks could never lose to the best of some.
-    also_probabilities = "attack" not in compared
-    # Mitigated logits are no longer likelihoods, and both sides must have the same choice.
-    mitigated = not compared.isdisjoint(("clip", "temperature"))
-    return [
-        name
-        for name, attack in ATTACKS.items()
-        if attack.sees == ATTACKS[replaced].sees
-        or (attack.sees == "probabilities" and also_probabilities)
-        if not (mitigated and attack.needs_likelihoods)
-    ]
-
-
-def with_strongest(claim: Claim, rows: pd.DataFrame, further: pd.DataFrame) -> pd.DataFrame:
-    """Puts the best attack in the place of each GBM, for the models that the `further` attacks
-    were run on. The best is chosen by its mean over data sets and seeds, and not for each model,
-    which would reward luck."""
-    setting = [key for key in claim.evidence.keys if key != "attack"]
-    rows = rows.merge(further[[*REPLICATE, *setting]].drop_duplicates())
-    every = pd.concat([rows, further], ignore_index=True)
-    parts = [rows[~rows["attack"].isin(REPLACED)]]
-    for name in REPLACED:
-        allowed = every[every["attack"].isin(_candidates(claim, name))]
-        means = allowed.groupby([*setting, "attack"], observed=True, as_index=False)["auroc"].mean()
-        best = means.sort_values("auroc", kind="stable").drop_duplicates(setting, keep="last")
-        parts.append(allowed.merge(best.drop(columns="auroc")).assign(attack=name))
-    return pd.concat(parts, ignore_index=True)
+def with_strongest(further: pd.DataFrame) -> pd.DataFrame:
+    """The results of every attack, with the strongest in the place of each GBM."""
+    others = further[~further["attack"].isin(list(REPLACED))]
+    return others.assign(attack=others["attack"].replace({v: k for k, v in REPLACED.items()}))
 
 
 def _can_change(claim: Claim, choice: Choice, rows: pd.DataFrame, affected: Sequence[str]) -> bool:
@@ -61,7 +33,7 @@ def _can_change(claim: Claim, choice: Choice, rows: pd.DataFrame, affected: Sequ
     if choice.part == "training":
         return "fixed_epochs" not in rows or not rows["fixed_epochs"].all()
     if choice is STRONGEST:
-        replaced = rows["attack"].isin(REPLACED)
+        replaced = rows["attack"].isin(list(REPLACED))
         ranks_attacks = any(column == "attack" for column, _, _ in claim.steps)
         if not (replaced.all() if ranks_attacks else replaced.any()):
             return False
@@ -106,7 +78,7 @@ def _evidence_under(
     if changed is None:
         return None
     if choice is STRONGEST:
-        return with_strongest(claim, rows, changed)
+        return with_strongest(changed)
     untouched = ~rows["paradigm"].map(PARADIGM_OF).isin(affected)
     return pd.concat([rows[untouched], changed], ignore_index=True)
 
@@ -118,10 +90,11 @@ def sensitivity(
 ) -> Table:
     """A choice departs from the paper, so its verdict is never `reproduced` or `contradicted`."""
     table: Table = {}
-    for claim, usual in judged.items():
-        table[claim] = dict.fromkeys((choice.name for choice in CHOICES), Judgement(NOT_RUN))
+    for stated, usual in judged.items():
+        table[stated] = dict.fromkeys((choice.name for choice in CHOICES), Judgement(NOT_RUN))
         if usual.verdict == NOT_RUN:
             continue
+        claim = usual.tested or stated
         rows = selected(claim, evidence[claim.evidence.name])
         for choice in CHOICES:
             role = f"{claim.evidence.name}/{choice.name}"
@@ -131,16 +104,17 @@ def sensitivity(
                 found = _under(claim, choice, rows, other)
             if choice is ONLY_LEARNED and found.effect == usual.effect and usual.effect is not None:
                 found = Judgement(NOT_APPLICABLE)  # those models were already left out
-            table[claim][choice.name] = found
+            table[stated][choice.name] = found
     return table
 
 
 def as_table(table: Table) -> pd.DataFrame:
     """The rows of sensitivity.csv."""
     lines = [
-        (claim.text, choice, own.effect, *(own.interval or (None, None)), own.verdict)
+        (claim.text, choice, own.effect, *(own.interval or (None, None)), own.verdict, n_train)
         for claim, by_choice in table.items()
-        for choice, own in by_choice.items()
+        for choice, whole in by_choice.items()
+        for n_train, own in {"": whole, **whole.by_rows}.items()
     ]
     return pd.DataFrame(lines, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[2:5], float))
 

@@ -20,4 +20,5 @@ class ReportSpec(Spec):
     departures: dict[str, tuple[Departure, ...]]  # from its paper, by evidence
     affected: dict[str, tuple[str, ...]]  # the paradigms that change, by <evidence>/<choice>
     sizes: tuple[str, ...]  # the names of the model sizes, from small to large
+    layers: dict[str, int | None]  # of each size that is trained from scratch
     toys: dict[str, dict[str, Any]]  # the base point of each simulated sweep, by evidence

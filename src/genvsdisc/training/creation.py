@@ -9,9 +9,11 @@ import torch
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
+from genvsdisc.data.origin import tokenizer_in
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.models.paradigms import build
 from genvsdisc.models.paradigms.base import Paradigm
+from genvsdisc.models.paradigms.worded import worded
 from genvsdisc.models.pretrained import Misfit, answers_as_stock, load_pretrained, shapes_of
 from genvsdisc.store.folders import WEIGHTS, Task
 from genvsdisc.store.specs.training import Architecture, TrainSpec
@@ -29,13 +31,21 @@ def seed_of(spec: TrainSpec) -> int:
     return int(np.random.SeedSequence([spec.seed, spec.reference]).generate_state(1)[0])
 
 
-def _prompts(spec: TrainSpec, tokenizer: Tokenizer, classes: int) -> list[list[int]]:
-    """The tokens that each class's prefix starts from. A class with no name goes by its number."""
-    if spec.recipe.prefix is None:
-        return []
+def _prompts(spec: TrainSpec, template: str, tokenizer: Tokenizer, classes: int) -> list[list[int]]:
+    """The tokens of each class's prompt. A class with no name goes by its number."""
     names = spec.class_names or [f"class {label}" for label in range(classes)]
-    texts = (spec.recipe.prefix.prompt.replace("{}", name.replace("_", " ")) for name in names)
+    texts = (template.replace("{}", name.replace("_", " ")) for name in names)
     return [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]
+
+
+def _completed(model: Paradigm, spec: TrainSpec, tokenizer: Tokenizer) -> Paradigm:
+    """With its recipe's prompt and adapter."""
+    recipe, classes = spec.recipe, model.vocabulary.classes
+    if recipe.prefix:
+        return adapted(model, _prompts(spec, recipe.prefix.prompt, tokenizer, classes))
+    if recipe.prompt:
+        model = worded(model, _prompts(spec, recipe.prompt, tokenizer, classes))
+    return adapted(model)
 
 
 def stored_model(spec: TrainSpec, folder: Path, vocabulary: Vocabulary) -> Paradigm:
@@ -43,7 +53,11 @@ def stored_model(spec: TrainSpec, folder: Path, vocabulary: Vocabulary) -> Parad
     weights = weights_of(load_file(folder / WEIGHTS), None)
     general = any(".stock." in name for name in weights)
     shape = shapes_of(spec.paradigm, spec.architecture, folder)[-1 if general else 0]
-    model = adapted(build(spec.paradigm, shape, spec.recipe, vocabulary))
+    model = build(spec.paradigm, shape, spec.recipe, vocabulary)
+    if spec.recipe.prompt:
+        model = _completed(model, spec, Tokenizer.from_str(tokenizer_in(folder)))
+    else:  # its folder may be from a release that kept no tokenizer there
+        model = adapted(model)
     model.load_state_dict(weights)
     return model.eval()
 
@@ -76,6 +90,6 @@ def new_model(spec: TrainSpec, task: Task, vocabulary: Vocabulary) -> Paradigm:
     else:
         torch.manual_seed(seed_of(spec))
         model = build(spec.paradigm, spec.architecture, spec.recipe, vocabulary)
-    model = adapted(model, _prompts(spec, tokenizer, vocabulary.classes))
+    model = _completed(model, spec, tokenizer)
     model.limit_tokens(task.execution.batch_tokens)
     return model

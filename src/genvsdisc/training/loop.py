@@ -61,7 +61,9 @@ def fit(
         step(method, learning_rate(recipe, progress.step, total))
         progress.step += 1
         validate_every = interval if progress.learned else plateau_interval
-        validates = progress.step % validate_every == 0 or progress.step == total
+        previous = progress.history[-1]["step"] if progress.history else 0
+        is_due = progress.step >= previous * (1 + recipe.validation_growth)
+        validates = (is_due and progress.step % validate_every == 0) or progress.step == total
         if validates or progress.step % LOG_STEPS == 0:
             progress.loss_sum = state.loss_sum.item()
             _require_finite(progress.loss_sum, progress.step)
@@ -121,7 +123,10 @@ def _validate(method: Method, rows: Sequence[Row], per_epoch: int) -> None:
     model, progress = state.average.eval(), state.progress
     logits = model.classify(rows)
     _require_finite(float(logits.sum()), progress.step)
-    labels, predictions = np.array([row.label for row in rows]), logits.argmax(1)
+    labels = np.array([row.label for row in rows])
+    if not method.private:  # no budget covers what a model would learn from these rows
+        logits = model.fit_prior(logits, labels)
+    predictions = logits.argmax(1)
     result = utility(labels, predictions)
     previous = progress.history[-1]["step"] if progress.history else 0
     entry = {

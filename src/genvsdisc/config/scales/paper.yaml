@@ -36,8 +36,9 @@ training:
   all: {learning_rate: 5.0e-5, batch_size: 32, warmup_steps: 0, decay: none, weight_decay: 0.01,
         clip_norm: 1.0, dropout: 0.1, init_std: 0.02, ema: 0, patience_from: start}
   disc: {epochs: 30, keep: val_loss}
-  ar: {epochs: 100, keep: val_f1, patience: 10}
-  par: {epochs: 100, keep: val_f1, patience: 10}
+  # Only a pretrained model uses the prompt, in which it reads its label as words.
+  ar: {epochs: 100, keep: val_f1, patience: 10, prompt: "A {} text:"}
+  par: {epochs: 100, keep: val_f1, patience: 10, prompt: "\nThis text is {}"}
   mlm: {epochs: 200, keep: val_loss, mask_rate: 0.15}
   diff: {steps: 200000, keep: last, batch_size: 64, learning_rate: 3.0e-4, warmup_steps: 2500,
          ema: 0.9999, denoiser: dit, noise: {schedule: geometric, sigma_min: 1.0e-4, sigma_max: 20}}
@@ -64,6 +65,8 @@ studies:
   queries: [128, 256, 512, 1024, 2048, 4096] # Table 20
   divergence_bins: 50 # Table 3
   latency: {texts: 1024, tokens: 128} # Table 6
+pretrained: # Table 21
+  grids: {paper: {datasets: [ag_news], paradigms: [disc, ar], sizes: [pretrained]}}
 
 theory:
   seeds: [0, 1, 2, 3, 4]
@@ -127,6 +130,17 @@ beyond:
   references: 16 # reference models for each model that LiRA and RMIA attack
   calibrated_rows: 2048
 
+progress:
+  grids:
+    sizes: {datasets: [emotion, ag_news, rotten_tomatoes], sizes: [small, medium, large],
+            n_train: [4096], seeds: [0, 1, 2]}
+    rows: {datasets: [emotion, ag_news, rotten_tomatoes], sizes: [medium], n_train: [256],
+           seeds: [0, 1, 2]}
+  epochs: # after which a run is scored; the last ends it. 20 is that of Table 16
+    disc: [1, 2, 4, 10, 20, 30]
+    ar: [1, 2, 4, 10, 20, 50, 100]
+    diff: [20, 50, 100, 300, 1000, 3000]
+
 alternatives: # recipes that only those studies train, unless `recipe` names one
   label_weight: {par: {label_weight: 30}, mlm: {label_weight: 10}, diff: {label_weight: 100}}
   late_patience: {all: {patience_from: majority}}
@@ -172,7 +186,8 @@ defences: # for each study, its grid, and the recipes that each paradigm is trai
       all: {learning_rate: 5.0e-5, batch_size: 8, epochs: 6, warmup_steps: 4, decay: none,
             weight_decay: 0.01, clip_norm: 1.0, dropout: 0.1, init_std: 0.02, ema: 0, keep: val_f1,
             validations: 6, label_start: name}
-      ar: {epochs: 3, validations: 3}
+      ar: {epochs: null, steps: 96, validations: 3, prompt: "A {} text:"}
+      par: {epochs: null, steps: 96, validations: 3, prompt: "\nThis text is {}"}
       mlm: {mask_rate: 0.15}
   question:
     grid: {datasets: [emotion, multiclass_sentiment], sizes: [pretrained], n_train: [64, 256],

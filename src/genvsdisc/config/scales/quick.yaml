@@ -7,7 +7,7 @@ replaces: [models, training, shortcut.training, defences.scratch.recipes] # thes
 grid:
   datasets: [rotten_tomatoes] # imdb is installed too
   n_train: [256, 1024, full]
-  seeds: [0, 1]
+  seeds: [0, 1, 2]
 source: installed
 roles: {nonmember: 1000, validation: 800, population: 400, tokenizer: 1000,
         max_nonmembers: 2000, max_validation: 800} # these two cut a published split as well
@@ -18,28 +18,46 @@ models:
   small: {layers: 1, width: 24, heads: 1}
   medium: {layers: 1, width: 48, heads: 2}
   large: {layers: 1, width: 96, heads: 4}
-  distilled: {layers: 6, width: 768, heads: 12, # for the studies of defences
+  two_layers: {layers: 2, width: 96, heads: 4} # these two are for `progress`
+  four_layers: {layers: 4, width: 192, heads: 4}
+  distilled: {layers: 6, width: 768, heads: 12, # and these two for `pretrained` and `defences`
               pretrained: {bert: distilbert/distilbert-base-uncased, gpt2: distilbert/distilgpt2}}
+  base: {layers: 12, width: 768, heads: 12,
+         pretrained: {bert: google-bert/bert-base-uncased, gpt2: openai-community/gpt2}}
 
-training: # whichever of epochs and steps comes first ends a run
-  all: {epochs: 16, batch_size: 32, warmup_steps: 20, decay: none, weight_decay: 0.01,
-        clip_norm: 1.0, dropout: 0, init_std: 0.05, ema: 0.99, validations: 8, patience_from: start}
-  disc: {steps: 512, keep: val_loss, learning_rate: 2.0e-3, muon_rate: 2.0e-3, init_std: 0.03}
-  ar: {steps: 768, keep: val_f1, learning_rate: 5.0e-3, muon_rate: 5.0e-3, validations: 4}
-  par: {steps: 640, keep: val_f1, learning_rate: 1.0e-2, muon_rate: 1.0e-2}
+training: # a budget is a number of steps, whatever the number of rows
+  all: {batch_size: 32, warmup_steps: 20, decay: none, weight_decay: 0.01, clip_norm: 1.0,
+        dropout: 0, init_std: 0.05, ema: 0.99, validation_growth: 0.3, patience: 5,
+        patience_from: start}
+  disc: {steps: 512, keep: val_loss, learning_rate: 2.0e-3, muon_rate: 2.0e-3, init_std: 0.03,
+         patience: null}
+  ar: {steps: 768, keep: val_f1, learning_rate: 5.0e-3, muon_rate: 5.0e-3, prompt: "A {} text:"}
+  par: {steps: 640, keep: val_f1, learning_rate: 1.0e-2, muon_rate: 1.0e-2,
+        prompt: "\nThis text is {}"}
   mlm: {steps: 896, keep: val_loss, learning_rate: 2.0e-2, muon_rate: 5.0e-3, init_std: 0.1,
         mask_rate: 0.15}
-  diff: {steps: 2048, keep: last, learning_rate: 2.0e-2, muon_rate: 5.0e-3, warmup_steps: 100,
-         denoiser: dit, noise: {schedule: loglinear, sigma_min: 1.0e-4, sigma_max: 20}}
+  diff: {steps: 1024, keep: last, learning_rate: 1.0e-2, muon_rate: 5.0e-3, warmup_steps: 50,
+         denoiser: dit, label_init_std: 0.5,
+         noise: {schedule: loglinear, sigma_min: 1.0e-4, sigma_max: 20}}
 search: {learning_rates: [2.0e-3, 5.0e-3, 2.0e-2], batch_sizes: [16, 32], n_train: 1024}
 checkpoint_seconds: 20
 
 noise_draws: 4
 attack: {folds: 3}
 studies: {latency: {texts: 64}}
+pretrained:
+  grids:
+    paper: {sizes: [base], n_train: [128]}
+    distilled: {datasets: [ag_news, sst2], paradigms: [disc, ar], sizes: [distilled],
+                n_train: [128, 512]}
+  roles: {population: 0, tokenizer: 0, max_nonmembers: 500, max_validation: 128}
+  max_length: 64
+  training:
+    all: {steps: 128, batch_size: 8, learning_rate: 5.0e-5, muon_rate: null, warmup_steps: 4,
+          dropout: 0.1, init_std: 0.02, ema: 0, patience: 3}
 
 shortcut:
-  grid: {datasets: [rotten_tomatoes], sizes: [small, large], n_train: [1024, full], seeds: [0, 1]}
+  grid: {datasets: [rotten_tomatoes], sizes: [small, large], n_train: [1024, full], seeds: [0, 1, 2]}
   correlations: [0.5, 0.7, 0.9]
   training: {all: {keep: val_f1}, ar: {prior: uniform}}
   toys:
@@ -57,10 +75,17 @@ shortcut:
       depth: [1]
       crossed: []
 
-beyond: {epochs: [1, 2, 4, 8, 16], exposure_rows: 1024, references: 8, calibrated_rows: 256}
+beyond: {epochs: [1, 2, 4, 8, 16], exposure_rows: 1024, references: 8, calibrated_rows: 1024}
+
+progress:
+  grids:
+    sizes: {sizes: [medium, two_layers, four_layers], n_train: [1024]}
+    rows: {sizes: [two_layers]}
+  roles: {population: 0, max_nonmembers: 600, max_validation: 400}
+  epochs: {disc: [1, 2, 4, 10, 20], ar: [1, 2, 4, 10, 20], diff: [2, 4, 10, 20, 40]}
 
 alternatives:
-  equal_exposure: {all: {epochs: 4}}
+  equal_exposure: {all: {epochs: null, steps: 640}}
   dp8:
     all: {batch_size: 512, epochs: 8, learning_rate: 2.0e-3, decay: linear, muon_rate: null}
     disc: {learning_rate: 2.0e-2, init_std: 0.1}

@@ -35,6 +35,7 @@ noise_draws: 2
 attack: {folds: 2, trees: 10}
 studies: {fixed_epochs: 3, clips: [0.05, 0.2], temperatures: [1, 2], queries: [64, 256],
           divergence_bins: 8, latency: {texts: 4, tokens: 16}}
+pretrained: {grids: {paper: {datasets: [sst5]}}}
 
 theory:
   seeds: [0, 1]
@@ -57,6 +58,12 @@ shortcut:
                   crossed: []}
 
 beyond: {epochs: [1, 2], exposure_rows: 32, references: 4, calibrated_rows: 32}
+
+progress:
+  grids:
+    sizes: {datasets: [sst5], sizes: [small, large], n_train: [64], seeds: [0]}
+    rows: {datasets: [sst5], sizes: [small], n_train: [32], seeds: [0]}
+  epochs: {disc: [1, 20], ar: [1, 20], diff: [1, 2]}
 
 alternatives:
   equal_exposure: {all: {epochs: 3}}

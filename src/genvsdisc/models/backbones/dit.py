@@ -99,6 +99,11 @@ class DiffusionTransformer(nn.Module):
         self.modulation = _zero_linear(CONDITION_WIDTH, (6 * shape.layers + 2) * width)
         self.embeddings = nn.Parameter(torch.zeros(vocabulary.size, width))
         self.bias = nn.Parameter(torch.zeros(vocabulary.size))
+        if recipe.label_init_std:
+            # From zeros, the labels' rows send no gradient back until the features tell the classes
+            # apart, and with one label among many words the features may never come to.
+            labels = self.embeddings.data[vocabulary.labels.start : vocabulary.labels.stop]
+            nn.init.normal_(labels, std=recipe.label_init_std)
 
     def forward(self, batch: Batch) -> Tensor:
         """The states at the targets, (M, W)."""

@@ -74,6 +74,11 @@ class Classifier(General):
             sequences.append(batch.sequence[index[:, 0]])
         return torch.cat(logits)[torch.cat(sequences).argsort()]
 
+    def states(self, batch: Batch) -> Tensor:
+        """The last state of every token, (T, width)."""
+        padded = (self.stock.base_model(**inputs)[0] for inputs, _ in self._padded(batch))
+        return torch.cat([states.flatten(0, 1) for states in padded])[batch.rectangles.collect]
+
 
 class LanguageModel(General):
     """Masked or causal. Its methods are those of the tuned `Decoder` and `MaskedEncoder`."""

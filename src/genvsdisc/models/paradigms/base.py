@@ -59,6 +59,11 @@ class Paradigm(nn.Module, ABC):
         logits = self.classify(rows)
         return Answers(logits, logits.argmax(1))
 
+    def fit_prior(self, logits: Floats, labels: Ints) -> Floats:
+        """Given its logits for the validation rows, a model may remove a constant bias between its
+        classes. Returns the logits that it would give now."""
+        return logits
+
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device

@@ -59,3 +59,19 @@ class Model(Paradigm):
 
     def classify(self, rows: Sequence[Row]) -> Floats:
         return self.evaluate([self.example(row) for row in rows], self.logits)
+
+    def _mean_states(self, batch: Batch) -> Tensor:
+        if self.general is not None:
+            states = self.general.states(batch)
+        elif self.causal:
+            states = self.decoder(batch)
+        else:
+            states = self.encoder.encode(batch, torch.zeros_like(batch.tokens))
+        sums = states.new_zeros(len(batch.lengths), states.shape[1])
+        return sums.index_add_(0, batch.sequence, states) / batch.lengths[:, None]
+
+    def embed(self, rows: Sequence[Row]) -> Floats:
+        """(N, width): the mean of each text's last states."""
+        framed = (self.example(row).tokens for row in rows)
+        whole = [Example(ids, np.arange(len(ids)), ids, np.ones(len(ids))) for ids in framed]
+        return self.evaluate(whole, self._mean_states)

@@ -3,9 +3,10 @@
 from genvsdisc.config.axes import Axes
 from genvsdisc.errors import Unavailable
 from genvsdisc.papers import departures
-from genvsdisc.papers.inputs import Inputs, Planner, attack_results
+from genvsdisc.papers.inputs import Inputs, Planner, attack_results, study_graphs
 from genvsdisc.papers.protocols import SHORTCUT
-from genvsdisc.pipeline.planning.graph import Graph, select
+from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.store.specs.results import AggregateSpec
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 
@@ -29,6 +30,27 @@ def exposure(wanted: Axes) -> Planner:
         return Inputs([*snapshots, graph.aggregate(axes)], departures.of_models(graph, study))
 
     return plan
+
+
+def progress(graph: Graph) -> Inputs:
+    """Plans one run of each model, which is attacked after several of its epochs, and also with
+    the weights that its usual rule keeps."""
+    results, found, study = {}, [], graph.settings.progress
+    for own in study_graphs(graph, "progress"):
+        for cell in cells(select(own.settings, Axes(paradigms=tuple(study.epochs)))):
+            if cell.paradigm not in study.epochs:
+                continue
+            epochs = tuple(sorted(set(study.epochs[cell.paradigm])))
+            for epoch in (*epochs, None):
+                point = cell.model_copy(update={"snapshots": epochs, "epoch": epoch})
+                results[point] = own.attack(point)
+        found += departures.of_study(own, "progress")
+    if not results:
+        raise Unavailable(f"It needs paradigms={','.join(study.epochs)}, or `progress.epochs`.")
+    shapes = {name: f"{x.layers} × {x.width}" for name, x in graph.settings.models.items()}
+    used = sorted({cell.size for cell in results}, key=lambda x: graph.settings.models[x].body)
+    node = graph.over(AggregateSpec(cells=tuple(results)), results.values())
+    return Inputs([node], list(dict.fromkeys(found)), {"sizes": [[x, shapes[x]] for x in used]})
 
 
 def channels(wanted: Axes) -> Planner:

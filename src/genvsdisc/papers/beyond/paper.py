@@ -29,6 +29,14 @@ STUDIES = (
     ),
 )
 
+PROGRESS = Artefact(
+    "figures/beyond/progress",
+    "Leakage along training, for each size and paradigm: against steps, and against overfitting.",
+    "beyond.progress:figure",
+    grid.progress,
+    also_in=("progress",),
+)
+
 # These are not part of `all`, since their reference models multiply the cost.
 _with_references = grid.calibrated(large(datasets=FIVE_DATASETS, paradigms=FOUR_PARADIGMS))
 CALIBRATED = (
@@ -111,5 +119,5 @@ PAPER = Paper(
     title="Beyond the papers",
     description="Our own studies: equal training, channels of leakage, robustness, and defences.",
     artefacts=STUDIES,
-    extras=(*CALIBRATED, *RECIPES, *DEFENCES),
+    extras=(PROGRESS, *CALIBRATED, *RECIPES, *DEFENCES),
 )

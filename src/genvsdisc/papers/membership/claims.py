@@ -1,6 +1,7 @@
 """The membership paper's claims. `papers.claims` explains how they are written."""
 
 from genvsdisc.papers.claims import (
+    LARGE,
     LEAST,
     MODEL_KEYS,
     MOST,
@@ -9,6 +10,7 @@ from genvsdisc.papers.claims import (
     ClaimsOn,
     Evidence,
     attack_evidence,
+    study_evidence,
 )
 from genvsdisc.papers.membership.specs import DivergenceSpec, LdaSpec, LemmaSpec
 
@@ -17,6 +19,8 @@ IMBALANCED = ("sst5", "emotion", "hate_speech")
 SIX_ATTACKS = ("max_prob", "entropy", "ground_truth", "log_loss", "gbm_probs", "gbm_logits")
 
 ATTACK_RESULTS = attack_evidence("attacks")
+PRETRAINED = study_evidence("tables/table21")
+PROGRESS = study_evidence("figures/beyond/progress", "membership.evidence:progress")
 DIVERGENCES = Evidence(
     "divergences",
     selects=lambda spec: isinstance(spec, DivergenceSpec),
@@ -40,17 +44,22 @@ leak = ClaimsOn(
     "figures/fig2",
     attack="gbm_logits",
     paradigm=FOUR_PARADIGMS,
+    size=LARGE,
+    paper_layers=12,
     **ORDINARY_MODEL,
 )
+fine_tuned = ClaimsOn(PRETRAINED, "auroc", PRETRAINED.study, attack="gbm_logits")
 divergence = ClaimsOn(DIVERGENCES, "excess", "tables/table3")
 lda = ClaimsOn(LDA, "auroc", "figures/fig1", prior=0.5, contaminated=False)
-lemma = ClaimsOn(LEMMAS, "counterexamples", "tables/lemmas")
+lemma = ClaimsOn(LEMMAS, "counterexamples", "tables/lemmas", is_identity=True)
 
 AR_OVER_DISC = ("paradigm", "ar", "disc")
 DISC_OVER_AR = ("paradigm", "disc", "ar")
 LOGITS_OVER_PROBS = ("attack", "gbm_logits", "gbm_probs")
 FEW = AtMost(256)
 FEW_OVER_MANY = ("n_train", LEAST, MOST)
+LARGEST_OVER_SMALLEST = ("size", MOST, LEAST)
+TABLE_16_EPOCHS = 20
 UNCLIPPED_OVER_CLIPPED = ("clip", 0, MOST)
 
 # fmt: off
@@ -74,6 +83,10 @@ CLAIMS = (
     lda("section 3.2", "With outliers, logistic regression is the more accurate",
         ("attack", "lr_prob", "lda_prob"), value="accuracy", contaminated=True,
         shown_in="figures/fig30"),
+    leak("section 5", "AR leaks more than DISC through its probabilities too", AR_OVER_DISC,
+         attack="gbm_probs", shown_in="tables/table1"),
+    leak("section 5", "With one layer, AR leaks no more than DISC", DISC_OVER_AR, expect="no worse",
+         size=None, layers=1, paper_layers=1, shown_in="tables/table9"),
     leak("section 5", "AR leaks more than MLM", ("paradigm", "ar", "mlm")),
     leak("section 5", "DIFF leaks more than MLM", ("paradigm", "diff", "mlm")),
     leak("appendix H.3", "MLM is the most private: DISC leaks more too",
@@ -90,24 +103,27 @@ CLAIMS = (
          ("attack", "log_loss", "entropy")),
     leak("section 5", "The GBM on probabilities is stronger than the log-loss attack",
          ("attack", "gbm_probs", "log_loss")),
-    leak("section 5", "At a false-positive rate of 0.1, more of AR's members are found than DISC's",
-         AR_OVER_DISC, value="tpr_at_0.1", attack=SIX_ATTACKS),
+    leak("section 5", "At a false-positive rate of 0.1, AR's logits expose more members than DISC's",
+         AR_OVER_DISC, value="tpr_at_0.1", shown_in="tables/table19"),
+    leak("section 5", "At that rate, AR's probabilities expose more members too", AR_OVER_DISC,
+         value="tpr_at_0.1", attack=SIX_ATTACKS[:-1], shown_in="tables/table19"),
     leak("section 5", "The rarest class's extra leakage is larger in DISC than in AR",
          DISC_OVER_AR, value="class_gap", value_range=(-1, 1), dataset=IMBALANCED,
          shown_in="figures/survey"),
     leak("section 5", "The rarest class's extra leakage is larger in MLM than in DIFF",
          ("paradigm", "mlm", "diff"), value="class_gap", value_range=(-1, 1), dataset=IMBALANCED,
-
          shown_in="figures/survey"),
-    leak("section 5", "AR leaks more as it grows", ("size", MOST, LEAST), paradigm="ar",
-         shown_in="tables/table9"),
-    leak("section 5", "DISC's leakage stays flat as it grows", ("size", MOST, LEAST),
-         paradigm="disc", expect="flat", shown_in="tables/table9"),
-    # Table 16 has all six attacks, and its row for the logits is nearly flat.
+    leak("section 5", "AR leaks more as it grows", LARGEST_OVER_SMALLEST, paradigm="ar",
+         shown_in="tables/table9").or_on(PROGRESS),
+    leak("section 5", "DISC's leakage stays flat as it grows", LARGEST_OVER_SMALLEST,
+         paradigm="disc", expect="flat", shown_in="tables/table9").or_on(PROGRESS),
+    # Table 16's row for the logits is nearly flat, so that attack has a claim of its own.
     leak("section 5", "With no early stopping, fewer rows leak more", FEW_OVER_MANY,
-         attack=SIX_ATTACKS, fixed_epochs=MOST, shown_in="tables/table16"),
+         attack=SIX_ATTACKS[:-1], fixed_epochs=MOST, shown_in="tables/table16",
+         ).or_on(PROGRESS, size=None, fixed_epochs=TABLE_16_EPOCHS),
     leak("section 5", "With no early stopping, fewer rows leak more through the logits too",
-         FEW_OVER_MANY, fixed_epochs=MOST, shown_in="tables/table16"),
+         FEW_OVER_MANY, fixed_epochs=MOST, shown_in="tables/table16",
+         ).or_on(PROGRESS, size=None, fixed_epochs=TABLE_16_EPOCHS),
     leak("section 6", "On few rows, AR classifies better than DISC", AR_OVER_DISC, value="f1",
          n_train=FEW, tested_there=False),
     leak("section 6", "On few rows, DIFF classifies better than DISC", ("paradigm", "diff", "disc"),
@@ -129,11 +145,13 @@ CLAIMS = (
     leak("section 6", "Clipping costs AR utility", UNCLIPPED_OVER_CLIPPED, paradigm="ar",
          value="f1", shown_in="tables/table17"),
     leak("section 6", "Temperature leaves the attack on logits as it is", ("temperature", MOST, 1),
-         paradigm=("disc", "ar"), expect="flat", shown_in="tables/table18"),
+         paradigm=("disc", "ar"), expect="flat", is_identity=True, shown_in="tables/table18"),
     leak("section 7", "DISC classifies better than AR", DISC_OVER_AR, value="f1"),
     leak("section 7", "AR leaks more than DISC at the least budget of passes", AR_OVER_DISC,
          queries=LEAST, shown_in="tables/table20"),
-    leak("section 7", "Pretrained GPT-2 leaks more than pretrained BERT", AR_OVER_DISC,
-         pretrained=True, shown_in="tables/table21"),
+    fine_tuned("section 7", "Pretrained GPT-2 leaks more than pretrained BERT", AR_OVER_DISC,
+               size=("pretrained", "base")),
+    fine_tuned("section 7", "Pretrained AR leaks more than pretrained DISC under the strongest attack",
+               AR_OVER_DISC, attack="strongest", tested_there=False),
 )
 # fmt: on

@@ -11,7 +11,7 @@ from genvsdisc.data.catalogue import INSTALLED
 from genvsdisc.errors import Unavailable
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.papers import departures
-from genvsdisc.papers.inputs import Inputs, Planner, attack_results
+from genvsdisc.papers.inputs import Inputs, Planner, attack_results, study_graphs
 from genvsdisc.papers.membership.specs import (
     DivergenceSpec,
     LdaSpec,
@@ -64,20 +64,16 @@ def mitigated(wanted: Axes, kind: str) -> Planner:
 
 def pretrained(wanted: Axes) -> Planner:
     def plan(graph: Graph) -> Inputs:
-        settings = graph.settings
-        if "pretrained" not in settings.models and not settings.subset.sizes:
-            raise Unavailable(
-                "Pretrained models need the hub and the paper's recipe. Run: genvsdisc run "
-                "tables/table21.md --config scale=paper n_train=128 seeds=0"
-            )
-        inputs = attack_results(wanted)(graph)
-        known = tuple(
-            cell
-            for cell in cells(select(settings, wanted), suite="public")
-            if graph.public(graph.logits(cell.as_trained()))
-        )
-        public = [graph.over(AggregateSpec(cells=known), map(graph.attack, known))] if known else []
-        return Inputs([*inputs.nodes, *public], inputs.departures)
+        results, found = {}, []
+        for own in study_graphs(graph, "pretrained"):
+            chosen = cells(select(own.settings, Axes()), suite="strongest")
+            results |= {cell: own.attack(cell) for cell in chosen}
+            found += departures.of_study(own, "pretrained", wanted)
+        names = {
+            cell.size: dict(graph.settings.models[cell.size].pretrained or ()) for cell in results
+        }
+        node = graph.over(AggregateSpec(cells=tuple(results)), results.values())
+        return Inputs([node], list(dict.fromkeys(found)), {"checkpoints": names})
 
     return plan
 

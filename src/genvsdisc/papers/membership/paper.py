@@ -126,7 +126,8 @@ def _tables() -> Iterator[Artefact]:
     yield table(20, "Leakage when every attacker has the same budget of forward passes.",
                 "mitigations:table20", grid.mitigated(large(n_train=(4096,), **AG_NEWS), "queries"))
     yield table(21, "Leakage of pretrained BERT and GPT-2 after fine-tuning.",
-                "training_size:table21", grid.pretrained(Axes(sizes=("pretrained",), **AG_NEWS)))
+                "pretrained:table21", grid.pretrained(Axes(sizes=("pretrained",), **AG_NEWS)),
+                also_in=("pretrained",), optional=True)
     yield table(22, "The parameters of the LDA study.",
                 "lda:table22", grid.lda_parameters, also_in=THEORY)
 # fmt: on

@@ -37,7 +37,7 @@ CIVIL = _group_evidence("civil", "groups", styled=False)
 WORST = "worst_group_accuracy"
 toy = ClaimsOn(MLP, WORST, "figures/shortcut/fig1", stopping="val_accuracy", matched=True)
 tabular = ClaimsOn(TRANSFORMER, WORST, "figures/shortcut/fig4", stopping="val_accuracy")
-styled = ClaimsOn(STYLED, WORST, "figures/shortcut/fig5", correlation=0.9, n_train=MOST)
+styled = ClaimsOn(STYLED, WORST, "figures/shortcut/fig5", correlation=(0.7, 0.9), n_train=MOST)
 civil = ClaimsOn(CIVIL, WORST, "tables/shortcut/table4", groups="paper")
 
 DISC_OVER_AR = ("paradigm", "disc", "ar")
@@ -69,7 +69,7 @@ CLAIMS = (
     styled("section 5", "Under a style shortcut, AR's worst group is worse than DISC's",
            DISC_OVER_AR, headline="so is AR when a review's writing style is the shortcut"),
     styled("section 5", "At the weaker correlations too, AR's worst group is worse than DISC's",
-           DISC_OVER_AR, correlation=(0.5, 0.6, 0.7, 0.8)),
+           DISC_OVER_AR, correlation=(0.5, 0.6, 0.8)),
     styled("section 5", "That gap widens with the correlation", DISC_OVER_AR,
            ("correlation", 0.9, 0.5)),
     styled("section 5", "Their overall accuracy is about the same", DISC_OVER_AR, value="accuracy",

@@ -13,7 +13,7 @@ SCORES = Evidence(
 )
 
 UNBOUNDED = (-math.inf, math.inf)
-tracing = ClaimsOn(SCORES, mechanism="shrink")
+tracing = ClaimsOn(SCORES, mechanism="shrink", is_identity=True)
 
 # fmt: off
 CLAIMS = (

@@ -177,6 +177,9 @@ class Graph:
         if cell.fixed_epochs:
             budget = {"epochs": cell.fixed_epochs, "steps": None, "patience": None, "keep": "last"}
             recipe = recipe.model_copy(update=budget)
+        elif cell.snapshots:  # it runs to the last of them, and keeps its best weights as usual
+            budget = {"epochs": cell.snapshots[-1], "steps": None, "patience": None}
+            recipe = recipe.model_copy(update=budget)
         if not self.is_tuned(cell.paradigm, cell.recipe):
             return self._trained(cell, recipe, "")
         # The tuning overrides these two, so their configured values must not enter the key.
@@ -187,15 +190,9 @@ class Graph:
     def _trained(self, cell: Cell, recipe: Recipe, suffix: str, **upstream: Node) -> Node:
         info, size = PARADIGMS[cell.paradigm], self.settings.models[cell.size]
         architecture = size.for_paradigm(cell.paradigm)
-        # Only a pretrained generative model has label tokens that could start from a name.
-        named = recipe.label_start == "name" and size.pretrained and info.head_share
-        names = self.class_names(cell.dataset) if named else ()
-        if not names and recipe.label_start == "name":
-            recipe = recipe.model_copy(update={"label_start": "mean"})
         if adapters := recipe.defences("adapter"):
             self._require_pretrained(cell, *adapters)
-        if recipe.prefix:
-            names = self.class_names(cell.dataset)
+        recipe, names = self._with_names(cell, recipe)
         # Published data needs no secrecy, and its results can then be repeated.
         secret = bool(recipe.dp) and self._is_given(cell.dataset)
         spec = TrainSpec(
@@ -233,6 +230,16 @@ class Graph:
         name = f"{data.name}-{cell.paradigm}-{shape}-n{cell.n_train}-seed{cell.seed}{suffix}"
         return Node.of(spec, name, tokens=tokens, **upstream)
 
+    def _with_names(self, cell: Cell, recipe: Recipe) -> tuple[Recipe, tuple[str, ...]]:
+        """The recipe without the uses of the classes' names that this model cannot make, so that
+        they enter no key; and the names, if it makes any."""
+        names = self.class_names(cell.dataset)
+        reads = self.settings.models[cell.size].pretrained and PARADIGMS[cell.paradigm].head_share
+        prompt = recipe.prompt if reads and not recipe.prefix else None
+        start = recipe.label_start if reads and names and not prompt else "mean"
+        recipe = recipe.model_copy(update={"prompt": prompt, "label_start": start})
+        return recipe, names if prompt or recipe.prefix or start == "name" else ()
+
     def _is_given(self, dataset: str) -> bool:
         """True if the rows come from the user, and so may be anyone's."""
         return isinstance(source_of(dataset, self.settings), FileSource | LocalSource)
@@ -265,7 +272,7 @@ class Graph:
 
     @staticmethod
     def public(logits: Node) -> dict[str, Node]:
-        """For a fine-tuned generative model, the public model's scores on the same rows, by their
+        """For a fine-tuned model, the public model's scores on the same rows, by their
         role in an attack. For any other model, nothing."""
         model = logits.upstream.get("model")
         if model is None or "weights" not in model.upstream:
@@ -273,8 +280,6 @@ class Graph:
         trained, scored = model.spec, logits.spec
         assert isinstance(trained, TrainSpec)
         assert isinstance(scored, ExtractSpec)
-        if not PARADIGMS[trained.paradigm].head_share:
-            return {}
         changes = {"recipe": trained.recipe.untrained(), "snapshots": (), "secret": False}
         spec = PublicSpec(
             model=trained.model_copy(update=changes), most_members=scored.most_members

@@ -40,6 +40,8 @@ def source_of(dataset: str, settings: Settings) -> Source:
     if local is not None and ((local / dataset).is_dir() or not installed):
         files = local_files(local, dataset)
         return LocalSource(kind="local", sha256={split: sha256(files[split]) for split in files})
+    if dataset in settings.data_digests:
+        return LocalSource(kind="local", sha256=settings.data_digests[dataset])
     if installed:
         return InstalledSource(kind="installed", sha256=INSTALLED_SHA256)
     if settings.source == "generated":

@@ -6,11 +6,20 @@ A field of `Defences` registers one. Its name is its key in a recipe, and the na
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from genvsdisc.store.specs.base import Frozen, Number, Positive, PositiveReal
 
 Epsilon = Annotated[float, Number, Field(ge=0.05, le=1000)]
+
+
+def _names_the_class(prompt: str) -> str:
+    if "{}" not in prompt:
+        raise ValueError("put {} where the class's name belongs, as in 'A {} text:'.")
+    return prompt
+
+
+Prompt = Annotated[str, AfterValidator(_names_the_class)]
 
 
 class Defence(Frozen):
@@ -35,14 +44,7 @@ class Prefix(Defence):
     kind, paradigms, step_cost = "adapter", ("ar",), 0.8
 
     tokens: Annotated[Positive, Field(le=64)] = 6
-    prompt: str = "A {} text:"  # what each prefix starts from, with the class's name for {}
-
-    @field_validator("prompt")
-    @classmethod
-    def _names_the_class(cls, prompt: str) -> str:
-        if "{}" not in prompt:
-            raise ValueError("put {} where the class's name belongs, as in 'A {} text:'.")
-        return prompt
+    prompt: Prompt = "A {} text:"  # what each prefix starts from
 
 
 class Lora(Defence):

@@ -45,12 +45,12 @@ class Mitigation(Frozen):
 
 # The sets of attacks that are run and stored together. "grid" is run on every model of the grid,
 # "channels" in audits and in the study of channels, and "calibrated" needs reference models.
-# "public" needs the pretrained model, and "strongest" is all but "calibrated", to judge defences.
+# "public" needs the pretrained model. "strongest" is all but "calibrated", and the choice among them.
 Suite = Literal["grid", "channels", "calibrated", "public", "strongest"]
 
 
 class AttackSpec(Spec):
-    stage, version, runner = "attack", 2, "genvsdisc.attacks.stages:run_attack"
+    stage, version, runner = "attack", 3, "genvsdisc.attacks.stages:run_attack"
 
     settings: AttackSettings
     mitigation: Mitigation = Mitigation()

@@ -17,7 +17,7 @@ from genvsdisc.store.specs.base import (
     Spec,
     TrainingSize,
 )
-from genvsdisc.store.specs.defences import Defences
+from genvsdisc.store.specs.defences import Defences, Prompt
 
 
 class Architecture(Frozen):
@@ -80,13 +80,14 @@ class Recipe(Defences):
     denoiser: Literal["bert", "dit"] = "bert"
     label_start: Literal["mean", "name"] = "mean"
     validation_rows: Positive | None = None
+    validation_growth: Real = 0
+    prompt: Prompt | None = None
+    label_init_std: Real = 0
 
     @model_validator(mode="after")
     def _has_budget(self) -> Self:
         if self.epochs is None and self.steps is None:
             raise ValueError("give a budget: epochs, steps, or both for whichever ends first")
-        if self.keep == "last" and self.patience is not None:
-            raise ValueError("patience needs keep: val_loss or val_f1; or set patience to null")
         return self
 
     @property
@@ -97,7 +98,7 @@ class Recipe(Defences):
     def untrained(self) -> "Recipe":
         """Only what decides a model's scores before its first step, so that recipes which start
         alike share one public model. The label's own term, which is the prior, is left out."""
-        kept = {name: getattr(self, name) for name in ("init_std", "mask_rate", "prefix")}
+        kept = {name: getattr(self, name) for name in ("init_std", "mask_rate", "prefix", "prompt")}
         return Recipe(
             learning_rate=1, batch_size=1, warmup_steps=0, decay="none", weight_decay=0,
             clip_norm=1, dropout=0, ema=0, keep="last", steps=1, prior="uniform",
@@ -116,8 +117,12 @@ class Recipe(Defences):
         return 1
 
     def keyed(self) -> "Recipe":
-        """Without patience it does not matter when patience starts, so that enters no key."""
-        if self.patience is None and self.patience_from != "majority":
+        """Without what changes nothing, so that it enters no key: patience where the last weights
+        are kept, and when patience starts where there is none."""
+        if self.keep == "last":
+            unused = {"patience": None, "patience_from": "majority", "validation_growth": 0}
+            return self.model_copy(update=unused)
+        if self.patience is None:
             return self.model_copy(update={"patience_from": "majority"})
         return self
 
@@ -141,7 +146,7 @@ class TrainSpec(Spec):
     precision: Literal["fp32", "bf16"]
     reference: int | None = None  # for a reference model of a calibrated attack: its number
     snapshots: tuple[int, ...] = ()  # epochs whose weights are kept and scored too
-    class_names: tuple[str, ...] = ()  # if the label tokens or the prefixes start from them
+    class_names: tuple[str, ...] = ()  # for a prompt, or for label tokens to start from
     secret: bool = False  # for DP-SGD: its batches and its noise do not follow from the seed
 
 

@@ -1,7 +1,6 @@
-"""Tables 15, 16, 19 and 21: leakage against the number of training rows."""
+"""Tables 15, 16 and 19: leakage against the number of training rows."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import pandas as pd
 
@@ -10,7 +9,6 @@ from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import (
     count_weak,
     embolden,
-    mark_if_weak,
     mean,
     mean_std,
     table_drawing,
@@ -68,34 +66,3 @@ def table19(results: pd.DataFrame) -> Drawing:
     ]
     caption = "True-positive rate at a false-positive rate of 0.1, by number of training rows."
     return table_drawing(Table(caption, _header(results), blocks), results, "Chance is 0.1.")
-
-
-def table21(results: pd.DataFrame) -> Drawing:
-    public = results[results["attack"] == "public_gain"]
-    results = results[results["attack"] == "gbm_logits"]
-    blocks = []
-    for size, part in results.groupby("size", sort=False):
-        rows = []
-        for n_train, models in part.groupby("n_train", sort=False):
-            paradigms = [runs for _, runs in models.groupby("paradigm", sort=False)]
-            leakage = [mean_std(runs["auroc"], 3) for runs in paradigms]
-            accuracy = [mark_if_weak(mean(runs["accuracy"]), runs) for runs in paradigms]
-            here = public[(public["size"] == size) & (public["n_train"] == n_train)]
-            gains = [
-                mean_std(here.loc[here["paradigm"] == name, "auroc"], 3)
-                for name in public["paradigm"].unique()
-            ]
-            rows.append([style.rows(n_train), *leakage, *accuracy, *gains])
-        blocks.append(Block(style.models(size), rows))
-    names = [style.label(paradigm) for paradigm in results["paradigm"].unique()]
-    header = ["Training rows"]
-    header += [f"{name} {metric}" for metric in ("AUROC", "accuracy") for name in names]
-    header += [f"{style.label(name)} AUROC, by gain" for name in public["paradigm"].unique()]
-    caption = "GBM-logits AUROC after fine-tuning. DISC starts from BERT, and AR from GPT-2."
-    note = (
-        "The attack by gain is not in the paper. It knows the public model, and scores a text by "
-        "how much likelier fine-tuning made it."
-    )
-    notes = [] if public.empty else [note]
-    drawing = table_drawing(Table(caption, header, blocks), results, *notes)
-    return replace(drawing, data=pd.concat([results, public]))

@@ -1,0 +1,173 @@
+"""`ar` and `par` for a pretrained model, which reads and writes its label as words. A new label
+token would mean nothing to it until it had seen far more than a few hundred rows.
+
+    ar:   [start] prompt of the class, text [separator]
+    par:  [start] text, prompt of the class
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import permutations
+from os.path import commonprefix
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from torch import Tensor
+
+from genvsdisc.data.rows import Answers, Ints, Row
+from genvsdisc.errors import UserError
+from genvsdisc.models.kernels.packing import Example
+from genvsdisc.models.paradigms import ar
+from genvsdisc.models.paradigms.base import Floats, Paradigm, join
+from genvsdisc.models.paradigms.causal import Causal, next_tokens
+from genvsdisc.store.specs.training import ExtractSpec
+
+Prompts = Sequence[Sequence[int]]  # each class's tokens
+
+BIAS_PENALTY = 0.01  # it keeps the bias of a class finite if no row, or no error, holds it back
+
+
+def fitted_log_prior(logits: Floats, labels: Ints, *, balanced: bool) -> Floats:
+    """(K,): the b under which softmax(s (logits + b)) makes the labels likeliest, for any scale s.
+    If `balanced`, each class counts alike, however many rows it has."""
+    classes = logits.shape[1]
+    centred = logits - logits.mean(1, keepdims=True)
+    spread = max(float(centred.std(0).mean()), 1e-6)
+    counts = np.bincount(labels, minlength=classes)
+    weights = len(labels) / classes / counts[labels] if balanced else np.ones(len(labels))
+    z, truth = centred / spread, np.eye(classes)[labels]
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        scale, bias = parameters[0], parameters[1:]
+        log_p = log_softmax(scale * (z + bias), axis=1)
+        slopes = weights[:, None] * (np.exp(log_p) - truth)  # (N, K)
+        value = -weights @ (log_p * truth).sum(1) + BIAS_PENALTY * bias @ bias
+        d_bias = scale * slopes.sum(0) + 2 * BIAS_PENALTY * bias
+        return value, np.append((slopes * (z + bias)).sum(), d_bias)
+
+    # A scale near 0 would leave the bias free to grow, and a large one fits a few rows.
+    bounds = [(0.5, 10), *[(None, None)] * classes]
+    found = minimize(loss, np.append(1.0, np.zeros(classes)), jac=True, bounds=bounds).x
+    return np.asarray(log_softmax(spread * found[1:]))
+
+
+class Worded(Causal):
+    def __init__(self, model: Causal, prompts: Prompts) -> None:
+        Paradigm.__init__(self, model.recipe, model.vocabulary)
+        self.decoder = model.decoder
+        if len(set(map(tuple, prompts))) < len(prompts):
+            raise UserError(
+                "Two classes have names that the pretrained model reads alike. Rename one of them."
+            )
+        self.prompts = [np.array(tokens, dtype=np.int64) for tokens in prompts]
+        # Room for the longest text and its prompt, within what the model takes.
+        most = getattr(self.backbone.config, "max_position_embeddings", 10**9)
+        self.longest_text = most - max(map(len, prompts)) - 1
+        if self.longest_text < 1:
+            raise UserError(f"The model takes {most} tokens. Shorten the prompt or the names.")
+
+    def _text(self, row: Row) -> Ints:
+        return row.tokens[: self.longest_text]
+
+
+class Ar(Worded, ar.Model):
+    """log p(x, y) = log p(x | prompt of y) + log p(y). Some prompts make any text likelier than
+    others do, so the prior is fitted on the validation rows, which removes that bias too."""
+
+    log_prior: Tensor
+
+    def __init__(self, model: Causal, prompts: Prompts) -> None:
+        super().__init__(model, prompts)
+        self.register_buffer("log_prior", torch.full((len(prompts),), -np.log(len(prompts))))
+
+    def _framed(self, row: Row, label: int) -> Example:
+        ids, prompt, text = self.vocabulary, self.prompts[label], self._text(row)
+        targets = join(text, ids.separator)
+        where = len(prompt) + np.arange(len(targets))
+        tokens = join(ids.start, prompt, text)
+        return Example(tokens, where, targets, np.ones(len(targets)), mass=len(targets))
+
+    def classify(self, rows: Sequence[Row]) -> Floats:
+        return super().classify(rows) + self.log_prior.cpu().numpy()
+
+    def served(self, rows: Sequence[Row]) -> Answers:
+        logits = self.classify(rows)
+        n_tokens = np.array([len(self._text(row)) + 1 for row in rows])
+        return Answers(logits, logits.argmax(1), n_tokens)
+
+    def fit_prior(self, logits: Floats, labels: Ints) -> Floats:
+        likelihoods = logits - self.log_prior.cpu().numpy()
+        balanced = self.recipe.prior == "uniform"
+        self.log_prior.copy_(torch.tensor(fitted_log_prior(likelihoods, labels, balanced=balanced)))
+        return likelihoods + self.log_prior.cpu().numpy()
+
+
+class Par(Worded):
+    """The prompts begin alike, with a cue, and then each spells its class. `par` exposes
+    log p(spelling | text, cue), and `par_kpass` adds log p(text, cue) to that.
+
+    Spellings that differ only in their last token share a pass, so names of one token need one.
+    """
+
+    def __init__(self, model: Causal, prompts: Prompts) -> None:
+        prompts = [list(tokens) for tokens in prompts]
+        # Otherwise "card" would always be likelier than "card arrival".
+        if any(a != b and b[: len(a)] == a for a, b in permutations(prompts, 2)):
+            prompts = [[*tokens, model.vocabulary.separator] for tokens in prompts]
+        super().__init__(model, prompts)
+        self.cue_length = len(commonprefix(prompts))
+        self.stems: dict[tuple[int, ...], list[int]] = defaultdict(list)  # the classes of each pass
+        for label, tokens in enumerate(prompts):
+            self.stems[tuple(tokens[:-1])].append(label)
+
+    @property
+    def passes_to_classify(self) -> int:
+        return len(self.stems)
+
+    def example(self, row: Row, rng: np.random.Generator) -> Example:
+        prompt = self.prompts[row.label]
+        example = next_tokens(join(self.vocabulary.start, self._text(row), prompt))
+        example.weights[self.cue_length - len(prompt) :] = self.recipe.label_weight
+        return example
+
+    def _log_probabilities(self, rows: Sequence[Row], *, with_text: bool) -> tuple[Floats, Floats]:
+        """Of each spelling, (N, K), and `with_text` of the text and the cue, (N,)."""
+        spelt, texts = np.zeros((len(rows), len(self.prompts))), np.zeros(len(rows))
+        for stem, labels in self.stems.items():
+            endings = np.array([self.prompts[label][-1] for label in labels])
+            examples = []
+            for row in rows:
+                tokens = join(self.vocabulary.start, self._text(row), np.array(stem, np.int64))
+                first = 0 if with_text else len(self._text(row)) + self.cue_length
+                last = len(tokens) - 1
+                where = join(np.arange(first, last), np.full(len(endings), last))
+                targets = join(tokens[first + 1 :], endings)
+                examples.append(Example(tokens, where, targets, np.ones(len(targets))))
+            losses = self.map_batches(examples, self.decoder.losses).numpy()
+            ends = np.cumsum([len(example.targets) for example in examples])
+            for index, own in enumerate(np.split(-losses, ends[:-1])):
+                ending = len(own) - len(endings)
+                spelling = ending - (len(stem) - self.cue_length)
+                spelt[index, labels] = own[spelling:ending].sum() + own[ending:]
+                texts[index] += own[:spelling].sum()
+            with_text = False  # it is the same in every pass
+        return spelt, texts
+
+    def classify(self, rows: Sequence[Row]) -> Floats:
+        return self._log_probabilities(rows, with_text=False)[0]
+
+    def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Answers]:
+        spelt, texts = self._log_probabilities(rows, with_text=True)
+        prediction = spelt.argmax(1)
+        n_tokens = np.array([len(self._text(row)) + self.cue_length + 1 for row in rows])
+        return {
+            "par": Answers(spelt, prediction),
+            "par_kpass": Answers(spelt + texts[:, None], prediction, n_tokens),
+        }
+
+
+def worded(model: Paradigm, prompts: Prompts) -> Paradigm:
+    assert isinstance(model, Causal)
+    return Ar(model, prompts) if isinstance(model, ar.Model) else Par(model, prompts)
