@@ -3,10 +3,13 @@ BIN := .venv/bin
 PINS := envs/requirements.txt
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: rulegraph demo test test-all test-slurm test-wheel test-hub lint format install lock
+.PHONY: rulegraph demo snapshot test test-all test-slurm test-wheel test-hub lint format install lock
 
 demo: install  ## The headline figures and tables, and the report, at quick scale
 	$(BIN)/snakemake demo
+
+snapshot: install  ## Our own tables, verdicts, pictures and quoted figures, from the kept scores
+	$(BIN)/genvsdisc snapshot
 
 test: .venv/.dev  ## Compiled first, as the tests start many processes
 	$(BIN)/python -m compileall -q src

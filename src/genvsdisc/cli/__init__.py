@@ -198,6 +198,18 @@ def _parser() -> argparse.ArgumentParser:
     )
     gc.add_argument("folders", nargs="*", metavar="FOLDER", help="such as results/train/NAME")
     gc.add_argument("--delete", action="store_true", help="delete, and do not only list")
+    snapshot = command(
+        "snapshot",
+        "Rebuild the project's own tables, verdicts and pictures from the scores that it keeps",
+        "It needs a checkout, but no data, network or training.",
+    )
+    snapshot.add_argument(
+        "folder", nargs="?", type=Path, default=Path("results/snapshot"), metavar="FOLDER"
+    )
+    mode = snapshot.add_mutually_exclusive_group()
+    mode.add_argument("--check", action="store_true", help="write nothing; fail if any differs")
+    mode.add_argument("--unpack", type=Path, metavar="STORE", help="only copy them into a store")
+    mode.add_argument("--keep", type=Path, metavar="STORE", help="only add a store's new scores")
 
     # With no help text, these are not listed.
     work = commands.add_parser("work")

@@ -1,0 +1,19 @@
+# What `make snapshot` makes: for each study, its files, and the target that each is a copy of.
+survey:
+  files: {survey.csv: tables/survey.csv, survey.png: figures/survey.png}
+pretrained:
+  files: {pretrained.csv: tables/table21.csv}
+progress:
+  files: {progress.csv: figures/beyond/progress.csv, progress.png: figures/beyond/progress.png}
+calibrated:
+  files: {calibrated.csv: tables/beyond/calibrated.csv, roc.png: figures/beyond/roc.png}
+  config: {datasets: "emotion,ag_news,rotten_tomatoes", paradigms: "disc,ar", n_train: 1024}
+theory:
+  files: {table8.csv: tables/table8.csv}
+toys:
+  files: {toys.csv: figures/shortcut/fig1.csv}
+verdicts: # on whichever of the models above are there
+  files:
+    claims.csv: report/claims.csv
+    sensitivity.csv: report/sensitivity.csv
+    sensitivity.png: report/sensitivity.png
