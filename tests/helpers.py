@@ -40,9 +40,14 @@ def settings(**overrides):
     return config.resolve([config.read_file(ROOT / "config.yaml"), {"scale": "smoke"} | overrides])
 
 
+def upgrade_step(name):
+    """The settings that CHANGELOG.md gives under this file name."""
+    text = (ROOT / "CHANGELOG.md").read_text().partition(f"save this as `{name}`")[2]
+    return yaml.safe_load(text.split("```yaml")[1].split("```")[0])
+
+
 def first_release():
-    """The settings that CHANGELOG.md gives for the first release's models."""
-    return yaml.safe_load((ROOT / "CHANGELOG.md").read_text().split("```yaml")[1].split("```")[0])
+    return upgrade_step("first.yaml")
 
 
 def cell(**changes):

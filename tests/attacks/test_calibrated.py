@@ -77,11 +77,11 @@ def test_they_find_a_leak_and_stay_at_chance_on_a_model_that_never_saw_the_rows(
     target, references = models(8, leak)
     scores = attack_scores(replace(target, references=references), in_suite("calibrated"))
     aurocs = [roc.auroc(values, target.outputs.member) for values in scores.values()]
-    assert len(aurocs) == 6
+    assert len(aurocs) == 7
     if leak:
         assert min(aurocs) > 0.75
     else:
-        assert aurocs == pytest.approx([0.5] * 6, abs=0.04)
+        assert aurocs == pytest.approx([0.5] * 7, abs=0.04)
     assert roc.auroc(target.outputs.logits[:, 0], target.outputs.member) < 0.65
 
 

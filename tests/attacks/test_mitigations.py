@@ -19,10 +19,10 @@ def outputs(logits, n_tokens=None):
 def test_clipping_is_at_pooled_percentiles_of_what_is_exposed_and_can_change_predictions():
     means = np.arange(101.0)[:100].reshape(50, 2)
     result = clipped(outputs(7 * means, np.full(50, 7)), 0.1, "mean")
-    assert (result.logits.min(), result.logits.max()) == pytest.approx((9.9, 89.1))
-    np.testing.assert_array_equal(result.logits[5:45], means[5:45])
+    exposed = result.logits / result.n_tokens[:, None]
+    assert (exposed.min(), exposed.max()) == pytest.approx((9.9, 89.1))
+    np.testing.assert_array_equal(exposed[5:45], means[5:45])
     assert list(result.prediction) == [0] * 5 + [1] * 40 + [0] * 5  # a tie goes to the first
-    assert result.n_tokens is None  # so they are not divided again
 
 
 def test_clipping_leaves_a_prediction_that_does_not_come_from_the_logits():
@@ -32,8 +32,8 @@ def test_clipping_leaves_a_prediction_that_does_not_come_from_the_logits():
 
 def test_temperature_divides_and_keeps_the_prediction():
     plain = outputs(np.random.default_rng(0).normal(size=(20, 2)), np.full(20, 5))
-    result = tempered(plain, 2, "mean")
-    np.testing.assert_allclose(result.logits, plain.logits / 10)
+    result = tempered(plain, 2)
+    np.testing.assert_allclose(result.logits, plain.logits / 2)
     assert list(result.prediction) == list(plain.prediction)
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 import torch
 from helpers import random_model, random_rows, settings
+from tiny_models import saved
 
-from genvsdisc.bench import private, trials
+from genvsdisc.bench import pretrained, private, trials
 from genvsdisc.bench.diffusion import PaddedDiffusion
 from genvsdisc.bench.stock import STOCK_MODELS, Baseline
 from genvsdisc.bench.texts import Texts, grouped_like
@@ -126,3 +127,22 @@ def test_opacus_takes_a_step_on_the_stock_model_beside_ours(name):
     )
     for implementation in private.IMPLEMENTATIONS:
         assert private.time_step(trial, implementation, trials.Setup("cpu", 1, 0))["seconds"] > 0
+
+
+@pytest.mark.parametrize(("name", "kind"), [("disc", "distilbert"), ("ar", "gpt2")])
+def test_fine_tuning_is_timed_three_ways(name, kind, tmp_path):
+    saved(tmp_path, kind)
+    model, rows = random_model(name, batch_size=2), random_rows((5, 3, 17, 1, 9, 29, 8, 2))
+    shape = Architecture(layers=2, width=16, heads=2)
+    trial = trials.Trial("train", name, shape, model.recipe, model.vocabulary, rows, rows, 512)
+    job, setup = pretrained.FineTuning(trial, tmp_path), trials.Setup("cpu", 1, 0)
+    for way in pretrained.IMPLEMENTATIONS:
+        assert pretrained.time_fine_tuning(job, way, setup)["rows_per_second"] > 0
+
+
+@pytest.mark.parametrize("name", ["disc", "ar"])
+def test_the_trainer_is_given_our_loss(name):
+    model, rows, rng = random_model(name), random_rows(), np.random.default_rng(0)
+    batch = pretrained.padded([model.example(row, rng) for row in rows], causal=name == "ar")
+    expected = Baseline.from_model(name, model).stock(**batch).loss.item()
+    assert backward(model, rows, rng, bf16=False).item() == pytest.approx(expected, rel=1e-5)

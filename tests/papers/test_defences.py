@@ -10,20 +10,18 @@ def change(effect, error=0.002):
     return Estimate(effect, units=5, spread_error=error, row_error=0, least_margin=0)
 
 
-def test_the_strongest_attack_is_chosen_on_the_mean_over_seeds_and_across_scorings():
-    columns = ["paradigm", "attack", "seed", "auroc", strongest.TPR]
+def test_each_measure_of_a_model_comes_from_its_own_strongest_attack_on_the_fullest_scoring():
+    columns = ["paradigm", "attack", "chosen", "auroc", strongest.TPR]
     rows = [
-        *(("par", "lucky", seed, x, 0.3) for seed, x in enumerate([0.9, 0.5])),
-        *(("par_kpass", "steady", seed, x, 0.1) for seed, x in enumerate([0.8, 0.7])),
-        *(("disc", "lucky", seed, 0.6, np.nan) for seed in range(2)),
+        ("par", "strongest", "log_loss", 0.6, 0.4),
+        ("par_kpass", "joint", np.nan, 0.9, 0.4),
+        ("par_kpass", "strongest", "marginal", 0.8, 0.1),
+        ("par_kpass", "strongest_tpr", "joint", 0.7, 0.3),
     ]
-    same = {"dataset": "a", "size": "s", "n_train": "8", "recipe": "r", "learned": True}
-    models = strongest.by_model(
-        strongest.attack_rows(pd.DataFrame(rows, columns=columns).assign(**same))
-    )
-    assert list(models["paradigm"]) == ["par", "par", "disc", "disc"]
-    assert list(models["auroc"]) == [0.8, 0.7, 0.6, 0.6]
-    assert list(models[strongest.TPR][:2]) == [0.3, 0.3]
+    same = {"dataset": "a", "size": "s", "n_train": "8", "recipe": "r", "seed": 0, "learned": True}
+    results = pd.DataFrame(rows, columns=columns).assign(**same)
+    (model,) = strongest.by_model(strongest.attack_rows(results))[columns].to_numpy().tolist()
+    assert model == ["par", "marginal", "marginal", 0.8, 0.3]
 
 
 @pytest.mark.parametrize(

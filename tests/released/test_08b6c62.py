@@ -2,18 +2,28 @@
 folder, an export of each model, and their answers. Never rebuild it.
 
 The export `untied` is of a GPT-2 that the release trained on the tuned path, and today's would not.
+Beside it are the folder names of its quick models, and of its paper-scale ones on SST-2 and AG News
+with the first seed.
 """
 
 import json
+import lzma
+import re
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import settings, upgrade_step
 
 from genvsdisc import api
 from genvsdisc.cli import main
+from genvsdisc.errors import Unavailable
+from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.store.keys import walk
 
 
 @pytest.fixture
@@ -56,3 +66,20 @@ def test_the_released_store_opens_and_its_audit_is_exported_once_it_is_run_again
     subprocess.run([*command, "paradigms=disc"], check=True)
     assert main(["export", "audit", "model"]) == main(["gc", "--delete"]) == 0
     assert models < set(released.glob("results/train/*"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scale", ["quick", "paper"])
+def test_the_upgrade_step_reaches_the_released_keys_and_paper_scale_hardly_needs_it(scale):
+    def missed(**step):
+        graph, nodes = Graph(settings(scale=scale, **step)), []
+        for artefact in ARTEFACTS.values():
+            with suppress(Unavailable):
+                nodes.append(artefact.node(graph))
+        return set(released) - {node.folder for node in walk(nodes)}
+
+    path = Path(__file__).with_name("08b6c62") / f"{scale}_models.txt.xz"
+    released = lzma.decompress(path.read_bytes()).decode().split()
+    assert missed(**upgrade_step("second.yaml")) == set()
+    if scale == "paper":
+        assert {re.search(r"-(\w+-\w+)-n", name)[1] for name in missed()} == {"ar-gpt2", "par-gpt2"}

@@ -7,21 +7,22 @@ import pandas as pd
 import pytest
 from helpers import settings
 
-from genvsdisc.papers.membership.claims import ATTACK_RESULTS
+from genvsdisc.papers.membership.claims import ATTACK_RESULTS, PROGRESS
 from genvsdisc.papers.registry import ARTEFACTS, PAPERS
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.report.comparison import beside, published
 from genvsdisc.report.evidence import prepared
-from genvsdisc.report.ledger import as_table, judge, ledger
+from genvsdisc.report.ledger import as_table, ledger
 from genvsdisc.report.plan import report_node
 from genvsdisc.report.sensitivity import sensitivity
+from genvsdisc.report.verdicts import judge
 from genvsdisc.store.keys import walk
 from genvsdisc.store.specs.results import Departure
 
 BY_TEXT = {claim.text: claim for paper in PAPERS.values() for claim in paper.claims}
 HEADLINE = BY_TEXT["AR leaks more than DISC"]
-SIZES = ("small", "large")
+SIZES = {"small": 1, "large": 12}  # and their layers
 
 
 def attacks(effect, seed=0, **changes):
@@ -30,11 +31,12 @@ def attacks(effect, seed=0, **changes):
     for dataset, replicate in itertools.product("abcde", range(5)):
         level = rng.uniform(0.5, 0.8)
         for paradigm, size, temperature in itertools.product(("ar", "disc"), SIZES, (None, 10)):
-            shift = effect * (paradigm == "ar") * (size == "large") * 2
+            shift = effect * (paradigm == "ar") * (size == "large")
             auroc = level + shift + effect * 4 * bool(temperature) + rng.normal(0, 0.005)
             names = {"dataset": dataset, "seed": replicate, "paradigm": paradigm, "size": size}
             rows.append(names | {"temperature": temperature, "auroc": auroc, "f1": auroc - 0.2})
-    frame = pd.DataFrame(rows).assign(attack="gbm_logits", n_train="full", learned=True)
+    frame = pd.DataFrame(rows).assign(attack="gbm_logits", n_train="full")
+    frame = frame.assign(learned=True, undertrained=False)
     frame = frame.assign(n_nonmembers=1000, rows_attacked=2000, blind_auroc=0.5)
     frame = frame.assign(shuffled_auroc=0.5, shuffled_low=0.45, shuffled_high=0.55)
     frame = frame.assign(auroc_majority=0.5, auroc_minority=0.5, **{"tpr_at_0.1": 0.1})
@@ -50,10 +52,10 @@ def attacks(effect, seed=0, **changes):
     ],
 )
 def test_a_known_effect_its_opposite_and_none(effect, own, stand_in):
-    for text, size in (("AR leaks more than DISC", 1), ("AR leaks more as it grows", 2)):
+    for text in ("AR leaks more than DISC", "AR leaks more as it grows"):
         found = judge(BY_TEXT[text], attacks(effect), as_published=True)
         assert (found.verdict, found.replicates) == (own, 25)
-        assert found.interval[0] < size * effect < found.interval[1]
+        assert found.interval[0] < effect < found.interval[1]
         assert judge(BY_TEXT[text], attacks(effect), as_published=False).verdict == stand_in
 
 
@@ -102,20 +104,66 @@ def test_a_difference_of_differences(slope):
     assert judge(claim, weak, as_published=False).verdict == "inconclusive"
 
 
-def test_worst_groups_at_the_floor_give_no_evidence():
+def test_each_correlation_is_judged_with_all_of_its_seeds_even_at_the_floor():
     claim = BY_TEXT["Under a style shortcut, AR's worst group is worse than DISC's"]
-    assert judge(claim, styled(0, level=0.3), as_published=False).verdict == "consistent"
     found = judge(claim, styled(0, level=0.2), as_published=False)
-    assert (found.verdict, found.effect) == ("inconclusive", None)
-    assert "no gap can show: 3 of 3" in found.remarks[0]
+    assert (found.effect, found.replicates) == (pytest.approx(0.05), 3)
+    assert "70/30, consistent at +0.050; 90/10, consistent at +0.050" in found.remarks[0]
 
 
 def test_leaving_seeds_out_for_their_results_cannot_make_a_verdict():
     claim = BY_TEXT["Under a style shortcut, AR's worst group is worse than DISC's"]
-    clear, at_floor = styled(0, level=0.3), styled(0, level=0.2)
-    rows = pd.concat([clear[clear["seed"] == 0], at_floor[at_floor["seed"] > 0]])
-    found = judge(claim, rows, as_published=False)
+    found = judge(claim, styled(0).assign(learned=lambda f: f["seed"] == 0), as_published=False)
     assert (found.verdict, found.interval, found.replicates) == ("inconclusive", None, 1)
+
+
+def test_numbers_of_rows_that_disagree_are_not_pooled():
+    rows = pd.concat([attacks(-0.03, n_train="256"), attacks(0.1, n_train="4096")])
+    judged = ledger({"attacks": rows}, {})
+    lines = as_table(judged, {}, "paper").query("claim == @HEADLINE.text").set_index("n_train")
+    expected = {"": "inconclusive", "256": "contradicted", "4096": "reproduced"}
+    assert lines["verdict"].to_dict() == expected
+    assert judged[HEADLINE].effect is None
+
+
+def test_attacks_with_opposite_effects_are_not_averaged():
+    claim = BY_TEXT["At 10% false positives, AR's probabilities expose more members too"]
+
+    def verdict(effect):
+        rows = pd.concat([attacks(0.1, attack="log_loss"), attacks(effect, attack="entropy")])
+        return judge(claim, rows.assign(**{"tpr_at_0.1": rows["auroc"]}), as_published=True).verdict
+
+    assert (verdict(0.01), verdict(-0.01)) == ("reproduced", "inconclusive")
+
+
+def test_undertrained_models_decide_nothing():
+    def few_rows(seeds):
+        weak = {"undertrained": lambda f: (f["paradigm"] == "ar") & (f["seed"] < seeds)}
+        return attacks(-0.1, n_train="256", learned=False, **weak)
+
+    alone = judge(HEADLINE, few_rows(3), as_published=True)
+    assert (alone.verdict, alone.effect) == ("inconclusive", None)
+    assert alone.remarks == ["No evidence from AR: 15 of its 25 models are undertrained."]
+    both = judge(HEADLINE, pd.concat([few_rows(3), attacks(0.03)]), as_published=True)
+    assert (both.verdict, both.effect) == ("consistent", pytest.approx(0.03, abs=0.005))
+    assert judge(HEADLINE, few_rows(2), as_published=True).verdict == "contradicted"
+
+
+def test_a_claim_is_about_the_size_that_the_paper_ties_it_to():
+    one_layer = BY_TEXT["With one layer, AR leaks no more than DISC"]
+    rows = attacks(0.1)
+    assert judge(one_layer, rows, as_published=True).verdict == "reproduced"
+    shallow = rows[rows["size"] == "large"].assign(layers=1)
+    assert judge(one_layer, shallow, as_published=False).verdict == "inconsistent"
+    (remark,) = judge(HEADLINE, shallow, as_published=False).remarks
+    assert remark == "The paper's models have 12 layers, and these at most 1."
+
+
+def test_a_study_stands_in_unless_the_papers_own_models_have_been_run():
+    claim, departs = BY_TEXT["AR leaks more as it grows"], [Departure(kind="scale", text="")]
+    tables = {"attacks": attacks(0.03), PROGRESS.name: attacks(-0.03)}
+    assert ledger(tables, {})[claim].verdict == "reproduced"
+    assert ledger(tables, {"attacks": departs})[claim].verdict == "inconsistent"
 
 
 def test_failed_controls_support_nothing_and_models_that_did_not_learn_are_named():
@@ -127,9 +175,10 @@ def test_failed_controls_support_nothing_and_models_that_did_not_learn_are_named
     assert verdict(blind_auroc=0.76) == ("inconclusive", 0)
     assert verdict(blind_auroc=lambda f: 0.5 + 0.3 * (f["dataset"] == "a")) == ("inconsistent", 20)
     weak = attacks(-0.03, learned=lambda f: f["paradigm"] != "ar")
+    fitted = "Of 25 AR models, 25 fit their members but not other rows."
     for text in ("AR leaks more than DISC", "DISC classifies better than AR"):
         found = judge(BY_TEXT[text], weak, as_published=True)
-        assert (found.replicates, found.remarks) == (25, ["No AR model learned."])
+        assert (found.replicates, found.remarks) == (25, [fitted])
 
 
 @pytest.mark.slow
@@ -166,7 +215,7 @@ def under_choices(rows, **changed):
 def test_each_choice_is_judged_on_its_own_results():
     rows = attacks(0.03)
     ar, disc = (rows[rows["paradigm"] == name] for name in ("ar", "disc"))
-    stronger = rows.assign(attack="gbm_channels", auroc=rows["auroc"] - 0.01)
+    stronger = rows.assign(attack="strongest", auroc=rows["auroc"] - 0.01)
     stronger.loc[disc.index, "auroc"] += 0.11
     found = under_choices(
         rows,
@@ -183,8 +232,8 @@ def test_each_choice_is_judged_on_its_own_results():
         "last epoch": "not applicable",  # other models, with the same scores
         "only models that learned": "not applicable",
     }
-    assert found["strongest attack"].effect == pytest.approx(usual - 0.1)
-    assert "Run on 20 of 50 pairs" in found["summed likelihoods"].remarks[0]
+    assert found["strongest attack"].effect == pytest.approx(usual - 0.11)
+    assert "Run on 10 of 25 pairs" in found["summed likelihoods"].remarks[0]
 
 
 def test_a_gap_that_rests_on_models_that_did_not_learn_is_found_out():
@@ -224,10 +273,10 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert (list(found["label"]), found["x"][0]) == (["'=1+1", "'@a", "-1", "ok"], -1.5)
 
 
-def test_an_artefact_that_the_scale_lacks_comes_with_its_remedy(tmp_path):
-    spec = report_node(Graph(settings(results=tmp_path, scale="quick")), (), draw_more=True).spec
-    assert list(spec.obstacles) == ["tables/table21", "tables/beyond/patience"]
-    assert "scale=paper" in spec.obstacles["tables/table21"]
+def test_an_artefact_that_cannot_be_built_comes_with_its_remedy(tmp_path):
+    chosen = settings(results=tmp_path, scale="quick", paradigms="disc")
+    spec = report_node(Graph(chosen), (), draw_more=True).spec
+    assert "paradigms=ar" in spec.obstacles["tables/table3"]
 
 
 def test_few_rows_are_few_and_not_merely_the_fewest():
@@ -236,12 +285,3 @@ def test_few_rows_are_few_and_not_merely_the_fewest():
         judge(claim, attacks(0.03, n_train=n), as_published=False).verdict for n in ("256", "512")
     ]
     assert verdicts == ["consistent", "not run"]
-
-
-def test_the_strongest_attack_is_chosen_alike_on_both_sides_of_a_mitigation():
-    claim, rows = BY_TEXT["Temperature leaves the attack on logits as it is"], attacks(0)
-    joint = rows[rows["temperature"] == 1].assign(attack="joint", auroc=0.99)
-    channels = rows.assign(attack="gbm_channels", auroc=rows["auroc"] + 0.01)
-    tables = {"attacks": rows, "attacks/strongest attack": pd.concat([joint, channels])}
-    found = sensitivity(ledger(tables, {}), tables, {"attacks/strongest attack": ("ar", "disc")})
-    assert found[claim]["strongest attack"].verdict == "consistent"

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from helpers import settings
 
-from genvsdisc.errors import Unavailable
 from genvsdisc.papers.registry import ARTEFACTS, GROUPS
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.running.targets import Targets
 from genvsdisc.plotting.table import Block, Bold, Table
+from genvsdisc.store.keys import walk
 
 SHORTCUT = [f"figures/shortcut/fig{n}" for n in range(1, 7)]
 SHORTCUT += [
@@ -21,7 +21,7 @@ SHORTCUT += [
     for name in ("table1", "table2", "table3", "table4", "rewrites", "grid")
 ]
 BEYOND = [f"figures/beyond/{name}" for name in ("exposure", "channels", "robustness")]
-BEYOND += ["tables/beyond/calibrated", "figures/beyond/roc"]
+BEYOND += ["tables/beyond/calibrated", "figures/beyond/roc", "figures/beyond/progress"]
 BY_NAME = [f"tables/beyond/{name}" for name in ("recipes", "label_weight", "patience")]
 DEFENCES = [
     "figures/beyond/frontier",
@@ -43,7 +43,7 @@ def compile_latex(tables, folder):
 
 @pytest.mark.slow
 def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tmp_path):
-    assert "Left out" not in project.run("all", "calibrated")
+    assert "Left out" not in project.run("all", "calibrated", "progress")
     names = [f"figures/fig{n}" for n in range(1, 33)] + [f"tables/table{n}" for n in range(1, 23)]
     names += ["tables/grid", "tables/lemmas", *SHORTCUT, "figures/tracing", *BEYOND]
     assert set(ARTEFACTS) == {*names, *SURVEY, *BY_NAME, *DEFENCES}
@@ -59,7 +59,8 @@ def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tm
         compile_latex([path.read_text() for path in project.root.glob("tables/**/*.tex")], tmp_path)
 
     claims = pd.read_csv(project.root / "report/claims.csv")
-    assert set(claims["verdict"]) <= {"consistent", "inconsistent", "inconclusive"}
+    not_run = claims.loc[claims["verdict"] == "not run", "claim"]
+    assert list(not_run) == []
     page = project.read("report/index.html").decode()
     assert page.count("<section id=") == len(names)
     assert '17,410 | <span class="paper">17,410' in page
@@ -92,8 +93,10 @@ def test_quick_scale_leaves_out_what_needs_other_data_and_says_how_to_get_it():
     assert all("genvsdisc run" in reason for reason in targets.left_out.values())
     notes = " ".join(targets.drawings["tables/table20"].spec.notes)
     assert "Rotten Tomatoes in place of AG News. 1024 rows in place of 4096." in notes
-    with pytest.raises(Unavailable, match="scale=paper"):
-        targets.resolve(["tables/table21.md"])
+    assert targets.resolve(["pretrained"]) == ["tables/table21"]
+    models = {x.name for x in walk([targets.drawings["tables/table21"]]) if x.spec.stage == "train"}
+    assert len(models) == 3 * (2 + 8)
+    assert {"ag_news-ar-gpt2-n128-seed2", "sst2-ar-distilgpt2-n512-seed0"} < models
 
 
 def test_theory_needs_no_model_and_has_its_full_size_at_quick_scale():

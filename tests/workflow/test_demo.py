@@ -34,7 +34,8 @@ def test_the_report_is_built_from_what_has_finished_and_trains_nothing(project):
     page = project.read("report/index.html")
     assert page.count(b"<section id=") > before == 4
     assert b"genvsdisc run figures/fig9.pdf --config scale=smoke" in page
-    verdicts = table(project, "report/claims.csv").set_index("claim")["verdict"]
+    claims = table(project, "report/claims.csv")
+    verdicts = claims[claims["n_train"].isna()].set_index("claim")["verdict"]
     assert verdicts["AR leaks more as it grows"] == "not run"
     assert verdicts["AR leaks more than DISC"] != "not run"
 

@@ -40,7 +40,7 @@ def test_recipes_stand_side_by_side_and_are_never_averaged(project):
 def test_each_choice_gives_what_a_run_with_that_setting_gives(project):
     project.run("report/sensitivity.csv", **SUBSET)
     found = table(project, "report/sensitivity")
-    assert list(found) == ["claim", "choice", "effect", "ci_low", "ci_high", "verdict"]
+    assert list(found) == ["claim", "choice", "effect", "ci_low", "ci_high", "verdict", "n_train"]
     own = found[found["claim"] == "AR leaks more than DISC"].set_index("choice")
     assert list(own.index) == [choice.name for choice in CHOICES]
     assert "not run" not in set(own["verdict"])

@@ -125,7 +125,7 @@ def rmia_joint(view: View) -> Floats:
 
 
 def with_gbm(view: View) -> Floats:
-    """Trees on each signal, and on how far it lies from the references' with and without the row."""
+    """Trees on each signal, and on its distance from the references' with and without the row."""
     columns: list[Floats] = [view.outputs.label.astype(float)]
     signals = [_true_log_odds] if view.outputs.n_tokens is None else [_true_log_odds, _log_joint]
     for signal in signals:

@@ -51,7 +51,7 @@ class View:
 
     @cached_property
     def per_token(self) -> Floats:
-        """(N, K): likelihoods as means, however a service returns them. Other logits as they are."""
+        """(N, K): likelihoods as means, even if a service sums them. Other logits as they are."""
         return exposed(self.outputs.logits, self.outputs.n_tokens, "mean")
 
     @cached_property

@@ -1,6 +1,5 @@
 """The cost of a step of DP-SGD: ours beside our plain step, and beside Opacus on a stock model."""
 
-import os
 import statistics
 import warnings
 from collections.abc import Callable, Sequence
@@ -15,7 +14,7 @@ from opacus.optimizers import DPOptimizer
 
 from genvsdisc.bench import trials
 from genvsdisc.bench.stock import Baseline
-from genvsdisc.bench.suite import POOL, in_subprocess
+from genvsdisc.bench.suite import POOL, in_subprocess, setup_of
 from genvsdisc.bench.texts import Texts
 from genvsdisc.config.axes import Axes
 from genvsdisc.config.settings import PRIVATE_RECIPE, Settings
@@ -79,9 +78,7 @@ def time_step(trial: trials.Trial, implementation: str, setup: trials.Setup) -> 
 
 
 def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict[str, Any]:
-    threads = 1 if settings.threads == "auto" else settings.threads
-    os.environ["OMP_NUM_THREADS"] = str(threads)
-    setup, texts = trials.Setup(settings.device, threads, seconds / TURNS), Texts.load(settings)
+    setup, texts = setup_of(settings, seconds / TURNS), Texts.load(settings)
     axes, results = select(settings, Axes(sizes=("small", "medium"))), []
     for name, size in product(axes.paradigms, axes.sizes):
         tell(f"Measuring: {name} {size}")

@@ -86,13 +86,16 @@ def _useful_flops(trial: trials.Trial) -> float:
     return float(6 * model.parameter_count * tokens)
 
 
+def setup_of(settings: Settings, seconds: float) -> trials.Setup:
+    threads = 1 if settings.threads == "auto" else settings.threads
+    os.environ["OMP_NUM_THREADS"] = str(threads)  # for NumPy in the measuring processes
+    return trials.Setup(settings.device, threads, seconds)
+
+
 def run(
     settings: Settings, seconds: float, tell: Callable[[str], None], compiles: bool
 ) -> dict[str, Any]:
-    threads = 1 if settings.threads == "auto" else settings.threads
-    os.environ["OMP_NUM_THREADS"] = str(threads)  # for NumPy in the measuring processes
-    setup = trials.Setup(settings.device, threads, seconds)
-    texts = Texts.load(settings)
+    setup, texts = setup_of(settings, seconds), Texts.load(settings)
     known = [n for n, r in settings.training.items() if n in STOCK_MODELS or r.denoiser == "dit"]
     axes = select(settings, Axes(paradigms=tuple(known), sizes=("small", "medium")))
     for name in axes.paradigms:

@@ -105,27 +105,12 @@ def our_step(model: Paradigm, bf16: bool) -> Work:
     return work
 
 
-def _work(trial: Trial, implementation: str, device: torch.device) -> Work:
-    """Returns a function that trains on, or scores, one batch of rows."""
-    training, recipe = trial.task == "train", trial.recipe
+def baseline_step(trial: Trial, model: Paradigm, baseline: Any, implementation: str) -> Work:
+    """A step of a baseline's loop. Our `model` only turns rows into examples."""
     authors, tuned = implementation == "authors", implementation in VARIANTS
-    torch.manual_seed(0)
-    whole = recipe.model_copy(update={"batch_size": BATCH})
-    model = build(trial.paradigm, trial.shape, whole, trial.vocabulary)
-    model.train(training)
-    model.batch_tokens = trial.batch_tokens
-    rng = np.random.default_rng(0)
-    if tuned or implementation == "ours":
-        devices.reuse_memory(device)
-    if implementation == "ours":
-        if not training:
-            return _scoring(model.to(device), None, 0)
-        return our_step(model.to(device), trial.bf16)
-    baseline = _baseline(trial, model, implementation)
-    parameters = list(baseline.stock.to(device).parameters())
-    model.to("meta")  # our model only turns rows into examples here, so its weights are freed
-    if not training:
-        return _scoring(model, baseline, 1 if authors else 0 if tuned else BATCH)
+    recipe, rng = trial.recipe, np.random.default_rng(0)
+    parameters = list(baseline.stock.parameters())
+    device = parameters[0].device
     optimiser = torch.optim.AdamW(parameters, recipe.learning_rate, fused=tuned or None)
     average = [parameter.detach().clone() for parameter in parameters] if recipe.ema else []
 
@@ -145,6 +130,29 @@ def _work(trial: Trial, implementation: str, device: torch.device) -> Work:
     return work
 
 
+def _work(trial: Trial, implementation: str, device: torch.device) -> Work:
+    """Returns a function that trains on, or scores, one batch of rows."""
+    training, recipe = trial.task == "train", trial.recipe
+    authors, tuned = implementation == "authors", implementation in VARIANTS
+    torch.manual_seed(0)
+    whole = recipe.model_copy(update={"batch_size": BATCH})
+    model = build(trial.paradigm, trial.shape, whole, trial.vocabulary)
+    model.train(training)
+    model.batch_tokens = trial.batch_tokens
+    if tuned or implementation == "ours":
+        devices.reuse_memory(device)
+    if implementation == "ours":
+        if not training:
+            return _scoring(model.to(device), None, 0)
+        return our_step(model.to(device), trial.bf16)
+    baseline = _baseline(trial, model, implementation)
+    baseline.stock.to(device)
+    model.to("meta")  # our model only turns rows into examples here, so its weights are freed
+    if not training:
+        return _scoring(model, baseline, 1 if authors else 0 if tuned else BATCH)
+    return baseline_step(trial, model, baseline, implementation)
+
+
 def _batches(trial: Trial, implementation: str) -> list[Sequence[Row]]:
     if implementation == "authors" and trial.task == "train":
         stock = STOCK_MODELS.get(trial.paradigm)  # padded batches all cost the same: one is enough
@@ -162,12 +170,15 @@ def time_trial(trial: Trial, implementation: str, setup: Setup) -> dict[str, flo
     with devices.fast_arithmetic(tf32=trial.task == "train" and implementation != "authors"):
         timed(parts if device.type == "cuda" or implementation == "compiled" else parts[:1], 0)
         seconds = timed(parts, setup.seconds)
+    return {"rows_per_second": sum(map(len, batches)) / seconds, "peak_mb": peak_mb(device)}
+
+
+def peak_mb(device: torch.device) -> float:
+    """Of this process so far."""
     if device.type == "cuda":
-        peak = torch.cuda.max_memory_allocated()
-    else:
-        unit = 1 if sys.platform == "darwin" else 1024
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return {"rows_per_second": sum(map(len, batches)) / seconds, "peak_mb": peak / 1e6}
+        return torch.cuda.max_memory_allocated() / 1e6
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 @devices.fast_arithmetic(tf32=True)

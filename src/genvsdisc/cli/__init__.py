@@ -183,7 +183,11 @@ def _parser() -> argparse.ArgumentParser:
         "threads and precision.",
     )
     bench.add_argument("--seconds", type=float, default=4, help="the least for a measurement")
-    bench.add_argument("--private", action="store_true", help="time DP-SGD instead, beside Opacus")
+    other = bench.add_mutually_exclusive_group()
+    other.add_argument("--private", action="store_true", help="time DP-SGD instead, beside Opacus")
+    other.add_argument(
+        "--pretrained", action="store_true", help="time fine-tuning instead, beside Trainer"
+    )
     bench.add_argument(
         "--no-compile", action="store_true", help="do not try torch.compile, which takes minutes"
     )

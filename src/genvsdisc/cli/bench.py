@@ -13,10 +13,17 @@ from genvsdisc.plotting.table import Block, Table
 
 SUITE = "genvsdisc.bench.suite:run"  # by name, as the workers' runners are: it loads torch
 PRIVATE = "genvsdisc.bench.private:run"
+PRETRAINED = "genvsdisc.bench.pretrained:run"
 
 
 def run(args: Namespace) -> int:
-    settings = config.load(project_dir(), {"scale": "paper"}, *layers_of(args))
+    scale = "quick" if args.pretrained else "paper"
+    settings = config.load(project_dir(), {"scale": scale}, *layers_of(args))
+    if args.pretrained:
+        report = pkgutil.resolve_name(PRETRAINED)(settings, args.seconds, say)
+        notes = ["Peak GB: Trainer, tuned, ours.", *report["notes"]]
+        show(args, report, [_pretrained_table(report).markdown(notes).rstrip()])
+        return 0
     if args.private:
         report = pkgutil.resolve_name(PRIVATE)(settings, args.seconds, say)
         note = "Opacus runs a stock model on padded batches. A dash: it cannot run this one."
@@ -49,6 +56,21 @@ def _table(report: dict[str, Any]) -> Table:
     header = ["", "Authors", "Plain", "Tuned", "Ours", "vs authors", "vs plain", "vs tuned"]
     header += ["Tuned by", "Peak GB", "GFLOP/s"]
     caption = f"{title(report['dataset'])} texts a second, on {report['hardware']}."
+    return Table(caption, header, [Block("", rows)])
+
+
+def _pretrained_table(report: dict[str, Any]) -> Table:
+    rows = [
+        [
+            "{paradigm} {model}, batch {batch}".format(**row),
+            *map(_figure, row["rows_per_second"].values()),
+            *(f"{_figure(row[ratio])}×" for ratio in ("vs_trainer", "vs_tuned")),
+            ", ".join(f"{mb / 1e3:.1f}" for mb in row["peak_mb"].values()),
+        ]
+        for row in report["rows"]
+    ]
+    header = ["", "Trainer", "Tuned", "Ours", "vs Trainer", "vs tuned", "Peak GB"]
+    caption = f"{title(report['dataset'])} texts a second in fine-tuning, on {report['hardware']}."
     return Table(caption, header, [Block("", rows)])
 
 

@@ -10,10 +10,11 @@ import torch
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 from torch import Tensor
-from transformers import AutoModel, BertForPreTraining
+from transformers import AutoModel, AutoModelForMaskedLM, BertForPreTraining
 
 from genvsdisc.data.rows import Vocabulary
 from genvsdisc.errors import UserError, cause_of
+from genvsdisc.models import distilbert
 from genvsdisc.models.backbones.bert import Encoder, MaskedEncoder
 from genvsdisc.models.backbones.general import General
 from genvsdisc.models.backbones.gpt2 import Decoder
@@ -33,14 +34,16 @@ class Misfit(UserError):
 
 
 def shapes_of(paradigm: str, stated: Architecture, folder: Path) -> list[Architecture]:
-    """Those that the config.json in the folder allows, whatever the size has `stated`. A BERT or a
-    GPT-2 may suit our tuned backbone, which then comes first. The general path suits any model."""
+    """Those that the config.json in the folder allows, whatever the size has `stated`. A BERT, a
+    DistilBERT or a GPT-2 may suit our tuned backbone, which then comes first. The general path
+    suits any model."""
     if not (folder / "config.json").exists():
         return [stated]
     values = json.loads((folder / "config.json").read_bytes())
     config, general = config_of(values), Published(**stated.model_dump(), stated=values)
     causal = config.model_type == "gpt2" and PARADIGMS[paradigm].also_causal
-    if config.model_type != PARADIGMS[paradigm].family_at(causal=causal):
+    family = "bert" if config.model_type == "distilbert" else config.model_type
+    if family != PARADIGMS[paradigm].family_at(causal=causal):
         return [general]
     sizes = config.num_hidden_layers, config.hidden_size, config.num_attention_heads
     return [Architecture(layers=sizes[0], width=sizes[1], heads=sizes[2], causal=causal), general]
@@ -85,11 +88,18 @@ def load_pretrained(
     if isinstance(backbone, General):
         whole = backbone.use != "classifier"  # a classifier's head is always new
         source, absent = from_folder(AUTO[backbone.use] if whole else AutoModel, folder)
-        pairs = [(backbone.stock if whole else backbone.stock.base_model, source)]
+        pairs = [(backbone.stock if whole else backbone.stock.base_model, source.state_dict())]
+    elif isinstance(backbone, Decoder):
+        source, absent = from_folder(AutoModel, folder)
+        pairs = [(backbone.gpt2, source.state_dict())]
+    elif json.loads((folder / "config.json").read_bytes())["model_type"] == "distilbert":
+        source, absent = from_folder(AutoModelForMaskedLM, folder)
+        pairs = [(backbone.bert, distilbert.body_as_bert(source, backbone.bert.state_dict()))]
+        head = distilbert.head_as_bert(source)
     else:
-        is_bert = isinstance(backbone, Encoder)
-        source, absent = from_folder(BertForPreTraining if is_bert else AutoModel, folder)
-        pairs = [(backbone.bert if is_bert else backbone.gpt2, source.base_model)]
+        source, absent = from_folder(BertForPreTraining, folder)
+        pairs = [(backbone.bert, source.base_model.state_dict())]
+        head = source.cls.predictions.state_dict()
     # transformers fills missing weights at random. That is fine only for heads, which we train.
     prefix = "" if source.base_model is source else f"{source.base_model_prefix}."
     if lacking := sorted(n for n in absent if n.startswith(prefix) and "pooler" not in n):
@@ -102,11 +112,10 @@ def load_pretrained(
     spelt = (f" {name.replace('_', ' ')}" for name in class_names)
     names = [tokenizer.encode(name, add_special_tokens=False).ids for name in spelt]
     if isinstance(backbone, MaskedEncoder):
-        head = source.get_submodule("cls.predictions")
-        pairs.append((backbone.transform, head.transform))
-        _extend(backbone.bias, head.bias, special, names, ids)
-    for ours, published in pairs:
-        theirs = published.state_dict()
+        transform = {name.removeprefix("transform."): value for name, value in head.items()}
+        pairs.append((backbone.transform, transform))
+        _extend(backbone.bias, head["bias"], special, names, ids)
+    for ours, theirs in pairs:
         for name, parameter in ours.named_parameters():
             if name not in theirs:
                 raise Misfit(f"The pretrained model has no {name}. Use another model.")
@@ -141,7 +150,8 @@ def answers_as_stock(model: Paradigm, folder: Path) -> bool:
         ours = backbone(batch) @ backbone.embeddings[:words].T if has_head else backbone(batch)
     elif isinstance(backbone, MaskedEncoder):
         ours = backbone.label_logits(batch, range(words))
-        inputs["token_type_ids"] = (batch.positions[None] == length - 1).long()
+        if stock.config.model_type == "bert":
+            inputs["token_type_ids"] = (batch.positions[None] == length - 1).long()
     else:
         ours = backbone.encode(batch, torch.zeros_like(batch.tokens))
     backbone.train(training)

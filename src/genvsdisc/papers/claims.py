@@ -148,10 +148,10 @@ class ClaimsOn:
         self, evidence: Evidence, value: str = "", shown_in: str = "", **where: Any
     ) -> None:
         self.evidence, self.where = evidence, where
-        self.fields = {"value": value, "shown_in": shown_in} | _fields_among(where)
+        self.fields: dict[str, Any] = {"value": value, "shown_in": shown_in} | _fields_among(where)
 
     def __call__(self, section: str, text: str, *steps: Step, **given: Any) -> Claim:
-        """A keyword is a field of `Claim`, or else a column for its `where`. None lifts a default."""
+        """A keyword is a field of `Claim`, or a column for its `where`. None lifts a default."""
         fields = _fields_among(given)
         # A default cannot fix a column whose levels the claim compares.
         stepped = {column for column, _, _ in steps}

@@ -89,7 +89,7 @@ def _tally(judged: Mapping[Claim, Judgement], varied: sensitivity.Table) -> str:
         for other in varied[claim].values()
     )
     return (
-        f"Of the {len(run)} claims tested, lemmas and identities apart, {holds} hold, {fails} fail and "
+        f"Of the {len(run)} empirical claims tested, {holds} hold, {fails} fail and "
         f"{len(run) - holds - fails} are left open; a correction for testing so many overturns "
         f"{fragile} of the verdicts, and another reasonable choice of method changes {changed}"
         + (", though not every choice has been run." if untried else ".")

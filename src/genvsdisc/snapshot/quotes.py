@@ -1,7 +1,7 @@
 """The passages of the README and the manual that quote the snapshot.
 
-Each is made from a Jinja template in the snapshot's folder `quotes`, and stands between two comments
-that name it. A template gives the verdict that its words rely on, and fails if that has changed.
+Each is made from a Jinja template in the snapshot's folder `quotes`, and stands between two
+comments. A template gives the verdicts that its words rely on, and fails if one has changed.
 """
 
 import re

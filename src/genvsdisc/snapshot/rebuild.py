@@ -104,7 +104,7 @@ def _command(snapshot: Snapshot, study: Study) -> str:
 
 def _planned(snapshot: Snapshot, store: Store, tell: Tell) -> dict[str, Node]:
     """The drawings of the studies whose scores are all there."""
-    found = {}
+    found: dict[str, Node] = {}
     for name, study in snapshot.studies.items():
         drawings = _drawings(study, snapshot.graph(study, store))
         needed = walk(drawings.values(), lambda node: store.has(node.folder))

@@ -1,6 +1,6 @@
 """Scores the attacked rows with the pretrained model, framed as fine-tuning frames them. Each row
 gets one number for each scoring: see `attacks.public`. A discriminative model's head is new, so
-there a linear head is fitted on the frozen model, always on other rows than those that it scores."""
+there a linear head is fitted on the frozen model, on other rows than those that it scores."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -8,7 +8,6 @@ token would mean nothing to it until it had seen far more than a few hundred row
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import permutations
-from os.path import commonprefix
 
 import numpy as np
 import torch
@@ -89,8 +88,11 @@ class Ar(Worded, ar.Model):
         tokens = join(ids.start, prompt, text)
         return Example(tokens, where, targets, np.ones(len(targets)), mass=len(targets))
 
+    def _prior(self) -> Floats:
+        return self.log_prior.cpu().double().numpy()
+
     def classify(self, rows: Sequence[Row]) -> Floats:
-        return super().classify(rows) + self.log_prior.cpu().numpy()
+        return super().classify(rows) + self._prior()
 
     def served(self, rows: Sequence[Row]) -> Answers:
         logits = self.classify(rows)
@@ -98,10 +100,10 @@ class Ar(Worded, ar.Model):
         return Answers(logits, logits.argmax(1), n_tokens)
 
     def fit_prior(self, logits: Floats, labels: Ints) -> Floats:
-        likelihoods = logits - self.log_prior.cpu().numpy()
+        likelihoods = logits - self._prior()
         balanced = self.recipe.prior == "uniform"
         self.log_prior.copy_(torch.tensor(fitted_log_prior(likelihoods, labels, balanced=balanced)))
-        return likelihoods + self.log_prior.cpu().numpy()
+        return likelihoods + self._prior()
 
 
 class Par(Worded):
@@ -117,7 +119,8 @@ class Par(Worded):
         if any(a != b and b[: len(a)] == a for a, b in permutations(prompts, 2)):
             prompts = [[*tokens, model.vocabulary.separator] for tokens in prompts]
         super().__init__(model, prompts)
-        self.cue_length = len(commonprefix(prompts))
+        alike = [len(set(tokens)) == 1 for tokens in zip(*prompts, strict=False)]
+        self.cue_length = alike.index(False)
         self.stems: dict[tuple[int, ...], list[int]] = defaultdict(list)  # the classes of each pass
         for label, tokens in enumerate(prompts):
             self.stems[tuple(tokens[:-1])].append(label)

@@ -1,5 +1,6 @@
 """The calibrated attacks, LiRA and RMIA, beside the paper's: a table, and log-log ROC curves."""
 
+from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
@@ -10,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from genvsdisc.attacks.registry import ATTACKS, Attack, in_suite
 from genvsdisc.metrics.controls import accuracy_note, control_notes
+from genvsdisc.metrics.intervals import paired_change
 from genvsdisc.metrics.roc import CURVE_FPRS
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import MISSING, mark_if_weak, mean, table_drawing
@@ -18,6 +20,13 @@ from genvsdisc.plotting.table import Block, Table
 
 LINES = {"probabilities": "--", "logits": "-"}  # the line style shows what an attack sees
 BASELINES = ("gbm_logits", "log_loss")  # the paper's attacks that are drawn for comparison
+PAIRED_ON = ["dataset", "size", "n_train", "seed"]
+GAPS = {
+    "AUROC, GBM-logits": ("gbm_logits", "auroc"),
+    "AUROC, strongest": ("strongest", "auroc"),
+    "AUROC, strongest on probabilities": ("strongest_probabilities", "auroc"),
+    "Rate at 1%, strongest": ("strongest_tpr", "tpr_at_0.01"),
+}
 
 
 def _method_note(results: pd.DataFrame, references: int) -> str:
@@ -27,6 +36,18 @@ def _method_note(results: pd.DataFrame, references: int) -> str:
         f"{results['n_nonmembers'].max():,} non-members and as many members. Offline LiRA is a "
         "one-sided test."
     )
+
+
+def _gaps(results: pd.DataFrame, attack: str, value: str) -> Iterator[str]:
+    """Of each paradigm to DISC, on the same rows. Too few non-members give no rate at 1%."""
+    rows = results[results["attack"] == attack].dropna(subset=value)
+    disc = rows[rows["paradigm"] == "disc"]
+    for name in results["paradigm"].unique():
+        own = rows[rows["paradigm"] == name]
+        if name == "disc" or own.empty:
+            yield MISSING
+        else:
+            yield paired_change(own, disc, PAIRED_ON, value).text()
 
 
 def table(results: pd.DataFrame, references: int) -> Drawing:
@@ -39,6 +60,7 @@ def table(results: pd.DataFrame, references: int) -> Drawing:
         "The paper's attacks": in_suite("grid"),
         "Others with no reference model": [a for a in in_suite("channels") if a.in_attack_command],
         "Calibrated with reference models": in_suite("calibrated"),
+        "Chosen among all of them": [a for a in in_suite("strongest") if not a.needs_groups],
     }
     blocks = []
     for heading, attacks in sections.items():
@@ -47,6 +69,9 @@ def table(results: pd.DataFrame, references: int) -> Drawing:
             cells = [cell(models[models["attack"] == attack.name]) for _, models in paradigms]
             rows.append([attack.label, *cells])
         blocks.append(Block(heading, rows))
+    if "disc" in paradigms.groups:
+        gaps = [[name, *_gaps(results, *measure)] for name, measure in GAPS.items()]
+        blocks.append(Block("Less DISC's, with the 95% interval", gaps))
     header = ["Attack", *map(style.label, results["paradigm"].unique())]
     caption = f"AUROC / true-positive rate at 1% false positives. {style.size_and_rows(results)}."
     data = results.drop(columns="curve")

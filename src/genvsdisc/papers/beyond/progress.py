@@ -5,6 +5,7 @@ against steps, and fall on one against the gap between the held-out loss and the
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -79,7 +80,7 @@ def _summary(rows: pd.DataFrame, shapes: dict[str, str]) -> Table:
 def _draw(axes: Axes, rows: pd.DataFrame, along: str, opacity: dict[str, float]) -> None:
     for (paradigm, size), runs in rows.groupby(["paradigm", "size"], sort=False):
         look, columns = style.LOOKS[paradigm], [along, "auroc"]
-        shade = {"c": look.colour, "alpha": opacity[size]}
+        shade: dict[str, Any] = {"c": look.colour, "alpha": opacity[size]}
         points = runs[~runs["kept"]].groupby("epoch")[columns].mean().to_numpy().T
         axes.plot(*points, ls=look.line, lw=0.5 + 1.2 * opacity[size], **shade)
         axes.plot(*runs.loc[runs["kept"], columns].mean(), look.marker, ms=4.5, **shade)

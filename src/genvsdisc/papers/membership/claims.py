@@ -16,7 +16,7 @@ from genvsdisc.papers.membership.specs import DivergenceSpec, LdaSpec, LemmaSpec
 
 FOUR_PARADIGMS = ("disc", "ar", "mlm", "diff")
 IMBALANCED = ("sst5", "emotion", "hate_speech")
-SIX_ATTACKS = ("max_prob", "entropy", "ground_truth", "log_loss", "gbm_probs", "gbm_logits")
+ON_PROBABILITIES = ("max_prob", "entropy", "ground_truth", "log_loss", "gbm_probs")
 
 ATTACK_RESULTS = attack_evidence("attacks")
 PRETRAINED = study_evidence("tables/table21")
@@ -103,10 +103,10 @@ CLAIMS = (
          ("attack", "log_loss", "entropy")),
     leak("section 5", "The GBM on probabilities is stronger than the log-loss attack",
          ("attack", "gbm_probs", "log_loss")),
-    leak("section 5", "At a false-positive rate of 0.1, AR's logits expose more members than DISC's",
+    leak("section 5", "At 10% false positives, AR's logits expose more members than DISC's",
          AR_OVER_DISC, value="tpr_at_0.1", shown_in="tables/table19"),
-    leak("section 5", "At that rate, AR's probabilities expose more members too", AR_OVER_DISC,
-         value="tpr_at_0.1", attack=SIX_ATTACKS[:-1], shown_in="tables/table19"),
+    leak("section 5", "At 10% false positives, AR's probabilities expose more members too",
+         AR_OVER_DISC, value="tpr_at_0.1", attack=ON_PROBABILITIES, shown_in="tables/table19"),
     leak("section 5", "The rarest class's extra leakage is larger in DISC than in AR",
          DISC_OVER_AR, value="class_gap", value_range=(-1, 1), dataset=IMBALANCED,
          shown_in="figures/survey"),
@@ -119,7 +119,7 @@ CLAIMS = (
          paradigm="disc", expect="flat", shown_in="tables/table9").or_on(PROGRESS),
     # Table 16's row for the logits is nearly flat, so that attack has a claim of its own.
     leak("section 5", "With no early stopping, fewer rows leak more", FEW_OVER_MANY,
-         attack=SIX_ATTACKS[:-1], fixed_epochs=MOST, shown_in="tables/table16",
+         attack=ON_PROBABILITIES, fixed_epochs=MOST, shown_in="tables/table16",
          ).or_on(PROGRESS, size=None, fixed_epochs=TABLE_16_EPOCHS),
     leak("section 5", "With no early stopping, fewer rows leak more through the logits too",
          FEW_OVER_MANY, fixed_epochs=MOST, shown_in="tables/table16",
@@ -151,7 +151,7 @@ CLAIMS = (
          queries=LEAST, shown_in="tables/table20"),
     fine_tuned("section 7", "Pretrained GPT-2 leaks more than pretrained BERT", AR_OVER_DISC,
                size=("pretrained", "base")),
-    fine_tuned("section 7", "Pretrained AR leaks more than pretrained DISC under the strongest attack",
+    fine_tuned("section 7", "Pretrained AR leaks more than DISC under the strongest attack too",
                AR_OVER_DISC, attack="strongest", tested_there=False),
 )
 # fmt: on

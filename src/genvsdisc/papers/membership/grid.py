@@ -23,7 +23,7 @@ from genvsdisc.papers.membership.specs import (
 from genvsdisc.pipeline.planning.cost import vocabulary_size
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 from genvsdisc.store.keys import Node
-from genvsdisc.store.specs.results import AggregateSpec, Departure, Mitigation
+from genvsdisc.store.specs.results import AggregateSpec, Cell, Departure, Mitigation
 from genvsdisc.store.specs.training import LatencySpec
 
 
@@ -64,7 +64,7 @@ def mitigated(wanted: Axes, kind: str) -> Planner:
 
 def pretrained(wanted: Axes) -> Planner:
     def plan(graph: Graph) -> Inputs:
-        results, found = {}, []
+        results, found = dict[Cell, Node](), []
         for own in study_graphs(graph, "pretrained"):
             chosen = cells(select(own.settings, Axes()), suite="strongest")
             results |= {cell: own.attack(cell) for cell in chosen}

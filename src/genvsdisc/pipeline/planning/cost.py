@@ -120,6 +120,8 @@ class Workload:
         passes *= self.classes if info.pass_per_class else 1
         spaced = epochs / recipe.plateau_interval(self.members, passes) + (recipe.patience or 0)
         usual = epochs / recipe.epochs_between_validations(self.members)
+        if recipe.validation_growth:
+            usual = min(usual, 1 + math.log(max(1, usual), 1 + recipe.validation_growth))
         checks = 0 if recipe.keep == "last" else min(usual, spaced)
         defended = math.prod(defence.step_cost for defence in recipe.defences().values())
         return (3 * defended * epochs * self.members + checks * passes) * self.forward_flops(
@@ -185,7 +187,7 @@ def seconds(node: Node, rate: Rate) -> float:
             return 0.3
         fits = 6 if node.spec.suite == "strongest" else 4
         fits *= attack.folds * len(PARADIGMS[load.spec.paradigm].scorings)
-        return fits * attack.trees * (6e-4 + 2.5e-7 * rows * load.classes)
+        return fits * attack.trees * (7e-4 + 3e-8 * rows * load.classes)
     fixed = load.steps * (load.spec.architecture.layers + 1) * rate.layer_seconds
     return fixed + load.train_flops / rate.flops
 

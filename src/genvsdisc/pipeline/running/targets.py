@@ -81,7 +81,7 @@ class Targets:
             if name and os.path.isabs(target):
                 raise UserError(f"Write that target as a relative path: {os.path.relpath(target)}")
             if target in GROUPS:
-                names += [a.name for a in GROUPS[target] if self._available(a)]
+                names += [a.name for a in GROUPS[target] if self._available(a, target)]
             elif target in GRID_TARGETS:
                 grid = cells(select(self.graph.settings, Axes()))
                 self.results[target] = [GRID_TARGETS[target](self.graph, cell) for cell in grid]
@@ -118,7 +118,7 @@ class Targets:
             plan = audit_node if name == "audit" else ARTEFACTS[name].node
             self.drawings[name] = plan(self.graph)
 
-    def _available(self, artefact: Artefact) -> bool:
+    def _available(self, artefact: Artefact, target: str) -> bool:
         settings = self.graph.settings
         if artefact.only_on and settings.scale == "quick" and not settings.subset.datasets:
             self.left_out[artefact.name] = (
@@ -126,7 +126,7 @@ class Targets:
                 f"--config datasets={','.join(artefact.only_on)}"
             )
             return False
-        if artefact.optional and settings.scale == "quick":
+        if artefact.optional and settings.scale == "quick" and target not in artefact.also_in:
             self.left_out[artefact.name] = f"It is optional. Run: genvsdisc run {artefact.files[0]}"
             return False
         try:

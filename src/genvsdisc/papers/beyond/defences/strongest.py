@@ -38,9 +38,9 @@ def by_model(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def note(rows: pd.DataFrame) -> str:
-    public = rows["attack"].str.contains("public").any()
+    public = " Some know the public model." * int(rows["attack"].str.contains("public").any())
     return (
         "Leakage is that of the strongest attack, chosen for each model and measure on other rows "
-        f"than those that it scores{', also among those that know the public model' * int(public)}. "
-        "The attacks see the logits and not the weights, and use no reference models."
+        "than those that it scores. The attacks see the logits and not the weights, and use no "
+        f"reference models.{public}"
     )
