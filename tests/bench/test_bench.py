@@ -11,7 +11,7 @@ from helpers import random_model, random_rows, settings
 from tiny_models import saved
 
 from genvsdisc.bench import pretrained, private, trials
-from genvsdisc.bench.diffusion import PaddedDiffusion
+from genvsdisc.bench.diffusion import PaddedDiffusion, every_copy
 from genvsdisc.bench.stock import STOCK_MODELS, Baseline
 from genvsdisc.bench.texts import Texts, grouped_like
 from genvsdisc.bench.tuned import Tuned
@@ -67,7 +67,7 @@ def test_the_padded_diffusion_transformer_computes_the_same(variant, length):
     for key, parameter in model.encoder.named_parameters():
         theirs = padded.stock.get_parameter(key).grad
         torch.testing.assert_close(parameter.grad, theirs, rtol=1e-3, atol=1e-4)
-    found = padded.entropies(model.noisy_copies(rows, 2), 5).reshape(len(rows), 2, -1).sum(1)
+    found = padded.entropies(every_copy(model, rows), 5).reshape(len(rows), 2, -1).sum(1)
     np.testing.assert_allclose(model.dwdse(rows, 2), found, rtol=1e-4)
 
 

@@ -59,7 +59,10 @@ def assert_as_stock(folder, paradigm):
         examples = [Example(t, np.arange(len(t)), t, np.ones(len(t))) for t in ours]
         (backbone,) = model.children()
         expected = torch.cat([output.logits[0, :, : ids.tokenizer_size] for output in outputs])
-        found = backbone(pack(examples, model.device))[:, : ids.tokenizer_size]
+        batch, words = pack(examples, model.device), range(ids.tokenizer_size)
+        found = (
+            backbone(batch)[:, words] if paradigm == "ar" else backbone.label_logits(batch, words)
+        )
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 
@@ -84,6 +87,23 @@ def test_bert_and_gpt2_keep_the_tuned_path(tmp_path, kind, tuned):
     tiny_models.saved(tmp_path, kind)
     for paradigm in ("disc", "ar" if kind == "gpt2" else "mlm"):
         assert loaded(tmp_path, paradigm)[3] != tuned
+
+
+def test_distilbert_takes_the_tuned_path_and_gives_the_stock_logits(tmp_path):
+    tiny_models.saved(tmp_path, "distilbert", hidden_dim=64)
+    assert not any(loaded(tmp_path, paradigm)[3] for paradigm in ("disc", "mlm"))
+    assert_as_stock(tmp_path, "mlm")
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "gpt2"])
+@torch.no_grad()
+def test_an_embedding_is_the_mean_of_the_stock_states(tmp_path, kind):
+    stock = tiny_models.saved(tmp_path, kind).base_model
+    model, _, rows, _ = loaded(tmp_path, "disc")
+    frame = (256, 256) if kind == "gpt2" else (256, 257)
+    framed = (torch.tensor([[frame[0], *row.tokens, frame[1]]]) for row in rows)
+    expected = torch.cat([stock(ids)[0].mean(1) for ids in framed])
+    np.testing.assert_allclose(model.embed(rows), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ def _scoring(model: Any, baseline: Any, batch_size: int) -> Work:
     if not hasattr(model, "dwdse"):
         return partial(baseline.classify, batch_size=batch_size) if baseline else model.classify
     if baseline:
-        return lambda rows: baseline.entropies(model.noisy_copies(rows, DRAWS), batch_size)
+        return lambda rows: baseline.entropies(diffusion.every_copy(model, rows), batch_size)
     return partial(model.dwdse, count=DRAWS)
 
 

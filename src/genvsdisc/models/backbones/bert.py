@@ -72,13 +72,14 @@ class Encoder(nn.Module):
     def encode(self, batch: Batch, segments: Tensor, offset: Tensor | float = 0.0) -> Tensor:
         """The states at the targets, (M, width). `offset`, (T, width), is added to the inputs."""
         embedded = self.bert.embeddings.word_embeddings(batch.tokens) + offset
-        states: Tensor = self.bert(
+        # Not `self.bert(...)`, whose bookkeeping would take a quarter of a small model's scoring.
+        states: Tensor = self.bert.embeddings(
             inputs_embeds=embedded[None],
             token_type_ids=segments[None],
             position_ids=batch.positions[None],
-            rectangles=batch.rectangles,
-            batch=batch,
-        ).last_hidden_state
+        )
+        for layer in self.bert.encoder.layer:
+            states = layer(states, rectangles=batch.rectangles, batch=batch)
         return states.squeeze(0)
 
 

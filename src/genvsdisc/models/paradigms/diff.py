@@ -28,7 +28,7 @@ from genvsdisc.models.backbones.bert import MaskedEncoder
 from genvsdisc.models.backbones.dit import DiffusionTransformer
 from genvsdisc.models.kernels.head import score_entropy, token_losses, weighted_loss
 from genvsdisc.models.kernels.packing import Batch, Example
-from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query, sum_by_sequence
+from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query
 from genvsdisc.store.specs.training import Architecture, ExtractSpec, Noise, Recipe
 
 FREQUENCIES = 16
@@ -130,24 +130,43 @@ class Model(Paradigm):
             draws.append((where, sigma, weight))
         return draws
 
-    def _entropy(self, batch: Batch) -> Tensor:
+    def _entropies(self, batch: Batch) -> Tensor:
+        """(B, K): the words' weighted losses, and in each column that label's if it is a target."""
         losses = token_losses(self.states(batch), *self._head(), batch.targets, score_entropy)
-        return sum_by_sequence(losses * batch.weights, batch)
+        labels, targets = self.vocabulary.labels, batch.targets[:, None]
+        own = targets == torch.arange(labels.start, labels.stop, device=targets.device)
+        each = (losses * batch.weights)[:, None] * (own | (targets < labels.start))
+        total = torch.zeros(len(batch.lengths), len(labels), device=targets.device).double()
+        return total.index_add_(0, batch.owner, each.double())
 
-    def noisy_copies(self, rows: Sequence[Row], count: int) -> list[Example]:
-        """For each row, `count` draws, each with every label."""
+    def noisy_copies(self, row: Row, where: Ints, sigma: float, weight: float) -> list[Example]:
+        """One draw with each label."""
         labels = range(self.vocabulary.classes)
-        return [
-            self._masked(row, label, *draw)
-            for row in rows
-            for draw in self.draws(row, count)
-            for label in labels
-        ]
+        return [self._masked(row, label, where, sigma, weight) for label in labels]
+
+    def _with_every_label(self, row: Row, where: Ints, sigma: float, weight: float) -> Example:
+        """One pass for a draw that masks the label, since its copies have the same input."""
+        labels, words = np.array(self.vocabulary.labels), where[where < len(row.tokens)]
+        positions = join(words, np.full(len(labels), len(row.tokens)))
+        example = self._masked(row, 0, positions, sigma, weight)
+        example.targets[len(words) :] = labels
+        return example
 
     def dwdse(self, rows: Sequence[Row], count: int) -> Floats:
         """Estimates DWDSE, (N, K), from `count` draws that all of a row's labels share."""
-        noisy = self.noisy_copies(rows, count)
-        result: Floats = self.evaluate(noisy, self._entropy).reshape(len(rows), count, -1).sum(1)
+        one_each = np.eye(self.vocabulary.classes)
+        passes, owners, serves = list[Example](), list[int](), list[Floats]()
+        for index, row in enumerate(rows):
+            for draw in self.draws(row, count):
+                if len(row.tokens) in draw[0]:
+                    passes.append(self._with_every_label(row, *draw))
+                    serves.append(one_each.sum(0))
+                else:
+                    passes += self.noisy_copies(row, *draw)
+                    serves += list(one_each)
+            owners += [index] * (len(passes) - len(owners))
+        result = np.zeros((len(rows), len(one_each)))
+        np.add.at(result, owners, self.evaluate(passes, self._entropies) * serves)
         return result
 
     def scores(self, rows: Sequence[Row], spec: ExtractSpec) -> dict[str, Answers]:
