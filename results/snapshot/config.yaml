@@ -7,6 +7,7 @@ grid:
   sizes: [large]
   n_train: [256, 4096]
 studies: {clips: [0.2], temperatures: [1, 10], queries: [128]}
+rewriter: {backend: rules, model: null, path: null}
 
 data_digests: # the SHA-256 of the local copies that the models were trained on
   sst2:

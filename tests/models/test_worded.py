@@ -69,6 +69,17 @@ def test_the_fitted_prior_is_bayes_with_the_prompts_bias_removed(balanced):
     np.testing.assert_allclose(found, np.log(expected), atol=0.12)
 
 
+def test_a_few_validation_rows_of_many_classes_cost_little_and_lose_no_class():
+    rng = np.random.default_rng(0)
+    bias, labels = rng.normal(0, 20, 40), rng.integers(40, size=8000)
+    likelihoods = 3 * np.eye(40)[labels] + rng.normal(size=(8000, 40))
+    prior = fitted_log_prior((likelihoods + bias)[:60], labels[:60], balanced=False)
+    right = (likelihoods + bias + prior).argmax(1) == labels
+    best, unseen = (likelihoods.argmax(1) == labels).mean(), ~np.isin(labels, labels[:60])
+    assert right.mean() > best - 0.04
+    assert right[unseen].mean() > best - 0.1
+
+
 @pytest.mark.parametrize("paradigm", ["ar", "par"])
 def test_a_worded_model_answers_alike_from_the_store_and_from_its_export(paradigm, tmp_path):
     import pandas as pd

@@ -134,6 +134,10 @@ def test_attacks_with_opposite_effects_are_not_averaged():
         return judge(claim, rows.assign(**{"tpr_at_0.1": rows["auroc"]}), as_published=True).verdict
 
     assert (verdict(0.01), verdict(-0.01)) == ("reproduced", "inconclusive")
+    effects = itertools.product(("256", "full"), {"log_loss": 0.1, "entropy": -0.01}.items())
+    rows = pd.concat(attacks(size, attack=name, n_train=n) for n, (name, size) in effects)
+    found = judge(claim, rows.assign(**{"tpr_at_0.1": rows["auroc"]}), as_published=True)
+    assert {own.verdict for own in found.by_rows.values()} == {"inconclusive"}
 
 
 def test_undertrained_models_decide_nothing():
@@ -164,6 +168,8 @@ def test_a_study_stands_in_unless_the_papers_own_models_have_been_run():
     tables = {"attacks": attacks(0.03), PROGRESS.name: attacks(-0.03)}
     assert ledger(tables, {})[claim].verdict == "reproduced"
     assert ledger(tables, {"attacks": departs})[claim].verdict == "inconsistent"
+    local_files = [Departure(kind="data", text="")]
+    assert ledger(tables, {"attacks": local_files})[claim].verdict == "consistent"
 
 
 def test_failed_controls_support_nothing_and_models_that_did_not_learn_are_named():

@@ -9,6 +9,7 @@ import pytest
 from helpers import ROOT, build, replace_in
 
 from genvsdisc.cli import main
+from genvsdisc.config import read_file
 from genvsdisc.errors import UserError
 from genvsdisc.papers.registry import ARTEFACTS
 from genvsdisc.snapshot import archives
@@ -60,6 +61,20 @@ def test_a_snapshot_is_rebuilt_from_its_scores_alone_and_is_checked(
     assert main(["snapshot"]) == 0
     assert not before.exists()
     assert len(list(folder.glob("attacks/*"))) == 1
+
+
+def test_a_users_edits_to_the_projects_settings_do_not_reach_the_snapshot(tmp_path, monkeypatch):
+    def keys():
+        graph = snapshot.graph(snapshot.studies["survey"], Store(tmp_path))
+        return ARTEFACTS["tables/survey"].node(graph).key
+
+    snapshot = Snapshot(COMMITTED)
+    before = keys()
+    edits = {"datasets": "mine", "own_datasets": {"mine": {"path": "a.csv"}}, "data_dir": "none"}
+    edits |= {"tune": True, "training": {"ar": {"steps": 3}}}
+    (tmp_path / "config.yaml").write_text(json.dumps(read_file(ROOT / "config.yaml") | edits))
+    monkeypatch.setattr("genvsdisc.snapshot.rebuild.project_dir", lambda: tmp_path)
+    assert keys() == before
 
 
 def test_a_passage_fails_once_its_verdict_has_changed(tmp_path):

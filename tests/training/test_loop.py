@@ -109,6 +109,26 @@ def test_validation_that_outweighs_training_is_spaced_out_on_the_plateau_only():
     assert [entry["step"] for entry in progress.history] == [3, 6, 7, 8, 9]
 
 
+def test_validations_grow_apart():
+    progress = scripted([0.5] * 6, epochs=20, validation_growth=1, patience=None)
+    assert [entry["step"] for entry in progress.history] == [1, 2, 4, 8, 16, 20]
+
+
+@pytest.mark.parametrize("rule", [{"epochs": 2}, {"epochs": 9, "patience": 1}])
+def test_a_run_that_goes_on_for_its_snapshots_keeps_the_weights_of_its_usual_rule(rule):
+    def trained(snapshots):
+        torch.manual_seed(0)
+        state = State(tiny_model("ar", batch_size=32, decay="none", **rule))
+        fit(state, MEMBERS[:64], VALIDATION, seed=0, snapshots=snapshots)
+        return state
+
+    usual, longer = trained(()), trained((1, 12))
+    assert usual.progress.step < 18 < longer.progress.step == 24
+    assert longer.progress.history == usual.progress.history
+    torch.testing.assert_close(longer.kept, usual.kept, rtol=0, atol=0)
+    assert {name.partition("@")[0] for name in longer.snapshots} == {"1", "12"}
+
+
 def test_the_lowest_validation_loss_is_kept():
     state = State(tiny_model("disc", epochs=25, decay="none"))
     noisy = [type(row)(row.id, row.tokens, row.id % 3) for row in MEMBERS[:16]]

@@ -95,4 +95,4 @@ class OwnGrid(Frozen):
 
 
 class Progress(OwnGrid):
-    epochs: dict[ParadigmName, Positives]  # after which a run is scored; the last ends it
+    epochs: dict[ParadigmName, Positives]  # after which a run is scored, even if it has stopped

@@ -15,10 +15,11 @@ class Choice:
     part: Part | None  # what it changes; None if it only leaves models out
     change: dict[str, Any] = field(default_factory=dict)  # to each cell
 
+    def can_change(self, paradigm: str) -> bool:
+        return self.part != "logits" or bool(PARADIGMS[paradigm].likelihood_scoring)
+
     def applied_to(self, cell: Cell) -> Cell:
-        if self.part == "logits" and not PARADIGMS[cell.paradigm].likelihood_scoring:
-            return cell
-        return cell.model_copy(update=self.change)
+        return cell.model_copy(update=self.change) if self.can_change(cell.paradigm) else cell
 
 
 STRONGEST = Choice(

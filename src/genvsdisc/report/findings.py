@@ -70,6 +70,10 @@ def _on_paper(paper: Paper, judged: Mapping[Claim, Judgement]) -> list[str]:
             clause += " (gap {:+.2f}, 95% interval {:+.2f} to {:+.2f})".format(
                 own.effect, *own.interval
             )
+        if own.pairs and claim.paper_layers:
+            deepest = own.pairs.used["layers"].max()
+            if deepest < claim.paper_layers:
+                clause += f" at a depth of {deepest:.0f}, where the paper's is {claim.paper_layers}"
         clauses.append(clause)
     return [f"The {paper.title.lower()} claims {', and '.join(clauses)}."] if clauses else []
 

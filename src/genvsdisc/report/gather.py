@@ -71,7 +71,10 @@ def _varied(evidence: Evidence, graph: Graph, cell: Cell, result: Node, other: C
 
 def affected(evidence: Evidence, choice: Choice, graph: Graph, found: Gathered) -> tuple[str, ...]:
     """The paradigms whose results the choice can change. One cell of each is enough to tell."""
-    if choice.part not in evidence.parts or evidence.study:  # a study has run every attack
+    if evidence.study and choice.part:
+        paradigms = dict.fromkeys(cell.paradigm for cell in found.cells)
+        return tuple(filter(choice.can_change, paradigms))
+    if choice.part not in evidence.parts:
         return ()
     # A run of fixed length has its own stopping rule, whatever the recipe.
     varies = (cell for cell in found.cells if choice.part != "training" or not cell.fixed_epochs)
@@ -103,7 +106,10 @@ def under_choice(
     found: Gathered,
     ready: Ready,
 ) -> Node | None:
-    """The table of these paradigms' results under the choice, as far as they are ready."""
+    """The table of these paradigms' results under the choice, as far as they are ready. A study
+    with settings of its own is not run under other choices."""
+    if evidence.study:
+        return None
     results = {}
     for cell, result in found.cells.items():
         other = choice.applied_to(cell)

@@ -51,9 +51,9 @@ def described(claim: Claim) -> str:
 def _judged(
     claim: Claim, evidence: Mapping[str, pd.DataFrame], departures: Departures
 ) -> Judgement:
-    as_published = not departures_of(claim, departures)
-    own = judge(claim, evidence.get(claim.evidence.name), as_published=as_published)
-    if claim.stand_in and (own.verdict == NOT_RUN or not as_published):
+    kinds = {departure.kind for departure in departures_of(claim, departures)}
+    own = judge(claim, evidence.get(claim.evidence.name), as_published=not kinds)
+    if claim.stand_in and (own.verdict == NOT_RUN or kinds & {"scale", "size"}):
         other = judge(
             claim.stand_in, evidence.get(claim.stand_in.evidence.name), as_published=False
         )

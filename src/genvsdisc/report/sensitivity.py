@@ -75,6 +75,8 @@ def _evidence_under(
 ) -> pd.DataFrame | None:
     rows = evidence[claim.evidence.name]
     changed = evidence.get(f"{claim.evidence.name}/{choice.name}")
+    if choice is STRONGEST and (rows["attack"] == "strongest").any():  # a study that has it already
+        changed = rows
     if changed is None:
         return None
     if choice is STRONGEST:

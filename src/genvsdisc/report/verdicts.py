@@ -153,7 +153,8 @@ def _apart(
     parts = {level: part for level, part in rows.groupby(column) if len(paired(claim, part))}
     if len(parts) < 2:
         return {}
-    return {key: _pooled(claim, part, as_published=as_published) for key, part in parts.items()}
+    judged = judge_selected if column == "n_train" else _pooled  # its attacks may disagree too
+    return {key: judged(claim, part, as_published=as_published) for key, part in parts.items()}
 
 
 def _disagree(column: str, parts: Mapping[Any, Judgement]) -> bool:

@@ -17,6 +17,7 @@ import pandas as pd
 
 from genvsdisc import config
 from genvsdisc.config.project import project_dir
+from genvsdisc.config.settings import UNKEYED
 from genvsdisc.errors import UserError
 from genvsdisc.papers.registry import ARTEFACTS
 from genvsdisc.pipeline.planning.graph import Graph
@@ -78,10 +79,13 @@ class Snapshot:
         return {path: archives.unpack(path, store) for path in paths}
 
     def graph(self, study: Study, store: Store) -> Graph:
-        """The working folder's own config.yaml has no say."""
-        files = (project_dir() / "config.yaml", self.folder / "config.yaml")
-        layers = [*map(config.read_file, files), study.config or {}, {"results": store.root}]
-        return Graph(config.resolve(layers))
+        """The project's config.yaml, which a user may have edited, has no say in any result. So
+        the snapshot cannot take in a user's own data."""
+        project = config.read_file(project_dir() / "config.yaml")
+        unkeyed = {key: value for key, value in project.items() if key in UNKEYED}
+        unkeyed |= {"results": store.root, "data_dir": None, "own_datasets": {}}
+        own = config.read_file(self.folder / "config.yaml")
+        return Graph(config.resolve([unkeyed, own, study.config or {}]))
 
 
 def _drawings(study: Study, graph: Graph) -> dict[str, Node]:

@@ -18,7 +18,7 @@ import numpy as np
 import torch
 from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
-from genvsdisc.data.rows import Row, by_group
+from genvsdisc.data.rows import Ints, Row, by_group
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.utility import utility
 from genvsdisc.models.paradigms.base import Paradigm
@@ -45,35 +45,42 @@ def fit(
     after_step: Callable[[int], None] = lambda total: None,
 ) -> dict[str, Any]:
     """Trains from the step that `state` has reached. The resulting weights are `state.kept`.
+    A run that has stopped goes on to the last of its `snapshots`, but keeps no later weights.
     Returns what the recipe's defence has to report."""
     recipe, progress = state.model.recipe, state.progress
     method = method_of(recipe)(state, members, seed, bf16=bf16, secret=secret)
     per_epoch = math.ceil(len(members) / recipe.batch_size)
-    total = recipe.total_steps(len(members))
+    budget, last_snapshot = recipe.total_steps(len(members)), max(snapshots, default=0) * per_epoch
+    total = max(budget, last_snapshot)
     if recipe.keep == "last":
-        interval = math.ceil(total / REPORTS)
+        interval = math.ceil(budget / REPORTS)
     else:
         interval = per_epoch * recipe.epochs_between_validations(len(members))
     passes = len(validation) * state.model.passes_to_classify
     plateau_interval = interval * recipe.plateau_interval(len(members), passes)
-    while progress.step < total and progress.stale != recipe.patience:
+    while True:
+        stopped = progress.step >= budget or progress.stale == recipe.patience
+        if stopped and progress.step >= last_snapshot:
+            return method.finish(validation)
         started = time.perf_counter()
         step(method, learning_rate(recipe, progress.step, total))
         progress.step += 1
         validate_every = interval if progress.learned else plateau_interval
         previous = progress.history[-1]["step"] if progress.history else 0
         is_due = progress.step >= previous * (1 + recipe.validation_growth)
-        validates = (is_due and progress.step % validate_every == 0) or progress.step == total
+        is_due = (is_due and progress.step % validate_every == 0) or progress.step == budget
+        validates = is_due and not stopped
         if validates or progress.step % LOG_STEPS == 0:
             progress.loss_sum = state.loss_sum.item()
             _require_finite(progress.loss_sum, progress.step)
         if validates:
             _validate(method, validation, per_epoch)
         if progress.step / per_epoch in snapshots:
+            if state.model.fits_prior and not validates:
+                _classified(method, validation)
             state.snapshot(progress.step // per_epoch)
         progress.seconds += time.perf_counter() - started
         after_step(total)
-    return method.finish(validation)
 
 
 def learning_rate(recipe: Recipe, step: int, total: int) -> float:
@@ -118,15 +125,20 @@ def mean_loss(model: Paradigm, rows: Sequence[Row], rng: np.random.Generator) ->
     return total / sum(example.mass for example in examples)
 
 
-def _validate(method: Method, rows: Sequence[Row], per_epoch: int) -> None:
-    state = method.state
-    model, progress = state.average.eval(), state.progress
+def _classified(method: Method, rows: Sequence[Row]) -> tuple[Ints, Ints]:
+    """The validation rows' labels and predictions. A model that fits its prior does so here."""
+    model, labels = method.state.average.eval(), np.array([row.label for row in rows])
     logits = model.classify(rows)
-    _require_finite(float(logits.sum()), progress.step)
-    labels = np.array([row.label for row in rows])
+    _require_finite(float(logits.sum()), method.state.progress.step)
     if not method.private:  # no budget covers what a model would learn from these rows
         logits = model.fit_prior(logits, labels)
-    predictions = logits.argmax(1)
+    return labels, logits.argmax(1)
+
+
+def _validate(method: Method, rows: Sequence[Row], per_epoch: int) -> None:
+    state = method.state
+    model, progress = state.average, state.progress
+    labels, predictions = _classified(method, rows)
     result = utility(labels, predictions)
     previous = progress.history[-1]["step"] if progress.history else 0
     entry = {

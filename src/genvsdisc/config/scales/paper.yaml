@@ -136,7 +136,7 @@ progress:
             n_train: [4096], seeds: [0, 1, 2]}
     rows: {datasets: [emotion, ag_news, rotten_tomatoes], sizes: [medium], n_train: [256],
            seeds: [0, 1, 2]}
-  epochs: # after which a run is scored; the last ends it. 20 is that of Table 16
+  epochs: # after which a run is scored, even if it has stopped. 20 is that of Table 16
     disc: [1, 2, 4, 10, 20, 30]
     ar: [1, 2, 4, 10, 20, 50, 100]
     diff: [20, 50, 100, 300, 1000, 3000]

@@ -31,6 +31,7 @@ T = TypeVar("T")
 class Paradigm(nn.Module, ABC):
     batch_tokens = 4096  # the most tokens in one forward pass
     gradients_checkpointed = False
+    fits_prior = False  # whether `fit_prior` changes it
 
     def __init__(self, recipe: Recipe, vocabulary: Vocabulary) -> None:
         super().__init__()

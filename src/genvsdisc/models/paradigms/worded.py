@@ -25,31 +25,41 @@ from genvsdisc.store.specs.training import ExtractSpec
 
 Prompts = Sequence[Sequence[int]]  # each class's tokens
 
-BIAS_PENALTY = 0.01  # it keeps the bias of a class finite if no row, or no error, holds it back
+BIAS_PENALTY = 0.5  # a standard normal prior on each class's bias, in nats
 
 
-def fitted_log_prior(logits: Floats, labels: Ints, *, balanced: bool) -> Floats:
-    """(K,): the b under which softmax(s (logits + b)) makes the labels likeliest, for any scale s.
-    If `balanced`, each class counts alike, however many rows it has."""
-    classes = logits.shape[1]
-    centred = logits - logits.mean(1, keepdims=True)
-    spread = max(float(centred.std(0).mean()), 1e-6)
-    counts = np.bincount(labels, minlength=classes)
-    weights = len(labels) / classes / counts[labels] if balanced else np.ones(len(labels))
-    z, truth = centred / spread, np.eye(classes)[labels]
+def _fitted_bias(z: Floats, labels: Ints, weights: Floats) -> Floats:
+    """(K,): b / s, for the s and b under which softmax(s z + b) makes the labels likeliest."""
+    classes = z.shape[1]
+    truth = np.eye(classes)[labels]
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         scale, bias = parameters[0], parameters[1:]
-        log_p = log_softmax(scale * (z + bias), axis=1)
+        log_p = log_softmax(scale * z + bias, axis=1)
         slopes = weights[:, None] * (np.exp(log_p) - truth)  # (N, K)
         value = -weights @ (log_p * truth).sum(1) + BIAS_PENALTY * bias @ bias
-        d_bias = scale * slopes.sum(0) + 2 * BIAS_PENALTY * bias
-        return value, np.append((slopes * (z + bias)).sum(), d_bias)
+        d_bias = slopes.sum(0) + 2 * BIAS_PENALTY * bias
+        return value, np.append((slopes * z).sum(), d_bias)
 
-    # A scale near 0 would leave the bias free to grow, and a large one fits a few rows.
+    # A scale near 0 would make b / s huge, and a large one fits a few rows.
     bounds = [(0.5, 10), *[(None, None)] * classes]
     found = minimize(loss, np.append(1.0, np.zeros(classes)), jac=True, bounds=bounds).x
-    return np.asarray(log_softmax(spread * found[1:]))
+    return np.asarray(found[1:] / found[0])
+
+
+def fitted_log_prior(logits: Floats, labels: Ints, *, balanced: bool) -> Floats:
+    """(K,). It starts from the prior under which all classes score alike on the rows of others,
+    which is all that is known of a class with no row. If `balanced`, each class counts alike."""
+    centred = logits - logits.mean(1, keepdims=True)
+    present, own, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(present) < 2:
+        return np.asarray(log_softmax(np.zeros(logits.shape[1])))
+    of_others = labels[:, None] != np.arange(logits.shape[1])  # (N, K)
+    prior = -centred.mean(0, where=of_others)
+    spread = max(float(centred.std(0).mean()), 1e-6)
+    weights = counts.mean() / counts[own] if balanced else np.ones(len(labels))
+    prior[present] += spread * _fitted_bias((centred + prior)[:, present] / spread, own, weights)
+    return np.asarray(log_softmax(prior))
 
 
 class Worded(Causal):
@@ -76,6 +86,7 @@ class Ar(Worded, ar.Model):
     others do, so the prior is fitted on the validation rows, which removes that bias too."""
 
     log_prior: Tensor
+    fits_prior = True
 
     def __init__(self, model: Causal, prompts: Prompts) -> None:
         super().__init__(model, prompts)

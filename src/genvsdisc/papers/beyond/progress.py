@@ -1,7 +1,8 @@
 """Is it a model's size that makes it leak, or how far its training went?
 
-If size matters only because a larger model overfits sooner, then the sizes' curves lie apart
-against steps, and fall on one against the gap between the held-out loss and the members'.
+If a larger model only overfits sooner, then the sizes' curves lie apart against steps, and fall on
+one against the gap between the held-out loss and the members'. That names no cause: the gap is
+itself a measure of leakage, so curves on one say only that size adds nothing beyond it.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from genvsdisc.metrics.controls import control_notes
+from genvsdisc.metrics.intervals import estimate, with_deviations
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import MISSING, mean
 from genvsdisc.plotting.drawing import Drawing
@@ -61,6 +63,14 @@ def size_effects(rows: pd.DataFrame, smallest: str, largest: str) -> pd.DataFram
     return pd.DataFrame(found, columns=[*keys, *ALONG])
 
 
+def _with_interval(effects: pd.DataFrame, along: str) -> str:
+    effects = effects.dropna(subset=along)
+    if effects.empty:
+        return MISSING
+    found = estimate(effects.assign(fewest_rows=np.inf), with_deviations(effects, along))
+    return found.text() if found.has_interval else f"{found.effect:+.3f}"
+
+
 def _summary(rows: pd.DataFrame, shapes: dict[str, str]) -> Table:
     smallest, *_, largest = (*shapes, *list(shapes)[-1:])
     effects, lines = size_effects(rows, smallest, largest), []
@@ -70,10 +80,12 @@ def _summary(rows: pd.DataFrame, shapes: dict[str, str]) -> Table:
             style.label(paradigm),
             *(mean(kept.loc[kept["size"] == x, "auroc"]) for x in shapes),
         ]
-        means = (changes[along].astype(float).mean() for along in ALONG)
-        lines.append(line + [MISSING if pd.isna(x) else f"{x:+.3f}" for x in means])
+        lines.append(line + [_with_interval(changes, along) for along in ALONG])
     header = ["", *shapes.values(), "At equal steps", "At equal gap"]
-    caption = "AUROC of the kept weights at each size, and the largest size's less the smallest's."
+    caption = (
+        "AUROC of the kept weights at each size, and the largest size's less the smallest's, with "
+        "a 95% interval over data sets and seeds."
+    )
     return Table(caption, header, [Block("", lines)])
 
 

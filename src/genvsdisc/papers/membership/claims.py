@@ -57,6 +57,7 @@ AR_OVER_DISC = ("paradigm", "ar", "disc")
 DISC_OVER_AR = ("paradigm", "disc", "ar")
 LOGITS_OVER_PROBS = ("attack", "gbm_logits", "gbm_probs")
 FEW = AtMost(256)
+MANY = (4096, float("inf"))  # Table 9's numbers of rows
 FEW_OVER_MANY = ("n_train", LEAST, MOST)
 LARGEST_OVER_SMALLEST = ("size", MOST, LEAST)
 TABLE_16_EPOCHS = 20
@@ -84,9 +85,11 @@ CLAIMS = (
         ("attack", "lr_prob", "lda_prob"), value="accuracy", contaminated=True,
         shown_in="figures/fig30"),
     leak("section 5", "AR leaks more than DISC through its probabilities too", AR_OVER_DISC,
-         attack="gbm_probs", shown_in="tables/table1"),
+         attack="gbm_probs"),
+    leak("section 5", "With the most rows, AR's probabilities leak more than DISC's", AR_OVER_DISC,
+         attack="gbm_probs", n_train=MOST, shown_in="tables/table1"),
     leak("section 5", "With one layer, AR leaks no more than DISC", DISC_OVER_AR, expect="no worse",
-         size=None, layers=1, paper_layers=1, shown_in="tables/table9"),
+         size=None, layers=1, paper_layers=1, n_train=MANY, shown_in="tables/table9"),
     leak("section 5", "AR leaks more than MLM", ("paradigm", "ar", "mlm")),
     leak("section 5", "DIFF leaks more than MLM", ("paradigm", "diff", "mlm")),
     leak("appendix H.3", "MLM is the most private: DISC leaks more too",
@@ -114,9 +117,10 @@ CLAIMS = (
          ("paradigm", "mlm", "diff"), value="class_gap", value_range=(-1, 1), dataset=IMBALANCED,
          shown_in="figures/survey"),
     leak("section 5", "AR leaks more as it grows", LARGEST_OVER_SMALLEST, paradigm="ar",
-         shown_in="tables/table9").or_on(PROGRESS),
+         n_train=MANY, shown_in="tables/table9").or_on(PROGRESS, n_train=None),
     leak("section 5", "DISC's leakage stays flat as it grows", LARGEST_OVER_SMALLEST,
-         paradigm="disc", expect="flat", shown_in="tables/table9").or_on(PROGRESS),
+         paradigm="disc", expect="flat", n_train=MANY, shown_in="tables/table9",
+         ).or_on(PROGRESS, n_train=None),
     # Table 16's row for the logits is nearly flat, so that attack has a claim of its own.
     leak("section 5", "With no early stopping, fewer rows leak more", FEW_OVER_MANY,
          attack=ON_PROBABILITIES, fixed_epochs=MOST, shown_in="tables/table16",

@@ -110,7 +110,9 @@ class Workload:
 
     @property
     def steps(self) -> int:
-        return self.spec.recipe.total_steps(self.members)
+        per_epoch = math.ceil(self.members / self.spec.recipe.batch_size)
+        last_snapshot = max(self.spec.snapshots, default=0) * per_epoch
+        return max(self.spec.recipe.total_steps(self.members), last_snapshot)
 
     @property
     def train_flops(self) -> float:

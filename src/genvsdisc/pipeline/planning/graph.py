@@ -177,9 +177,8 @@ class Graph:
         if cell.fixed_epochs:
             budget = {"epochs": cell.fixed_epochs, "steps": None, "patience": None, "keep": "last"}
             recipe = recipe.model_copy(update=budget)
-        elif cell.snapshots:  # it runs to the last of them, and keeps its best weights as usual
-            budget = {"epochs": cell.snapshots[-1], "steps": None, "patience": None}
-            recipe = recipe.model_copy(update=budget)
+        elif cell.snapshots and recipe.dp:  # its noise must cover every step that it takes
+            recipe = recipe.model_copy(update={"epochs": cell.snapshots[-1], "steps": None})
         if not self.is_tuned(cell.paradigm, cell.recipe):
             return self._trained(cell, recipe, "")
         # The tuning overrides these two, so their configured values must not enter the key.
