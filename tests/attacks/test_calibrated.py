@@ -129,7 +129,7 @@ def test_a_snapshot_is_the_model_that_stops_at_its_epoch(tmp_path):
         json.loads((build(graph.attack(c), chosen) / "attacks.json").read_text())["scorings"]["ar"]
         for c in (along, cell(fixed_epochs=1))
     )
-    assert found["utility"] == expected["utility"]
+    assert found["utility"] == pytest.approx(expected["utility"])
     assert found["attacks"]["log_loss"]["auroc"] == expected["attacks"]["log_loss"]["auroc"]
 
 

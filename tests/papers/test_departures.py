@@ -45,7 +45,7 @@ def test_the_shipped_paper_scale_departs_only_where_the_papers_left_us_no_choice
     ],
 )
 def test_what_stands_between_a_claim_and_reproduced(overrides, kinds):
-    found = departures_of(BY_TEXT["AR leaks more than DISC"], departures(**overrides))
+    found = departures_of(BY_TEXT["AR leaks more than DISC"], {"attacks": departures(**overrides)})
     assert {departure.kind for departure in found} == kinds
 
 

@@ -28,7 +28,7 @@ def test_each_node_is_in_one_job_that_waits_for_its_inputs(tmp_path, isolate):
     for node in schedule.stage("extract"):
         assert schedule.job_of(node) is schedule.job_of(node.upstream.get("model", node))
     trainings = [job for name, job in schedule.jobs.items() if name.startswith("train/")]
-    assert len(schedule.stage("train")) == 5 * 3 * 2
+    assert len(schedule.stage("train")) == 5 * 3 * 3
     assert (len(trainings) == len(schedule.stage("train"))) == isolate
 
 

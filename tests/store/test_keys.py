@@ -32,7 +32,7 @@ def test_keys_are_pinned():
         "Train": "f279c30c85241563",
         "Extract": "4e3dae417aead2e4",
         "Blind": "27e5e463098f3b3b",
-        "Attack": "beddac7181295314",
+        "Attack": "a645eb37650414cd",
     }
 
 

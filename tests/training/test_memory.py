@@ -25,12 +25,13 @@ def gradients(model, rows=None, bf16=False):
 def short_of_memory(model, tokens):
     """Fails in the backbone, as a GPU would, on a pass of more than `tokens`."""
 
-    def check(module, arguments, options):
-        if (arguments[0] if arguments else options["position_ids"]).numel() > tokens:
+    def check(module, arguments):
+        if arguments[0].numel() > tokens:
             raise torch.OutOfMemoryError
 
-    backbone = model.encoder.tokens if model.recipe.denoiser == "dit" else model.backbone
-    backbone.register_forward_pre_hook(check, with_kwargs=True)
+    is_dit = model.recipe.denoiser == "dit"
+    embedding = model.encoder.tokens if is_dit else model.backbone.get_input_embeddings()
+    embedding.register_forward_pre_hook(check)
     return model
 
 

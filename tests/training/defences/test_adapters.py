@@ -91,14 +91,14 @@ def test_a_gain_that_every_text_shares_does_not_hide_the_members():
     assert roc_auc_score(member, public.residual(view)) > 0.99
 
 
-def test_recipes_share_one_public_model_and_a_classifier_has_none(tmp_path):
+def test_recipes_share_one_public_model_and_an_encoder_has_its_own(tmp_path):
     graph = Graph(fine_tuned(tmp_path, "gpt2")[1])
 
     def known(**changes):
         return graph.attack(cell(size="own", suite="strongest", **changes)).upstream.get("public")
 
     assert known().key == known(recipe="dp8").key == known(recipe="one_epoch").key
-    assert known(paradigm="disc") is None
+    assert known(paradigm="disc").key != known().key
 
 
 @pytest.mark.parametrize(
