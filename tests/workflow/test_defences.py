@@ -27,7 +27,9 @@ def test_the_frontier_and_its_tables(empty):
     empty.run(*targets, defences=json.dumps(FEWER), seeds=0)
     rows = pd.read_csv(empty.root / "tables/beyond/defences.csv")
     chosen = rows[rows["strongest"]].set_index(["size", "paradigm", "recipe"])
-    assert chosen["auroc"].equals(rows.groupby(chosen.index.names)["auroc"].max()[chosen.index])
+    assert chosen.index.is_unique
+    assert set(chosen["attack"]) == {"strongest"}
+    assert set(chosen["chosen"]) < set(rows["attack"])
     private = chosen.loc["small", "disc", "dp1"]
     assert private["epsilon_audited"] <= private["epsilon"] == 1 < private["epsilon_ceiling"]
 

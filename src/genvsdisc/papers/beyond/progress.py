@@ -102,6 +102,7 @@ def _draw(axes: Axes, rows: pd.DataFrame, along: str, opacity: dict[str, float])
     else:
         axes.set_xscale("symlog", linthresh=LINEAR_GAP, linscale=0.4)
     axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
     axes.set_xlabel(ALONG[along])
 
 
