@@ -2,10 +2,10 @@
 # mitigations reuse them. docs/snapshot.md has the commands.
 scale: quick
 grid:
-  datasets: [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news, twitter_financial,
-             multiclass_sentiment, imdb]
+  datasets: &surveyed [sst5, emotion, hate_speech]
   sizes: [large]
   n_train: [256, 4096]
+survey: {datasets: *surveyed}
 studies: {clips: [0.2], temperatures: [1, 10], queries: [128]}
 rewriter: {backend: rules, model: null, path: null}
 
