@@ -102,7 +102,8 @@ def _on_models(claim: Claim, used: pd.DataFrame) -> Iterator[str]:
         if found := [f"{count:,} {what}" for what, count in counts.items() if count]:
             yield f"Of {len(models):,} {style.label(paradigm)} models, {' and '.join(found)}."
     if claim.paper_layers and (deepest := used["layers"].max()) < claim.paper_layers:
-        yield f"The paper's models have {claim.paper_layers} layers, and these at most {deepest}."
+        theirs = claim.paper_layers
+        yield f"The paper's models have {theirs} layers, and these at most {deepest:.0f}."
 
 
 def _room(claim: Claim, found: Estimate) -> float:
