@@ -2,7 +2,8 @@
 # mitigations reuse them. docs/snapshot.md has the commands.
 scale: quick
 grid:
-  datasets: &surveyed [sst5, emotion, hate_speech]
+  datasets: &surveyed [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news,
+                      twitter_financial, multiclass_sentiment]
   sizes: [large]
   n_train: [256, 4096]
 survey: {datasets: *surveyed}
