@@ -81,6 +81,7 @@ def as_table(judged: Mapping[Claim, Judgement], departures: Departures, scale: s
             whole = judged[claim]
             departs = departures_of(whole.tested or claim, departures)
             partial = scale == "paper" and departs and whole.verdict != NOT_RUN
+            untested = [] if claim.tested_there else ["The paper does not run this test."]
             for n_train, own in {"": whole, **whole.by_rows}.items():
                 low, high = own.interval or (None, None)
                 lines.append(
@@ -94,7 +95,7 @@ def as_table(judged: Mapping[Claim, Judgement], departures: Departures, scale: s
                         "replicates": own.replicates,
                         "scale": f"{scale} (subset or stand-in)" if partial else scale,
                         "survives_holm": own.survives_holm,
-                        "remark": " ".join(own.remarks),
+                        "remark": " ".join([*own.remarks, *untested]),
                         "n_train": n_train,
                         "kind": "identity" if claim.is_identity else "finding",
                     }
