@@ -22,7 +22,7 @@ WIDTH = 100
 
 
 def signed(value: float) -> str:
-    return f"{round(value, 2) + 0:+.2f}".replace("-", "−")
+    return f"{value:+.2f}".replace("-", "−")  # −0.00 says that an interval reaches below 0
 
 
 class Numbers:
