@@ -38,7 +38,8 @@ def test_recipes_stand_side_by_side_and_are_never_averaged(project):
 
 @pytest.mark.slow
 def test_each_choice_gives_what_a_run_with_that_setting_gives(project):
-    project.run("report/sensitivity.csv", **SUBSET)
+    subset = SUBSET | {"n_train": "full", "paradigms": "disc,ar"}  # on 32 rows disc is undertrained
+    project.run("report/sensitivity.csv", **subset)
     found = table(project, "report/sensitivity")
     assert list(found) == ["claim", "choice", "effect", "ci_low", "ci_high", "verdict", "n_train"]
     own = found[found["claim"] == "AR leaks more than DISC"].set_index("choice")
@@ -48,7 +49,7 @@ def test_each_choice_gives_what_a_run_with_that_setting_gives(project):
     assert utility.loc["strongest attack", "verdict"] == "not applicable"
 
     jobs = project.jobs()
-    project.run("report", **SUBSET)  # it finds the choices' results, without being asked
+    project.run("report", **subset)  # it finds the choices' results, without being asked
     # At smoke scale Table 21 has the grid's models, so the strongest attacks have completed it.
     again, usual = table(project, "report/sensitivity"), ~found["claim"].str.match("Pretrained")
     pd.testing.assert_frame_equal(again[usual], found[usual])
@@ -56,7 +57,7 @@ def test_each_choice_gives_what_a_run_with_that_setting_gives(project):
         ("summed likelihoods", {"attack": "{likelihood: sum}"}),
         ("equal exposure", {"recipe": "equal_exposure"}),
     ):
-        project.run("figures/fig2.csv", **SUBSET | setting)
+        project.run("figures/fig2.csv", **subset | setting)
         auroc = table(project, "figures/fig2").set_index(["attack", "paradigm"])["auroc"]
         gap = auroc["gbm_logits", "ar"] - auroc["gbm_logits", "disc"]
         assert own.loc[choice, "effect"] == pytest.approx(gap, abs=1e-4)
