@@ -1,7 +1,6 @@
 """Times fine-tuning against `transformers`' own `Trainer`, and against the tuned loop."""
 
 import json
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
@@ -20,7 +19,7 @@ from transformers import Trainer, TrainerCallback, TrainingArguments
 
 from genvsdisc.bench import trials
 from genvsdisc.bench.stock import IGNORED, STOCK_MODELS
-from genvsdisc.bench.suite import POOL, in_subprocess, setup_of
+from genvsdisc.bench.suite import POOL, in_subprocess, medians, setup_of
 from genvsdisc.bench.texts import Texts, grouped_like
 from genvsdisc.bench.tuned import Tuned
 from genvsdisc.config.settings import Settings
@@ -149,10 +148,7 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
         turns, end = list[dict[str, Any]](), time.monotonic() + seconds
         while not turns or time.monotonic() < end:
             turns.append({way: measure(way, setup) for way in IMPLEMENTATIONS})
-        found = {
-            figure: {x: statistics.median(turn[x][figure] for turn in turns) for x in turns[0]}
-            for figure in ("rows_per_second", "peak_mb")
-        }
+        found = medians(turns, IMPLEMENTATIONS)
         rates = found["rows_per_second"]
         ratios = {f"vs_{way}": rates["ours"] / rates[way] for way in ("trainer", "tuned")}
         results.append(

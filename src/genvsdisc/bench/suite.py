@@ -5,7 +5,7 @@ import os
 import shutil
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cache
 from itertools import product
@@ -46,6 +46,14 @@ def in_subprocess(function: Callable[..., dict[str, Any]], *arguments: Any) -> d
         ) from None
 
 
+def medians(turns: Sequence[dict[str, Any]], names: Sequence[str]) -> dict[str, Any]:
+    """Over the turns, by figure and then by the name of an implementation."""
+    return {
+        figure: {name: statistics.median(turn[name][figure] for turn in turns) for name in names}
+        for figure in ("rows_per_second", "peak_mb")
+    }
+
+
 def _variants(trial: trials.Trial, compiles: bool) -> list[str]:
     """Those of the tuned baseline that are worth trying."""
     has_head = trial.paradigm in STOCK_MODELS and STOCK_MODELS[trial.paradigm].readout != "head"
@@ -68,13 +76,7 @@ def _side_by_side(trial: trials.Trial, setup: trials.Setup, compiles: bool) -> d
     end = time.monotonic() + (TURNS - 1) * len(IMPLEMENTATIONS) * setup.seconds
     while time.monotonic() < end:
         turns.append({name: measure(best if name == "tuned" else name) for name in REVERSED})
-    found: dict[str, Any] = {"tuned_variant": best}
-    for figure in ("rows_per_second", "peak_mb"):
-        found[figure] = {
-            name: statistics.median(turn[name][figure] for turn in turns)
-            for name in IMPLEMENTATIONS
-        }
-    return found
+    return {"tuned_variant": best, **medians(turns, IMPLEMENTATIONS)}
 
 
 def _useful_flops(trial: trials.Trial) -> float:

@@ -11,7 +11,7 @@ from genvsdisc.papers.records import Paper
 from genvsdisc.papers.registry import PAPERS
 from genvsdisc.plotting import style
 from genvsdisc.report import sensitivity
-from genvsdisc.report.verdicts import FAILS, HOLDS, NOT_RUN, Judgement
+from genvsdisc.report.verdicts import FAILS, HOLDS, NOT_RUN, Judgement, lesser_depth
 
 PHRASES = {
     "reproduced": "we reproduce",
@@ -70,10 +70,8 @@ def _on_paper(paper: Paper, judged: Mapping[Claim, Judgement]) -> list[str]:
             clause += " (gap {:+.2f}, 95% interval {:+.2f} to {:+.2f})".format(
                 own.effect, *own.interval
             )
-        if own.pairs and claim.paper_layers:
-            deepest = own.pairs.used["layers"].max()
-            if deepest < claim.paper_layers:
-                clause += f" at a depth of {deepest:.0f}, where the paper's is {claim.paper_layers}"
+        if own.pairs and (depth := lesser_depth(claim, own.pairs.used)):
+            clause += f" at a depth of {depth}, where the paper's is {claim.paper_layers}"
         clauses.append(clause)
     return [f"The {paper.title.lower()} claims {', and '.join(clauses)}."] if clauses else []
 

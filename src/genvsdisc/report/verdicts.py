@@ -90,6 +90,13 @@ def _usable(claim: Claim, rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return rows, remarks
 
 
+def lesser_depth(claim: Claim, used: pd.DataFrame) -> int | None:
+    """The most layers among these models, if the paper makes its claim about deeper ones."""
+    if claim.paper_layers and (deepest := used["layers"].max()) < claim.paper_layers:
+        return int(deepest)
+    return None
+
+
 def _on_models(claim: Claim, used: pd.DataFrame) -> Iterator[str]:
     if "learned" not in used or "paradigm" not in used:
         return
@@ -101,9 +108,8 @@ def _on_models(claim: Claim, used: pd.DataFrame) -> Iterator[str]:
         }
         if found := [f"{count:,} {what}" for what, count in counts.items() if count]:
             yield f"Of {len(models):,} {style.label(paradigm)} models, {' and '.join(found)}."
-    if claim.paper_layers and (deepest := used["layers"].max()) < claim.paper_layers:
-        theirs = claim.paper_layers
-        yield f"The paper's models have {theirs} layers, and these at most {deepest:.0f}."
+    if depth := lesser_depth(claim, used):
+        yield f"The paper's models have {claim.paper_layers} layers, and these at most {depth}."
 
 
 def _room(claim: Claim, found: Estimate) -> float:

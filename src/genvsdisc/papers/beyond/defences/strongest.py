@@ -38,7 +38,7 @@ def by_model(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def note(rows: pd.DataFrame) -> str:
-    public = " Some know the public model." * int(rows["attack"].str.contains("public").any())
+    public = " Some know the public model." if rows["attack"].str.contains("public").any() else ""
     return (
         "Leakage is that of the strongest attack, chosen for each model and measure on other rows "
         "than those that it scores. The attacks see the logits and not the weights, and use no "
