@@ -1,7 +1,9 @@
 import pytest
 from helpers import cell, settings
 
+from genvsdisc.audit.private import settings_for as private_settings
 from genvsdisc.config.axes import Axes
+from genvsdisc.config.settings import Audit
 from genvsdisc.errors import UserError
 from genvsdisc.pipeline.planning.graph import Graph, cells, select
 
@@ -85,3 +87,24 @@ def test_a_change_that_only_pretrained_models_feel_is_reported():
 def test_a_pretrained_model_sees_every_row_that_is_attacked_as_a_member():
     recipe = settings(scale="quick").fine_tuned("ar")
     assert [recipe.total_steps(rows) * recipe.batch_size for rows in (128, 8000)] == [2048, 8000]
+
+
+def test_no_rate_for_models_from_scratch_reaches_a_pretrained_one_unless_it_is_given():
+    def rates(size, **overrides):
+        graph = Graph(settings(scale="quick", **overrides))
+        trials = graph.tuning("sst5", "disc", size).upstream.values()
+        private = graph.model(cell(paradigm="disc", size=size, recipe="dp8"))
+        audited = private_settings(
+            graph.settings.model_copy(update={"audit": Audit(epsilon=1)}), size
+        )
+        return (
+            max(trial.spec.recipe.learning_rate for trial in trials),
+            private.spec.recipe.learning_rate,
+            audited.recipe_for("disc", "private_default", size).learning_rate,
+        )
+
+    assert rates("large") == (2e-2, 2e-2, 2e-2)
+    assert rates("distilled") == (1e-4, 5e-4, 5e-4)
+    assert rates("distilled", alternatives={"dp8": {"all": {"epochs": 1}}}) == (1e-4, 5e-4, 5e-4)
+    given = {"dp8": {"all": {"learning_rate": 0.5}}}
+    assert rates("distilled", search={"learning_rates": 0.3}, alternatives=given) == (0.3, 0.5, 0.5)

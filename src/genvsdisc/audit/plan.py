@@ -153,7 +153,8 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
     roles = graph.settings.roles.model_copy(update={"per_group": 0})
     graph = Graph(graph.settings.model_copy(update={"roles": roles}))
     if graph.settings.audit.epsilon:
-        graph = Graph(private.settings_for(graph.settings))
+        size = select(graph.settings, Axes(sizes=("large",))).sizes[0]
+        graph = Graph(private.settings_for(graph.settings, size))
     settings, axes = graph.settings, _axes(graph)
     own = settings.own_datasets[axes.datasets[0]]
     about = described(own)

@@ -6,7 +6,8 @@ from decimal import ROUND_CEILING, Context
 from pathlib import Path
 
 from genvsdisc.audit.candidates import PRETRAINED, label
-from genvsdisc.config.settings import PRIVATE_RECIPE, Settings, merge
+from genvsdisc.config.overlays import merge
+from genvsdisc.config.settings import PRIVATE_RECIPE, Settings
 from genvsdisc.store.specs.execution import OwnDataset
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
 from genvsdisc.system import as_typed
@@ -16,13 +17,13 @@ Promise = Mapping[str, float]  # by those names
 LAST_WEIGHTS = {"keep": "last", "patience": None}  # validation rows must not pick the checkpoint
 
 
-def settings_for(settings: Settings) -> Settings:
+def settings_for(settings: Settings, size: str) -> Settings:
     """Each chosen recipe is laid over the private one, and the audit's epsilon over both."""
-    overlays, dp = settings.overlays, {"dp": {"epsilon": settings.audit.epsilon}} | LAST_WEIGHTS
+    dp = {"dp": {"epsilon": settings.audit.epsilon}} | LAST_WEIGHTS
     recipes = {
         f"private_{name}": {
-            paradigm: merge(merge(changes, overlays[name].get(paradigm, {})), dp)
-            for paradigm, changes in overlays[PRIVATE_RECIPE].items()
+            paradigm: merge(merge(changes, settings.overlay(name, size).get(paradigm, {})), dp)
+            for paradigm, changes in settings.overlay(PRIVATE_RECIPE, size).items()
         }
         for name in settings.subset.recipe or (DEFAULT_RECIPE,)
     }

@@ -22,6 +22,7 @@ from genvsdisc.bench.stock import IGNORED, STOCK_MODELS
 from genvsdisc.bench.suite import POOL, in_subprocess, medians, setup_of
 from genvsdisc.bench.texts import Texts, grouped_like
 from genvsdisc.bench.tuned import Tuned
+from genvsdisc.config.derived import for_study
 from genvsdisc.config.settings import Settings
 from genvsdisc.data import hub
 from genvsdisc.errors import UserError
@@ -121,7 +122,7 @@ def run(settings: Settings, seconds: float, tell: Callable[[str], None]) -> dict
     """With the recipes of the study `pretrained`. The three take turns for at least `seconds`."""
     grids = [grid for grid in settings.pretrained.grids.values() if grid]
     sizes = settings.subset.sizes or dict.fromkeys(size for grid in grids for size in grid.sizes)
-    settings = settings.for_study("pretrained", settings.subset)
+    settings = for_study(settings, "pretrained", settings.subset)
     setup, texts, results = setup_of(settings, seconds), Texts.load(settings), []
     for size, name in product(sizes, settings.subset.paradigms or PARADIGMS):
         family, model = settings.tokenizer_for(name, size)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from genvsdisc.config.settings import Overlay, Settings
+from genvsdisc.config.overlays import Overlay
+from genvsdisc.config.settings import Settings
 
 KEYS = {
     *("grid", "roles", "tokenizers", "max_length", "models", "training", "precision"),

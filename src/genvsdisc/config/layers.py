@@ -18,7 +18,8 @@ from pydantic import ValidationError
 
 from genvsdisc.config.axes import AXES
 from genvsdisc.config.changes import changes
-from genvsdisc.config.settings import SCALES, UNKEYED, Settings, merge, without
+from genvsdisc.config.overlays import merge, without
+from genvsdisc.config.settings import SCALES, UNKEYED, Settings
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, Recipe
@@ -113,9 +114,16 @@ def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Se
 
 
 def _laid(weak: Layer, strong: Layer) -> Layer:
-    """A later layer's `training` holds for pretrained models too."""
+    """What a later layer sets for every model holds for pretrained ones too."""
+    weak = dict(weak)
     if weak.get("fine_tuning"):
-        weak = weak | {"fine_tuning": without(weak["fine_tuning"], strong.get("training", {}))}
+        weak["fine_tuning"] = without(weak["fine_tuning"], strong.get("training", {}))
+    if rates := _mapping(weak.get("fine_tuning_rates"), "fine_tuning_rates"):
+        named = strong.get("alternatives", {}) | strong.get("recipes", {})
+        given = {k for k, x in named.items() if any("learning_rate" in own for own in x.values())}
+        weak["fine_tuning_rates"] = {k: rate for k, rate in rates.items() if k not in given}
+    if "learning_rates" in _mapping(strong.get("search"), "search") and "search" in weak:
+        weak["search"] = weak["search"] | {"fine_tuning_rates": None}
     return merge(weak, strong)
 
 

@@ -1,17 +1,17 @@
 """The settings of one run, after the layers of the configuration are merged."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from genvsdisc.config.axes import AXES, Axes, ParadigmName, known
 from genvsdisc.config.defences import DefenceStudies
+from genvsdisc.config.overlays import Overlay, laid_over
 from genvsdisc.config.shortcut import Correlation, Rewriter, Toys
 from genvsdisc.config.studies import Beyond, Identities, OwnGrid, Progress, Studies, Theory
-from genvsdisc.data.catalogue import CATALOGUE, CIVIL
+from genvsdisc.data.catalogue import CATALOGUE
 from genvsdisc.data.model_ids import model_id
-from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.specs.base import (
     Frozen,
@@ -37,37 +37,6 @@ UNKEYED = (
     *("threads", "prune", "confirm", "gflops", "models_per_gpu", "cluster", "show_text", "out"),
     "changes",
 )
-Overlay = dict[str, dict[str, Any]]  # for each paradigm, the fields of its `Recipe` that change
-Block = TypeVar("Block", bound=Frozen)
-
-
-def merge(weak: dict[str, Any], strong: dict[str, Any]) -> dict[str, Any]:
-    """Lays one mapping over another, key by key at every depth."""
-    merged = dict(weak)
-    for key, value in strong.items():
-        both = isinstance(value, dict) and isinstance(weak.get(key), dict)
-        merged[key] = merge(weak[key], value) if both else value
-    return merged
-
-
-def without(overlay: Overlay | None, training: Overlay) -> Overlay:
-    """The overlay, less the fields that `training` sets."""
-    return {
-        paradigm: {key: x for key, x in changes.items() if key not in training.get(paradigm, {})}
-        for paradigm, changes in (overlay or {}).items()
-    }
-
-
-def _first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    return ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])
-
-
-def _laid_over(usual: Block, changes: dict[str, Any], study: str) -> Block:
-    try:
-        return usual.model_validate(merge(usual.model_dump(), changes))
-    except ValidationError as error:
-        raise UserError(f"Under `{study}`: {_first_problem(error)}. Correct it.") from None
 
 
 def _path(value: Any) -> Any:
@@ -120,6 +89,7 @@ class Search(Frozen):
     """What the `tune` stage tries, and on which of the grid's models."""
 
     learning_rates: Annotated[tuple[PositiveReal, ...], Listed]
+    fine_tuning_rates: Annotated[tuple[PositiveReal, ...], Listed] | None = None  # if pretrained
     batch_sizes: Annotated[tuple[Positive, ...], Listed]
     paradigms: Annotated[tuple[ParadigmName, ...], Listed]
     n_train: TrainingSize
@@ -196,6 +166,8 @@ class Settings(Frozen):
     models: dict[str, Size]
     training: dict[str, Recipe]
     fine_tuning: Overlay | None = None  # laid over `training` for a pretrained model
+    # For a pretrained model, in place of the learning rates of these `alternatives`.
+    fine_tuning_rates: dict[RecipeName, PositiveReal] = Field(default_factory=dict)
     precision: Literal["fp32", "bf16"] = "fp32"
     noise_draws: Positive
     attack: AttackSettings
@@ -263,47 +235,10 @@ class Settings(Frozen):
                     )
         return self
 
-    def for_shortcuts(self, **axes: Any) -> "Settings":
-        """These settings, with the shortcut paper's grid and recipes in place of the main ones."""
-        grid = self.shortcut.grid.model_copy(update=axes)
-        roles = self.roles.model_copy(update={"max_nonmembers": None})  # rare groups need every row
-        own = {"training": self.shortcut.training, "fine_tuning": self.shortcut.fine_tuning}
-        return self.model_copy(update=own | {"grid": grid, "roles": roles, "tune": False})
-
-    def for_identities(self, dataset: str, **axes: Any) -> "Settings":
-        """The shortcut paper's settings on that data set alone, with enough of each group held out.
-        At paper scale, CivilComments keeps the roles of Table 4, and so shares its models."""
-        grid = {axis: values for axis, values in self.identities.grid if values}
-        own = self.for_shortcuts(**grid | axes | {"datasets": (dataset,)})
-        changes: dict[str, Any] = {"subset": self.subset.model_copy(update={"datasets": ()})}
-        if (self.scale, dataset) != ("paper", CIVIL):
-            roles = _laid_over(own.roles, self.identities.roles, "identities")
-            # With `per_group`, a user's own rows have their groups.
-            changes["roles"] = roles.model_copy(update={"per_group": max(1, roles.per_group)})
-        return own.model_copy(update=changes)
-
     def has_groups(self, dataset: str) -> bool:
         if own := self.own_datasets.get(dataset):
             return bool(own.groups or own.identities)
         return bool(CATALOGUE[dataset].identities)
-
-    def for_survey(self) -> "Settings":
-        """These settings, with the survey's grid, and with no installed copy of a data set."""
-        grid = self.grid.model_copy(update={axis: v for axis, v in self.survey if v})
-        source = "hub" if self.source == "installed" else self.source
-        return self.model_copy(update={"grid": grid, "source": source})
-
-    def for_study(self, name: Literal["pretrained", "progress"], grid: Axes) -> "Settings":
-        """These settings, with that study's own, on one of its grids."""
-        study: OwnGrid = getattr(self, name)
-        roles = _laid_over(self.roles, study.roles, name)
-        training = {
-            paradigm: _laid_over(recipe, study.training.get(paradigm, {}), name)
-            for paradigm, recipe in self.training.items()
-        }
-        own = {"survey": grid, "roles": roles, "max_length": study.max_length or self.max_length}
-        own |= {"training": training, "fine_tuning": without(self.fine_tuning, study.training)}
-        return self.model_copy(update=own).for_survey()
 
     @property
     def overlays(self) -> dict[str, Overlay]:
@@ -312,23 +247,23 @@ class Settings(Frozen):
     def fine_tuned(self, paradigm: str) -> Recipe:
         """The paradigm's `training`, for a pretrained model."""
         changes = (self.fine_tuning or {}).get(paradigm, {})
-        return _laid_over(self.training[paradigm], changes, "fine_tuning")
+        return laid_over(self.training[paradigm], changes, "Under `fine_tuning`")
+
+    def overlay(self, name: str, size: str | None = None) -> Overlay:
+        """What the named recipe changes in a model of that size."""
+        overlay, rate = self.overlays[name], self.fine_tuning_rates.get(name)
+        if rate and size and self.models[size].pretrained:
+            return {paradigm: own | {"learning_rate": rate} for paradigm, own in overlay.items()}
+        return overlay
 
     def recipe_for(self, paradigm: str, name: str, size: str | None = None) -> Recipe:
         """The paradigm's `training`, then `fine_tuning` if the size is pretrained, and then the
         named overlay."""
-        usual, changes = self.training[paradigm], self.overlays[name].get(paradigm)
+        usual, changes = self.training[paradigm], self.overlay(name, size).get(paradigm)
         if size and self.models[size].pretrained and self.fine_tuning:
             usual = self.fine_tuned(paradigm)
-        if not changes:
-            return usual
-        try:
-            return Recipe.model_validate(merge(usual.model_dump(), changes))
-        except ValidationError as error:
-            raise UserError(
-                f"The recipe '{name}' does not fit this study's `training` for {paradigm}: "
-                f"{_first_problem(error)}. Correct the recipe."
-            ) from None
+        where = f"The recipe '{name}' does not fit this study's `training` for {paradigm}"
+        return laid_over(usual, changes, where) if changes else usual
 
     def tokenizer_for(self, paradigm: str, size: str) -> tuple[str, str | int]:
         """The tokenizer's family, and either its hub id or the size of a vocabulary to fit."""

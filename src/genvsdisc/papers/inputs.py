@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from genvsdisc.config.axes import Axes
+from genvsdisc.config.derived import for_study
 from genvsdisc.errors import Unavailable
 from genvsdisc.papers import departures
 from genvsdisc.pipeline.planning.graph import Graph, select
@@ -40,4 +41,4 @@ def study_graphs(graph: Graph, name: Literal["pretrained", "progress"]) -> list[
         raise Unavailable(f"It has no models. Give it a grid under `{name}.grids`.")
     asked = set(settings.subset.sizes)
     grids = [grid for grid in grids if asked & set(grid.sizes)] or grids
-    return [Graph(settings.for_study(name, grid)) for grid in grids]
+    return [Graph(for_study(settings, name, grid)) for grid in grids]

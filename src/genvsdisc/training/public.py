@@ -12,7 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
 from genvsdisc.data import tokens
+from genvsdisc.data.roles import member_ids
 from genvsdisc.data.rows import Ints, Row
+from genvsdisc.data.training_groups import TrainingGroups
 from genvsdisc.metrics.transforms import log_odds
 from genvsdisc.models.paradigms import ar, disc
 from genvsdisc.models.paradigms.base import Floats, Paradigm
@@ -55,7 +57,11 @@ def at_true_label(model: Paradigm, rows: Sequence[Row]) -> dict[str, Floats]:
 def run(spec: PublicSpec, task: Task) -> dict[str, Any]:
     corpus = tokens.load(task.upstream["tokens"])
     device = devices.choose(task.execution.device)
-    model = new_model(spec.model, task, corpus.vocabulary).to(device).eval()
+    groups = {}
+    if spec.model.recipe.group_prompt:  # the attacker knows the defence, and so the prompts
+        members = corpus.rows(member_ids(corpus.roles, spec.model.n_train, spec.model.seed))
+        groups = TrainingGroups.stored(members, task.upstream["tokens"]).names
+    model = new_model(spec.model, task, corpus.vocabulary, groups).to(device).eval()
     rows = attacked_rows(corpus, spec.model, spec.most_members)
 
     def chunks() -> Iterator[Sequence[Row]]:

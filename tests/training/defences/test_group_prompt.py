@@ -107,3 +107,18 @@ def test_missing_groups_are_refused_before_any_step(tmp_path):
         build(*planned("tickets", 4, own_datasets=tickets(tmp_path)))
     with pytest.raises(UserError, match="cannot be combined with prefix or dp"):
         settings(training={"ar": {"group_prompt": True, "dp": {"epsilon": 1}}})
+
+
+def test_the_public_model_is_the_fine_tuned_one_before_its_first_step(tmp_path):
+    saved_models(tmp_path)
+    chosen = settings(
+        results=tmp_path / "results",
+        models={"tuned": {"pretrained": str(tmp_path / "gpt2")}},
+        training={"ar": {"prompt": "It is {}:", "steps": 1, "learning_rate": 1e-12}},
+    )
+    own = cell(dataset="hatexplain", size="tuned", n_train=128, recipe="group_prompt")
+    logits = Graph(chosen).logits(own)
+    tuned = pd.read_parquet(build(logits, chosen) / "ar.parquet").set_index("id")
+    public = pd.read_parquet(build(Graph.public(logits)["public"], chosen) / "public.parquet")
+    gain = tuned["logit_1"][tuned["label"] == 1] - public.set_index("id")["ar"]
+    assert np.ptp(gain.dropna()) < 1e-3  # only the class's prior is left

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from genvsdisc.config.axes import Axes
+from genvsdisc.config.derived import for_identities, for_shortcuts
 from genvsdisc.config.settings import Settings
 from genvsdisc.config.shortcut import Family, ToyPoint, ToySweep
 from genvsdisc.data.catalogue import CIVIL
@@ -107,7 +108,7 @@ def civil(graph: Graph) -> Inputs:
     settings = settings.model_copy(
         update={"subset": settings.subset.model_copy(update={"datasets": ()})}
     )
-    graph = Graph(settings.for_shortcuts(datasets=(CIVIL,)))
+    graph = Graph(for_shortcuts(settings, datasets=(CIVIL,)))
     wanted = Axes(datasets=(CIVIL,), n_train=("full",))
     return Inputs(
         [graph.groups(select(graph.settings, wanted))],
@@ -126,7 +127,7 @@ def identities(graph: Graph) -> Inputs:
         )
     found = []
     for dataset in datasets:
-        own = Graph(settings.for_identities(dataset))
+        own = Graph(for_identities(settings, dataset))
         nodes.append(own.groups(select(own.settings, Axes())))
         found += departures.of_identities(own, dataset)
     classes = {name: list(labels_of(name, settings)) for name in datasets}

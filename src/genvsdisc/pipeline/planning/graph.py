@@ -12,6 +12,7 @@ from typing import Any
 
 from genvsdisc.attacks.registry import run_with, versions
 from genvsdisc.config.axes import AXES, Axes
+from genvsdisc.config.derived import for_shortcuts, on_grid
 from genvsdisc.config.settings import Settings
 from genvsdisc.data.catalogue import CATALOGUE, OWN
 from genvsdisc.data.model_ids import model_id
@@ -108,11 +109,11 @@ class Graph:
 
     @cached_property
     def shortcut(self) -> "Graph":
-        return Graph(self.settings.for_shortcuts())
+        return Graph(for_shortcuts(self.settings))
 
     @cached_property
     def survey(self) -> "Graph":
-        return Graph(self.settings.for_survey())
+        return Graph(on_grid(self.settings, self.settings.survey))
 
     def recipe(self, paradigm: str, name: str, size: str | None = None) -> Recipe:
         return self.settings.recipe_for(paradigm, name, size)
@@ -193,7 +194,7 @@ class Graph:
         if not self.is_tuned(cell.paradigm, cell.recipe):
             return self._trained(cell, recipe, "")
         # The tuning overrides these two, so their configured values must not enter the key.
-        recipe = recipe.model_copy(update=self._candidates()[0])
+        recipe = recipe.model_copy(update=self._candidates(cell.size)[0])
         tuning = self.tuning(cell.dataset, cell.paradigm, cell.size, cell.recipe)
         return self._trained(cell, recipe, TUNED, tuning=tuning)
 
@@ -263,10 +264,13 @@ class Graph:
                 "scratch. Choose a size that names one under `models`, or audit with --pretrained."
             )
 
-    def _candidates(self) -> list[dict[str, float]]:
+    def _candidates(self, size: str) -> list[dict[str, float]]:
         search = self.settings.search
-        pairs = sorted(set(product(search.learning_rates, search.batch_sizes)))
-        return [{"learning_rate": rate, "batch_size": size} for rate, size in pairs]
+        rates = search.learning_rates
+        if self.settings.models[size].pretrained and search.fine_tuning_rates:
+            rates = search.fine_tuning_rates
+        pairs = sorted(set(product(rates, search.batch_sizes)))
+        return [{"learning_rate": rate, "batch_size": batch} for rate, batch in pairs]
 
     def tuning(self, dataset: str, paradigm: str, size: str, name: str = DEFAULT_RECIPE) -> Node:
         """The search's trials are ordinary models, stored and shared like any other."""
@@ -274,7 +278,9 @@ class Graph:
         cell = Cell(
             dataset=dataset, paradigm=paradigm, size=size, n_train=search.n_train, seed=search.seed
         )
-        trials = [self._trained(cell, recipe.model_copy(update=c), "") for c in self._candidates()]
+        trials = [
+            self._trained(cell, recipe.model_copy(update=c), "") for c in self._candidates(size)
+        ]
         return Node.of(TuneSpec(), trials[0].name, **{str(i): t for i, t in enumerate(trials)})
 
     def logits(self, cell: Cell) -> Node:

@@ -101,7 +101,8 @@ class Recipe(Defences):
     def untrained(self) -> "Recipe":
         """Only what decides a model's scores before its first step, so that recipes which start
         alike share one public model. The label's own term, which is the prior, is left out."""
-        kept = {name: getattr(self, name) for name in ("init_std", "mask_rate", "prefix", "prompt")}
+        names = ("init_std", "mask_rate", "prefix", "prompt", "group_prompt")
+        kept = {name: getattr(self, name) for name in names}
         return Recipe(
             learning_rate=1, batch_size=1, warmup_steps=0, decay="none", weight_decay=0,
             clip_norm=1, dropout=0, ema=0, keep="last", steps=1, prior="uniform",

@@ -63,6 +63,14 @@ class Model(worded.Ar):
         total += self._prior() - math.log(self.groups)
         return total
 
+    def at_true_label(self, rows: Sequence[Row]) -> Floats:
+        """(N,): log p(x | y) of each row's own label, in one pass for each group."""
+        total: Floats = np.full(len(rows), -np.inf)
+        for first in range(0, len(self.prompts), self.vocabulary.classes):
+            passes = [self._framed(row, first + row.label) for row in rows]
+            total = np.logaddexp(total, self.evaluate(passes, self._log_joint))
+        return total - math.log(self.groups)
+
 
 def prompted(
     model: Paradigm, tokenizer: Tokenizer, classes: Sequence[str], groups: Mapping[int, str]

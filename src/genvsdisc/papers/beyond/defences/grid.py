@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from genvsdisc.config.axes import Axes, known
+from genvsdisc.config.derived import for_identities, for_shortcuts, on_grid
 from genvsdisc.config.settings import Settings
 from genvsdisc.errors import Unavailable, UserError
 from genvsdisc.papers import departures
@@ -18,9 +19,7 @@ Recipes = Mapping[str, Sequence[str]]  # by paradigm
 
 
 def _on(settings: Settings, grid: Axes, **changes: Any) -> Graph:
-    """The graph of a study that has its own grid, and uses no installed copy of a data set."""
-    settings = settings.model_copy(update={"survey": grid, "tune": False} | changes)
-    return Graph(settings.for_survey())
+    return Graph(on_grid(settings, grid, tune=False, **changes))
 
 
 def _few_rows(settings: Settings, grid: Axes) -> Graph:
@@ -114,10 +113,10 @@ def _remedied(graph: Graph, dataset: str) -> tuple[Graph, list[Cell]]:
     settings = graph.settings
     axes = {axis: values for axis, values in settings.defences.debiasing.grid if values}
     if settings.has_groups(dataset):
-        own, correlation = Graph(settings.for_identities(dataset, **axes)), None
+        own, correlation = Graph(for_identities(settings, dataset, **axes)), None
     else:
         own, correlation = (
-            Graph(settings.for_shortcuts(**axes)),
+            Graph(for_shortcuts(settings, **axes)),
             max(settings.shortcut.correlations),
         )
     recipes = _with_users(own, settings.defences.debiasing.recipes, "debiasing")
