@@ -11,7 +11,7 @@ from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.plotting.table import Block, Table, markdown
 
 
-def card(audit: dict[str, Any], name: str, kind: str) -> str:
+def card(audit: dict[str, Any], name: str, kind: str, *, names_groups: bool) -> str:
     usage = (
         "To use it, from this folder: `genvsdisc predict . texts.csv` for a file of yours, or "
         '`genvsdisc.api.load(".").predict(["a text"])`.'
@@ -23,6 +23,8 @@ def card(audit: dict[str, Any], name: str, kind: str) -> str:
         f"calibrated on validation rows. It was made by genvsdisc {__version__} on "
         f"{audit['created'][:10]}."
     ]
+    if names_groups:
+        facts.append("It holds the names of its training rows' groups, but needs none to predict.")
     if audit["epsilon"]:
         fixed = name == audit["recommendation"]["paradigm"]
         facts += private.on_card(audit["privacy"][name], fixed=fixed)

@@ -36,4 +36,5 @@ def export(audit: dict[str, Any], name: str, store: Store, target: Path, *, priv
         )
     model = load(store.open(stored["logits"]))
     model.labels = audit["labels"]
-    model.save(target, private=private, card=partial(card, audit, name))
+    own_card = partial(card, audit, name, names_groups=model.names_groups)
+    model.save(target, private=private, card=own_card)

@@ -55,6 +55,7 @@ class Classifier(ABC):
     takes_pairs = False
     one_logit = False
     has_rare_terms = False
+    names_groups = False  # its weights hold the names of its training rows' groups
     note = ""  # on how it is fed, for an audit's page
 
     @classmethod

@@ -28,6 +28,7 @@ from genvsdisc.training.creation import stored_model
 class Model(Classifier):
     def __init__(self, folder: Path, about: dict[str, Any], tokenizer: Path) -> None:
         self.folder, self.spec = folder, TrainSpec(**about["spec"])
+        self.names_groups = bool(self.spec.recipe.group_prompt)
         self.draws = about.get("noise_draws")  # of a diffusion that answers with its likelihoods
         self.model = stored_model(self.spec, folder, Vocabulary(**about["vocabulary"]))
         self.model.to(devices.choose("auto")).limit_tokens(self.model.batch_tokens)

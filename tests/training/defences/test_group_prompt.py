@@ -86,6 +86,7 @@ def test_a_pretrained_model_answers_alike_from_the_store_and_from_its_export(lor
     stored = pd.read_parquet(build(logits, chosen) / "ar.parquet")
     api.load(chosen.results / logits.upstream["model"].folder).save(tmp_path / "export")
     model = api.load(tmp_path / "export")
+    assert model.names_groups
     assert len(model.model.prompts) == 2 * (6 + 1)
     assert list(model.model.prompts[1]) == model.tokenizer.encode("A toxic text (other):").ids
     (data,) = chosen.results.glob("prepare/*/rows.parquet")
