@@ -31,8 +31,13 @@ def test_offline_lira_is_one_sided():
 
 def test_rmia_counts_the_population_rows_that_are_outdone():
     population = np.log([0.5, 1, 3, 4])
-    assert calibrated.rmia(np.log([2]), population) == [0.5]
-    assert calibrated.rmia(np.log([3]), population) == [0.75]  # a tie counts
+    assert calibrated.rmia(np.log([2]), population) == [2]
+    assert calibrated.rmia(np.log([3]), population) == [3]  # a tie counts
+
+
+def test_rmia_still_orders_rows_that_outdo_no_population_row():
+    scores = calibrated.rmia(np.log([0.1, 0.3, 0.2, 0.2]), np.log([1, 2]))
+    assert 0 <= scores[0] < scores[2] == scores[3] < scores[1] < 1
 
 
 def test_both_match_the_likelihood_ratio_test_on_a_gaussian_mean():
@@ -77,11 +82,11 @@ def test_they_find_a_leak_and_stay_at_chance_on_a_model_that_never_saw_the_rows(
     target, references = models(8, leak)
     scores = attack_scores(replace(target, references=references), in_suite("calibrated"))
     aurocs = [roc.auroc(values, target.outputs.member) for values in scores.values()]
-    assert len(aurocs) == 7
+    assert len(aurocs) == 8
     if leak:
         assert min(aurocs) > 0.75
     else:
-        assert aurocs == pytest.approx([0.5] * 7, abs=0.04)
+        assert aurocs == pytest.approx([0.5] * 8, abs=0.04)
     assert roc.auroc(target.outputs.logits[:, 0], target.outputs.member) < 0.65
 
 

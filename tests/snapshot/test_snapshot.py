@@ -12,6 +12,7 @@ from genvsdisc.cli import main
 from genvsdisc.config import read_file
 from genvsdisc.errors import UserError
 from genvsdisc.papers.registry import ARTEFACTS
+from genvsdisc.plotting.table import Block, Table
 from genvsdisc.snapshot import archives
 from genvsdisc.snapshot.quotes import requoted
 from genvsdisc.snapshot.rebuild import Snapshot
@@ -84,6 +85,16 @@ def test_a_passage_fails_once_its_verdict_has_changed(tmp_path):
     assert "−0.20 (−0.40 to +0.00)" in requoted(PAGE.format("old"), tmp_path, tmp_path)
     (tmp_path / "a.md").write_text("{{ effect('X', 'consistent') }}")
     with pytest.raises(UserError, match="'X' is now inconclusive"):
+        requoted(PAGE.format("old"), tmp_path, tmp_path)
+
+
+def test_a_quoted_interval_must_lie_where_the_text_says(tmp_path):
+    table = Table("", ["", "AR"], [Block("", [["Gap", "+0.200 (-0.001 to +0.401)"]])])
+    (tmp_path / "t.csv.json").write_text(json.dumps({"table": table.cells()}))
+    (tmp_path / "a.md").write_text("{{ interval('t.csv', 'Gap', 'AR', 'across 0') }}")
+    assert "+0.200 (−0.001 to +0.401)" in requoted(PAGE.format("old"), tmp_path, tmp_path)
+    (tmp_path / "a.md").write_text("{{ interval('t.csv', 'Gap', 'AR', 'above 0') }}")
+    with pytest.raises(UserError, match="'Gap, AR' is now across 0"):
         requoted(PAGE.format("old"), tmp_path, tmp_path)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.special import log_expit, logsumexp
-from scipy.stats import norm
+from scipy.stats import norm, rankdata
 
 from genvsdisc.attacks.gbm import cross_fitted_gbm
 from genvsdisc.attacks.outputs import View
@@ -69,9 +69,14 @@ def log_ratio(log_p: Floats, references: Floats) -> Floats:
 
 
 def rmia(ratios: Floats, population: Floats) -> Floats:
-    """The share of population rows z with ratio(x) / ratio(z) >= gamma = 1. Both come as logs."""
+    """The number of population rows z with ratio(x) / ratio(z) >= gamma = 1, from the logs, plus
+    a fraction that orders rows with the same number.
+
+    No reference model has seen a population row. So if they fit their members far more closely
+    than the attacked model does, the number is 0 for every row, and ties would pass for privacy.
+    """
     below = np.searchsorted(np.sort(population), ratios, side="right")
-    return np.asarray(below / len(population))
+    return np.asarray(below + (rankdata(ratios) - 1) / len(ratios))
 
 
 def _true_log_odds(view: View) -> Floats:
@@ -124,12 +129,19 @@ def rmia_joint(view: View) -> Floats:
     return _rmia_on(view, _log_joint)
 
 
-def with_gbm(view: View) -> Floats:
+def _gbm_on(view: View, *signals: Signal) -> Floats:
     """Trees on each signal, and on its distance from the references' with and without the row."""
     columns: list[Floats] = [view.outputs.label.astype(float)]
-    signals = [_true_log_odds] if view.outputs.n_tokens is None else [_true_log_odds, _log_joint]
     for signal in signals:
         score, references, trained_on = _lira_inputs(view, signal)
         means = (_fit_normal(references, side)[0] for side in (trained_on, ~trained_on))
         columns += [score, *(score - mean for mean in means)]
     return cross_fitted_gbm(np.column_stack(columns), view)
+
+
+def gbm_conditional(view: View) -> Floats:
+    return _gbm_on(view, _true_log_odds)
+
+
+def gbm_joint(view: View) -> Floats:
+    return _gbm_on(view, _true_log_odds, _log_joint)

@@ -4,11 +4,12 @@ Each is made from a Jinja template in the snapshot's folder `quotes`, and stands
 comments. A template gives the verdicts that its words rely on, and fails if one has changed.
 """
 
+import json
 import re
 import textwrap
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jinja2
 import pandas as pd
@@ -19,6 +20,7 @@ PASSAGE = re.compile(
     r"(<!-- make snapshot writes this from quotes/([\w.-]+) -->\n).*?(<!-- end -->)", re.DOTALL
 )
 WIDTH = 100
+Side = Literal["above 0", "below 0", "across 0"]
 
 
 def signed(value: float) -> str:
@@ -63,6 +65,17 @@ class Numbers:
         low, high = sorted(sign * row[["ci_low", "ci_high"]])
         return f"{signed(sign * row['effect'])} ({signed(low)} to {signed(high)})"
 
+    def interval(self, file: str, row: str, column: str, side: Side) -> str:
+        """From the table that is drawn with that file. `side` is where the text puts it."""
+        table = json.loads((self.folder / f"{file}.json").read_bytes())["table"]
+        lines = {line[0][0]: line for block in table["blocks"] for line in block["rows"]}
+        text: str = dict(zip(table["header"], lines[row], strict=True))[column][0]
+        _, low, high = map(float, re.findall(r"[+-][\d.]+", text))
+        found = "above 0" if low > 0 else "below 0" if high < 0 else "across 0"
+        if found != side:
+            raise LookupError(f"'{row}, {column}' is now {found}, and the text says {side}")
+        return text.replace("-", "−")
+
 
 def _wrapped(line: str) -> str:
     if line.startswith(("|", "![", "#", "    ")):
@@ -82,7 +95,8 @@ def requoted(page: str, templates: Path, numbers: Path) -> str:
         lstrip_blocks=True,
     )
     own = Numbers(numbers)
-    environment.globals |= {x: getattr(own, x) for x in ("has", "rows", "mean", "effect")}
+    functions = ("has", "rows", "mean", "effect", "interval")
+    environment.globals |= {name: getattr(own, name) for name in functions}
     environment.filters |= {
         "f2": "{:.2f}".format,
         "percent": "{:.0%}".format,

@@ -181,6 +181,8 @@ def rebuilt(snapshot: Snapshot, tell: Tell, *, frozen: bool) -> Iterator[tuple[P
             for file in study.files.keys() & drawings.keys():
                 drawn = store.root / drawings[file].folder / Path(study.files[file]).name
                 _copy(drawn, numbers / file)
+                if (content := drawn.with_name("content.json")).exists():  # the report has none
+                    shutil.copyfile(content, numbers / f"{file}.json")
                 yield snapshot.folder / file, (numbers / file).read_bytes()
         for page in snapshot.pages:
             text = requoted(page.read_text("utf-8"), snapshot.folder / "quotes", numbers)
