@@ -82,12 +82,24 @@ def test_they_find_a_leak_and_stay_at_chance_on_a_model_that_never_saw_the_rows(
     target, references = models(8, leak)
     scores = attack_scores(replace(target, references=references), in_suite("calibrated"))
     aurocs = [roc.auroc(values, target.outputs.member) for values in scores.values()]
-    assert len(aurocs) == 8
+    assert len(aurocs) == 10
     if leak:
         assert min(aurocs) > 0.75
     else:
-        assert aurocs == pytest.approx([0.5] * 8, abs=0.04)
+        assert aurocs == pytest.approx([0.5] * 10, abs=0.04)
     assert roc.auroc(target.outputs.logits[:, 0], target.outputs.member) < 0.65
+
+
+def test_standardised_lira_does_not_depend_on_how_confident_each_model_is():
+    target, references = models(8, 1)
+    scaled = [
+        View(replace(view.outputs, logits=view.outputs.logits * (1 + index)), PAPER_SETTINGS)
+        for index, view in enumerate(references)
+    ]
+    alike, unlike = (replace(target, references=views) for views in (references, scaled))
+    attack = calibrated.lira_standardised_conditional
+    np.testing.assert_allclose(attack(unlike), attack(alike), atol=1e-6)
+    assert roc.auroc(calibrated.lira_offline_conditional(unlike), target.outputs.member) < 0.6
 
 
 def test_missing_reference_models_are_a_refusal(tmp_path):

@@ -6,6 +6,7 @@ the score is the conditional one. Here it may also be a generative classifier's 
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.special import log_expit, logsumexp
@@ -91,6 +92,17 @@ def _log_joint(view: View) -> Floats:
     return view.at_label(view.per_token)
 
 
+def _standardised(signal: Signal, view: View) -> Floats:
+    """To mean 0 and variance 1 within each class. One model may be kept at another epoch than the
+    next, and be far more confident, which would swamp the effect of a row."""
+    scores, label = signal(view), view.outputs.label
+    found = np.empty(len(scores))
+    for k in np.unique(label):
+        own = scores[label == k]
+        found[label == k] = (own - own.mean()) / max(own.std(), MIN_DEVIATION)
+    return found
+
+
 def _lira_inputs(view: View, signal: Signal) -> tuple[Floats, Floats, Bools]:
     """The attacked model's (N,) signal, the reference models' (R, N), and what each trained on."""
     references = np.stack([signal(model) for model in view.references])
@@ -113,6 +125,10 @@ def lira_offline_conditional(view: View) -> Floats:
     return lira_offline_one_sided(*_lira_inputs(view, _true_log_odds))
 
 
+def lira_standardised_conditional(view: View) -> Floats:
+    return lira_online(*_lira_inputs(view, partial(_standardised, _true_log_odds)))
+
+
 def rmia_conditional(view: View) -> Floats:
     return _rmia_on(view, _log_conditional)
 
@@ -125,14 +141,19 @@ def lira_offline_joint(view: View) -> Floats:
     return lira_offline_one_sided(*_lira_inputs(view, _log_joint))
 
 
+def lira_standardised_joint(view: View) -> Floats:
+    return lira_online(*_lira_inputs(view, partial(_standardised, _log_joint)))
+
+
 def rmia_joint(view: View) -> Floats:
     return _rmia_on(view, _log_joint)
 
 
 def _gbm_on(view: View, *signals: Signal) -> Floats:
-    """Trees on each signal, and on its distance from the references' with and without the row."""
+    """Trees on each signal, raw and standardised, and on its distance from the references' with
+    and without the row."""
     columns: list[Floats] = [view.outputs.label.astype(float)]
-    for signal in signals:
+    for signal in (*signals, *(partial(_standardised, x) for x in signals)):
         score, references, trained_on = _lira_inputs(view, signal)
         means = (_fit_normal(references, side)[0] for side in (trained_on, ~trained_on))
         columns += [score, *(score - mean for mean in means)]

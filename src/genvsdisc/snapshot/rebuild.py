@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
+from PIL import Image
 
 from genvsdisc import config
 from genvsdisc.config.project import project_dir
@@ -155,12 +156,16 @@ def _update_attacks(
 
 
 def _copy(source: Path, target: Path) -> None:
-    if source.suffix != ".csv":
+    """In a form that takes less room: a picture gets 256 colours, and a table fewer decimals."""
+    if source.suffix == ".png":
+        with Image.open(source) as picture:
+            picture.convert("RGB").quantize().save(target, optimize=True)
+    elif source.suffix == ".csv":
+        frame = pd.read_csv(source, dtype={"n_train": str}, low_memory=False)
+        rates = [name for name in frame if name == "learning_rate"]
+        write_csv(frame.round(DECIMALS).assign(**frame[rates]), target)
+    else:
         shutil.copyfile(source, target)
-        return
-    frame = pd.read_csv(source, dtype={"n_train": str}, low_memory=False)
-    rates = [name for name in frame if name == "learning_rate"]
-    write_csv(frame.round(DECIMALS).assign(**frame[rates]), target)
 
 
 def rebuilt(snapshot: Snapshot, tell: Tell, *, frozen: bool) -> Iterator[tuple[Path, bytes]]:

@@ -26,6 +26,7 @@ GAPS = {
     "AUROC, strongest": ("strongest", "auroc"),
     "AUROC, strongest on probabilities": ("strongest_probabilities", "auroc"),
     "Rate at 1%, strongest": ("strongest_tpr", "tpr_at_0.01"),
+    "Rate at 1%, strongest on probabilities": ("strongest_probabilities", "tpr_at_0.01"),
 }
 
 
