@@ -103,7 +103,7 @@ def figure(results: pd.DataFrame, references: int) -> Drawing:
     )
     data = data.explode(["fpr", "tpr"]).astype({"fpr": float, "tpr": float}).dropna()
     paradigms, min_fpr = data.groupby("paradigm", sort=False), data["fpr"].min()
-    fig = Figure(figsize=(max(6.5, 0.5 + 2.1 * len(paradigms)), 3.1), layout="constrained")
+    fig = Figure(figsize=(max(6.5, 0.5 + 2.1 * len(paradigms)), 3.3), layout="constrained")
     panels = fig.subplots(1, len(paradigms), sharey=True, squeeze=False)[0]
     for axes, (paradigm, models) in zip(panels, paradigms, strict=True):
         for attack, rows in models.groupby("attack"):
@@ -118,7 +118,7 @@ def figure(results: pd.DataFrame, references: int) -> Drawing:
     handles = [
         Line2D([], [], lw=1, **look) for name, look in looks.items() if name in set(data["attack"])
     ]
-    style.legend(fig, handles, columns=4)
+    style.legend(fig, handles, columns=3)
     datasets = ", ".join(map(style.title, results["dataset"].unique()))
     notes = [
         f"Mean over {style.seeds(results)}: {datasets}; {style.size_and_rows(results).lower()}.",
