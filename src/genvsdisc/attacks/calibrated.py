@@ -153,7 +153,8 @@ def _gbm_on(view: View, *signals: Signal) -> Floats:
     """Trees on each signal, raw and standardised, and on its distance from the references' with
     and without the row."""
     columns: list[Floats] = [view.outputs.label.astype(float)]
-    for signal in (*signals, *(partial(_standardised, x) for x in signals)):
+    standardised: list[Signal] = [partial(_standardised, signal) for signal in signals]
+    for signal in [*signals, *standardised]:
         score, references, trained_on = _lira_inputs(view, signal)
         means = (_fit_normal(references, side)[0] for side in (trained_on, ~trained_on))
         columns += [score, *(score - mean for mean in means)]

@@ -11,7 +11,7 @@ from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.plotting.table import Block, Table, markdown
 
 
-def card(audit: dict[str, Any], name: str, kind: str, *, names_groups: bool) -> str:
+def card(audit: dict[str, Any], name: str, kind: str, *, names_groups: bool = False) -> str:
     usage = (
         "To use it, from this folder: `genvsdisc predict . texts.csv` for a file of yours, or "
         '`genvsdisc.api.load(".").predict(["a text"])`.'
