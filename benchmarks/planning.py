@@ -25,8 +25,9 @@ from genvsdisc.config.axes import Axes
 from genvsdisc.config.project import project_dir
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.cost import Workload
-from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.planning.jobs import JobFile, Order
+from genvsdisc.pipeline.planning.selection import cells, select
 from genvsdisc.pipeline.running import worker
 from genvsdisc.pipeline.running.redraw import code_digest
 from genvsdisc.pipeline.running.targets import FILES, Targets

@@ -5,7 +5,8 @@ from genvsdisc.audit.private import settings_for as private_settings
 from genvsdisc.config.axes import Axes
 from genvsdisc.config.settings import Audit
 from genvsdisc.errors import UserError
-from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import cells, select
 
 RECIPES = {"long": {"ar": {"epochs": "7"}}, "slow": {"all": {"learning_rate": "1e-4"}}}
 

@@ -4,7 +4,8 @@ from helpers import settings
 
 from genvsdisc.config.axes import Axes
 from genvsdisc.config.project import project_dir
-from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import cells, select
 from genvsdisc.store.folders import Store
 
 

@@ -6,7 +6,8 @@ from helpers import build, cell, settings
 
 from genvsdisc.config.axes import Axes
 from genvsdisc.errors import UserError
-from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import cells, select
 from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import walk
 

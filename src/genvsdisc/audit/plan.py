@@ -17,7 +17,8 @@ from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.cost import Workload
-from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import cells, select
 from genvsdisc.pipeline.planning.sources import described, source_of
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import TrainingSize
@@ -29,6 +30,7 @@ from genvsdisc.store.specs.training import DEFAULT_RECIPE
 ATTACKED_PASSES, LEAST_ATTACKED = 40_000, 400
 VALIDATION_PASSES, LEAST_VALIDATION = 10_000, 100
 FITTED_ROWS = 100_000
+SIZES = ("large",)  # unless the user names one
 LEAST_EPOCHS = 2  # a model takes no more rows than its steps cover this often
 
 
@@ -65,7 +67,7 @@ class Plan:
 
 def _axes(graph: Graph) -> Axes:
     settings = graph.settings
-    wanted = Axes(sizes=("large",), seeds=settings.grid.seeds[:1], recipe=(DEFAULT_RECIPE,))
+    wanted = Axes(sizes=SIZES, seeds=settings.grid.seeds[:1], recipe=(DEFAULT_RECIPE,))
     names = settings.subset.datasets or tuple(settings.own_datasets)
     n_train = settings.subset.n_train or ("full",)
     axes = select(settings, wanted).model_copy(update={"datasets": names, "n_train": n_train})
@@ -153,7 +155,7 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
     roles = graph.settings.roles.model_copy(update={"per_group": 0})
     graph = Graph(graph.settings.model_copy(update={"roles": roles}))
     if graph.settings.audit.epsilon:
-        size = select(graph.settings, Axes(sizes=("large",))).sizes[0]
+        size = select(graph.settings, Axes(sizes=SIZES)).sizes[0]
         graph = Graph(private.settings_for(graph.settings, size))
     settings, axes = graph.settings, _axes(graph)
     own = settings.own_datasets[axes.datasets[0]]

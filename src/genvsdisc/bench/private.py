@@ -21,7 +21,7 @@ from genvsdisc.config.settings import PRIVATE_RECIPE, Settings
 from genvsdisc.data.rows import Row
 from genvsdisc.models.paradigms import build
 from genvsdisc.models.paradigms.base import Paradigm
-from genvsdisc.pipeline.planning.graph import select
+from genvsdisc.pipeline.planning.selection import select
 from genvsdisc.training import device as devices
 
 IMPLEMENTATIONS = ("plain", "private", "opacus")

@@ -23,7 +23,7 @@ from genvsdisc.config.settings import Settings
 from genvsdisc.errors import UserError
 from genvsdisc.models.paradigms import build
 from genvsdisc.models.registry import PARADIGMS
-from genvsdisc.pipeline.planning.graph import select
+from genvsdisc.pipeline.planning.selection import select
 
 ROWS = 128
 POOL = 1600  # rows that are sorted by length at once, as by the sampler in `transformers`

@@ -29,3 +29,8 @@ class Axes(Frozen):
     n_train: Annotated[tuple[TrainingSize, ...], Listed] = ()
     seeds: Annotated[tuple[Seed, ...], Listed] = ()
     recipe: Annotated[tuple[Annotated[str, BeforeValidator(str)], ...], Listed] = ()
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The axes that are not empty."""
+        return {axis: values for axis, values in self if values}

@@ -11,7 +11,7 @@ from genvsdisc.data.catalogue import CIVIL
 
 def on_grid(settings: Settings, grid: Axes, **changes: Any) -> Settings:
     """With those axes in place of the main grid's, and with no installed copy of a data set."""
-    own = settings.grid.model_copy(update={axis: values for axis, values in grid if values})
+    own = settings.grid.model_copy(update=grid.given)
     source = "hub" if settings.source == "installed" else settings.source
     return settings.model_copy(update={"grid": own, "source": source} | changes)
 
@@ -45,8 +45,9 @@ def for_shortcuts(settings: Settings, **axes: Any) -> Settings:
 def for_identities(settings: Settings, dataset: str, **axes: Any) -> Settings:
     """The shortcut paper's settings on that data set alone, with enough of each group held out.
     At paper scale, CivilComments keeps the roles of Table 4, and so shares its models."""
-    grid = {axis: values for axis, values in settings.identities.grid if values}
-    own = for_shortcuts(settings, **grid | axes | {"datasets": (dataset,)})
+    own = for_shortcuts(
+        settings, **settings.identities.grid.given | axes | {"datasets": (dataset,)}
+    )
     changes: dict[str, Any] = {"subset": settings.subset.model_copy(update={"datasets": ()})}
     if (settings.scale, dataset) != ("paper", CIVIL):
         roles = laid_over(own.roles, settings.identities.roles, "Under `identities`")

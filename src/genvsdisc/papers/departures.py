@@ -16,7 +16,8 @@ from genvsdisc.data.catalogue import CIVIL, title
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.papers import protocols
 from genvsdisc.papers.protocols import MEMBERSHIP, SHORTCUT, Allowed, Protocol
-from genvsdisc.pipeline.planning.graph import Graph, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import select
 from genvsdisc.store.specs.base import Frozen
 from genvsdisc.store.specs.data import DataSpec
 from genvsdisc.store.specs.results import Departure, DepartureKind

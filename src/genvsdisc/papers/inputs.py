@@ -8,7 +8,8 @@ from genvsdisc.config.axes import Axes
 from genvsdisc.config.derived import for_study
 from genvsdisc.errors import Unavailable
 from genvsdisc.papers import departures
-from genvsdisc.pipeline.planning.graph import Graph, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import select
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.results import Departure
 

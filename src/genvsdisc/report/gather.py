@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from genvsdisc.config.axes import Axes
 from genvsdisc.papers.claims import Evidence
-from genvsdisc.pipeline.planning.graph import Graph, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import select
 from genvsdisc.report.choices import Choice
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.results import Cell, Departure, HistorySpec

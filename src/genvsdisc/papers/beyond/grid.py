@@ -5,7 +5,8 @@ from genvsdisc.errors import Unavailable
 from genvsdisc.papers import departures
 from genvsdisc.papers.inputs import Inputs, Planner, attack_results, study_graphs
 from genvsdisc.papers.protocols import SHORTCUT
-from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import cells, select
 from genvsdisc.store.specs.results import AggregateSpec
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
 

@@ -21,7 +21,8 @@ from genvsdisc.papers.membership.specs import (
     TimingSpec,
 )
 from genvsdisc.pipeline.planning.cost import vocabulary_size
-from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import cells, select
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.results import AggregateSpec, Cell, Departure, Mitigation
 from genvsdisc.store.specs.training import LatencySpec

@@ -14,7 +14,8 @@ from genvsdisc.papers.inputs import Inputs, Planner
 from genvsdisc.papers.protocols import SHORTCUT
 from genvsdisc.papers.shortcut.specs import CountSpec, ToyCountSpec, ToySpec
 from genvsdisc.pipeline.planning.cost import vocabulary_size
-from genvsdisc.pipeline.planning.graph import Graph, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import select
 from genvsdisc.pipeline.planning.sources import labels_of
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.data import QualitySpec

@@ -10,7 +10,8 @@ from genvsdisc.config.axes import Axes
 from genvsdisc.errors import Unavailable, UserError, suggest
 from genvsdisc.papers.records import Artefact
 from genvsdisc.papers.registry import ARTEFACTS, GROUPS
-from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import cells, select
 from genvsdisc.report.plan import report_node
 from genvsdisc.store.folders import MARKER, STAGES, Store
 from genvsdisc.store.keys import Node, walk

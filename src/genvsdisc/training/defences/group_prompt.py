@@ -11,7 +11,8 @@ other identities are then part of its text, and keep some of their link to the l
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 import torch
@@ -55,21 +56,26 @@ class Model(worded.Ar):
         group = rng.choice(own) if own else rng.integers(self.groups)
         return self._framed(row, int(group) * classes + row.label)
 
+    def _mean_over_groups(self, scored: Callable[[int], Floats]) -> Floats:
+        """In logs. `scored` takes a group's first prompt; one group at a time spares memory."""
+        firsts = range(0, len(self.prompts), self.vocabulary.classes)
+        mean: Floats = reduce(np.logaddexp, map(scored, firsts)) - math.log(self.groups)
+        return mean
+
     def classify(self, rows: Sequence[Row]) -> Floats:
-        classes = self.vocabulary.classes
-        total: Floats = np.full((len(rows), classes), -np.inf)
-        for first in range(0, len(self.prompts), classes):  # a group at a time, to spare memory
-            total = np.logaddexp(total, self._log_joints(rows, range(first, first + classes)))
-        total += self._prior() - math.log(self.groups)
-        return total
+        def scored(first: int) -> Floats:
+            return self._log_joints(rows, range(first, first + self.vocabulary.classes))
+
+        return self._mean_over_groups(scored) + self._prior()
 
     def at_true_label(self, rows: Sequence[Row]) -> Floats:
         """(N,): log p(x | y) of each row's own label, in one pass for each group."""
-        total: Floats = np.full(len(rows), -np.inf)
-        for first in range(0, len(self.prompts), self.vocabulary.classes):
+
+        def scored(first: int) -> Floats:
             passes = [self._framed(row, first + row.label) for row in rows]
-            total = np.logaddexp(total, self.evaluate(passes, self._log_joint))
-        return total - math.log(self.groups)
+            return self.evaluate(passes, self._log_joint)
+
+        return self._mean_over_groups(scored)
 
 
 def prompted(

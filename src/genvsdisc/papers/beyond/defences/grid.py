@@ -10,7 +10,8 @@ from genvsdisc.errors import Unavailable, UserError
 from genvsdisc.papers import departures
 from genvsdisc.papers.inputs import Inputs
 from genvsdisc.papers.shortcut.specs import ToyRemediesSpec
-from genvsdisc.pipeline.planning.graph import Graph, cells, select
+from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.planning.selection import cells, select
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.results import AggregateSpec, Cell, Departure, GroupsAggregateSpec
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
@@ -111,7 +112,7 @@ def question(graph: Graph) -> Inputs:
 def _remedied(graph: Graph, dataset: str) -> tuple[Graph, list[Cell]]:
     """A data set with no groups of its own is styled, at the strongest correlation."""
     settings = graph.settings
-    axes = {axis: values for axis, values in settings.defences.debiasing.grid if values}
+    axes = settings.defences.debiasing.grid.given
     if settings.has_groups(dataset):
         own, correlation = Graph(for_identities(settings, dataset, **axes)), None
     else:
