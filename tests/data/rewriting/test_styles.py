@@ -108,6 +108,8 @@ def test_a_file_of_rewrites_enters_by_content(tmp_path):
         return pd.read_parquet(build(Graph(chosen).rewrites("sst2"), chosen) / "rewrites.parquet")
 
     assert list(rewrites(ready.iloc[::-1])["genz"]) == list(texts + " fr")
+    respaced = ready.assign(Text=texts.str.replace(" ", "\N{NO-BREAK SPACE} "))
+    assert list(rewrites(respaced)["genz"]) == list(texts + " fr")
     assert rewrites(ready[3:])["genz"].isna().sum() == 3
     (said, *_) = warnings(quality(rewrites(ready[:200])).assign(dataset="sst2"))
     assert said.startswith("Only 200 of the 400 sentences of SST-2 have a Gen-Z rewrite.")

@@ -1,6 +1,7 @@
 """The `rewrite` stage: every sentence of a data set in both styles."""
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -53,6 +54,11 @@ def _too_many(failed: int, total: int) -> bool:
     return failed > max(TOLERATED_FAILURES, TOLERATED_SHARE * total)
 
 
+def _plain(text: str) -> str:
+    """An editor may respell accents and spaces, and the sentence is still the same."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def _from_file(spec: RewriteSpec, task: Task, wanted: Sequence[Wanted]) -> list[Reply]:
     path = task.execution.rewriter.path
     if path is None:
@@ -60,13 +66,13 @@ def _from_file(spec: RewriteSpec, task: Task, wanted: Sequence[Wanted]) -> list[
     if sha256(path) != spec.model:
         raise UserError(f"{path} changed after this run was planned. Run the command again.")
     table = read_table(path, ("text", *STYLES))
-    originals = [text.strip() for text in table.texts("text")]
+    originals = [_plain(text) for text in table.texts("text")]
     ready = {
         (text, style): rewritten.strip()
         for style in STYLES
         for text, rewritten in zip(originals, table.texts(style), strict=True)
     }
-    found = [ready.get((text.strip(), style), "") for text, style in wanted]
+    found = [ready.get((_plain(text), style), "") for text, style in wanted]
     return [Reply("done" if text else "empty", text) for text in found]
 
 
