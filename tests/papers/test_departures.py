@@ -34,6 +34,7 @@ def test_the_shipped_paper_scale_departs_only_where_the_papers_left_us_no_choice
         ({"training": {"diff": {"steps": 9}}}, set()),  # the claim is not about diff
         ({"paradigms": "ar,disc"}, set()),
         ({"tune": True, "search": {"learning_rates": [1e-5, 1e-3]}}, {"settings"}),
+        ({"tune": True, "search": {"fine_tuning_rates": [1e-3]}}, {"settings"}),
         ({"training": {"ar": {"epochs": 20}}}, {"budget"}),
         ({"training": {"all": {"patience_from": "majority"}}}, {"stopping"}),
         ({"training": {"ar": {"prior": "uniform"}}}, {"objective"}),

@@ -21,7 +21,7 @@ from genvsdisc.pipeline.planning.selection import select
 from genvsdisc.store.specs.base import Frozen
 from genvsdisc.store.specs.data import DataSpec
 from genvsdisc.store.specs.results import Departure, DepartureKind
-from genvsdisc.store.specs.training import DEFAULT_RECIPE, SEARCHED
+from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 SHOWN_CHANGES = 12
 SOURCES = {
@@ -148,9 +148,8 @@ def _of_recipes(graph: Graph, axes: Axes, protocol: Protocol) -> Iterator[Depart
         values = {field: [value] for field, value in recipe}
         values["noise"] = [recipe.noise and recipe.noise.model_dump()]
         if graph.is_tuned(paradigm, name):
-            values |= dict(
-                zip(SEARCHED, ([*search.learning_rates], [*search.batch_sizes]), strict=True)
-            )
+            values["learning_rate"] = [*search.learning_rates, *(search.fine_tuning_rates or ())]
+            values["batch_size"] = [*search.batch_sizes]
         whose = PARADIGMS[paradigm].scorings[0].look.label
         whose += "" if name == DEFAULT_RECIPE else f" ({name})"
         for field, choices in allowed.items():
