@@ -1,13 +1,5 @@
-# The snapshot's settings. They make the survey's models the whole grid, so that the tables on
-# mitigations reuse them. docs/snapshot.md has the commands.
+# The settings of the snapshot's runs. docs/snapshot.md has the commands.
 scale: quick
-grid:
-  datasets: &surveyed [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news,
-                      twitter_financial, multiclass_sentiment]
-  sizes: [large]
-  n_train: [256, 4096]
-survey: {datasets: *surveyed}
-studies: {clips: [0.2], temperatures: [1, 10], queries: [128]}
 rewriter: {backend: rules, model: null, path: null}
 
 data_digests: # the SHA-256 of the local copies that the models were trained on

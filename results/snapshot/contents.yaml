@@ -17,3 +17,10 @@ verdicts: # on whichever of the models above are there
     claims.csv: report/claims.csv
     sensitivity.csv: report/sensitivity.csv
     sensitivity.png: report/sensitivity.png
+  config: # the survey's models are the whole grid, so that the tables on mitigations reuse them
+    grid:
+      datasets: [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news, twitter_financial,
+                 multiclass_sentiment, imdb]
+      sizes: [large]
+      n_train: [256, 4096]
+    studies: {clips: [0.2], temperatures: [1, 10], queries: [128]}

@@ -94,13 +94,13 @@ def _draw(axes: Axes, rows: pd.DataFrame, along: str, opacity: dict[str, float])
         look, columns = style.LOOKS[paradigm], [along, "auroc"]
         shade: dict[str, Any] = {"c": look.colour, "alpha": opacity[size]}
         points = runs[~runs["kept"]].groupby("epoch")[columns].mean().to_numpy().T
-        axes.plot(*points, ls=look.line, lw=0.5 + 1.2 * opacity[size], **shade)
+        axes.plot(*points, ls=look.line, lw=0.5 + 1.2 * opacity[size], marker=".", ms=3, **shade)
         axes.plot(*runs.loc[runs["kept"], columns].mean(), look.marker, ms=4.5, **shade)
     axes.axhline(0.5, **style.REFERENCE)
     if along == "step":
         axes.set_xscale("log")
     else:
-        axes.set_xscale("symlog", linthresh=LINEAR_GAP, linscale=0.4)
+        axes.set_xscale("symlog", linthresh=LINEAR_GAP, linscale=0.7)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter("")
     axes.set_xlabel(ALONG[along])
@@ -131,7 +131,8 @@ def figure(results: pd.DataFrame, sizes: Sequence[tuple[str, str]]) -> Drawing:
     style.legend(fig, handles, style.training_rows(rows["n_train"].iloc[0]))
     note = (
         f"Means over {style.seeds(rows)}, of the GBM attack on logits. Sizes are layers × width. A "
-        "marker shows the weights that the paper's stopping rule keeps. The loss is per token for "
-        "a model of the text, and that of the label otherwise. Grey line: chance."
+        "dot is an epoch that was scored, and a large marker the weights that the stopping rule "
+        "keeps. The loss is per token for a model of the text, and that of the label otherwise. "
+        "Grey line: chance."
     )
     return Drawing(fig, results, [note, *control_notes(rows)], _summary(rows, shapes))
