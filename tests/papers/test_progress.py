@@ -12,7 +12,8 @@ def runs(extra):
         gap = speed * steps / 100
         auroc = 0.5 + 0.04 * np.log(gap) + more
         frames.append(pd.DataFrame({"size": size, "step": steps, "loss_gap": gap, "auroc": auroc}))
-    return pd.concat(frames).assign(paradigm="ar", dataset="a", n_train="9", seed=0, kept=False)
+    run = {"paradigm": "ar", "dataset": "a", "n_train": "9", "seed": 0}
+    return pd.concat(frames, ignore_index=True).assign(**run, kept=False, undertrained=False)
 
 
 @pytest.mark.parametrize("extra", [0, 0.05])
@@ -26,3 +27,10 @@ def test_runs_that_share_no_gap_are_not_compared():
     rows = runs(0)
     rows.loc[rows["size"] == "large", "loss_gap"] += 1000
     assert size_effects(rows, "small", "large")["loss_gap"].isna().all()
+
+
+def test_undertrained_models_do_not_move_the_effect_of_size():
+    rows = runs(0)
+    early = (rows["size"] == "small") & (rows["step"] < 100)
+    rows.loc[early, ["auroc", "undertrained"]] = 0.9, True
+    assert size_effects(rows, "small", "large")["loss_gap"].item() == pytest.approx(0, abs=1e-3)

@@ -53,9 +53,10 @@ def distance(small: pd.DataFrame, large: pd.DataFrame, along: str) -> float:
 
 
 def size_effects(rows: pd.DataFrame, smallest: str, largest: str) -> pd.DataFrame:
-    """For each pair of runs that differ only in those sizes, the `distance` along each axis."""
+    """For each pair of runs that differ only in those sizes, the `distance` along each axis. As in
+    a verdict, a model counts only once it is no longer undertrained."""
     found, keys = [], ["paradigm", "dataset", "n_train", "seed"]
-    for key, runs in rows[~rows["kept"]].groupby(keys, sort=False):
+    for key, runs in rows[~(rows["kept"] | rows["undertrained"])].groupby(keys, sort=False):
         small, large = (runs[runs["size"] == size] for size in (smallest, largest))
         if len(small) and len(large):
             distances = {along: distance(small, large, along) for along in ALONG}
@@ -83,8 +84,9 @@ def _summary(rows: pd.DataFrame, shapes: dict[str, str]) -> Table:
         lines.append(line + [_with_interval(changes, along) for along in ALONG])
     header = ["", *shapes.values(), "At equal steps", "At equal gap"]
     caption = (
-        "AUROC of the kept weights at each size, and the largest size's less the smallest's, with "
-        "a 95% interval over data sets and seeds."
+        "AUROC of the kept weights at each size. Then the largest size's less the smallest's, as a "
+        "mean along the figure's axis without undertrained models. Its 95% interval covers data "
+        "sets and seeds, but not rows."
     )
     return Table(caption, header, [Block("", lines)])
 
@@ -93,8 +95,10 @@ def _draw(axes: Axes, rows: pd.DataFrame, along: str, opacity: dict[str, float])
     for (paradigm, size), runs in rows.groupby(["paradigm", "size"], sort=False):
         look, columns = style.LOOKS[paradigm], [along, "auroc"]
         shade: dict[str, Any] = {"c": look.colour, "alpha": opacity[size]}
-        points = runs[~runs["kept"]].groupby("epoch")[columns].mean().to_numpy().T
+        epochs = runs[~runs["kept"]].groupby("epoch")
+        points, early = epochs[columns].mean().to_numpy().T, epochs["undertrained"].mean() > 0.5
         axes.plot(*points, ls=look.line, lw=0.5 + 1.2 * opacity[size], marker=".", ms=3, **shade)
+        axes.plot(*points[:, early], "o", ms=3, mfc="white", mew=0.6, c=look.colour)
         axes.plot(*runs.loc[runs["kept"], columns].mean(), look.marker, ms=4.5, **shade)
     axes.axhline(0.5, **style.REFERENCE)
     if along == "step":
@@ -131,8 +135,8 @@ def figure(results: pd.DataFrame, sizes: Sequence[tuple[str, str]]) -> Drawing:
     style.legend(fig, handles, style.training_rows(rows["n_train"].iloc[0]))
     note = (
         f"Means over {style.seeds(rows)}, of the GBM attack on logits. Sizes are layers × width. A "
-        "dot is an epoch that was scored, and a large marker the weights that the stopping rule "
-        "keeps. The loss is per token for a model of the text, and that of the label otherwise. "
-        "Grey line: chance."
+        "dot is an epoch that was scored, hollow if most models are still undertrained. A large "
+        "marker shows the weights that the stopping rule keeps. The loss is per token for a model "
+        "of the text, and that of the label otherwise. Grey line: chance."
     )
     return Drawing(fig, results, [note, *control_notes(rows)], _summary(rows, shapes))

@@ -149,6 +149,9 @@ CLAIMS = (
     leak("section 5", "DISC's leakage stays flat as it grows", LARGEST_OVER_SMALLEST,
          paradigm="disc", expect="flat", n_train=MANY, shown_in="tables/table9",
          ).or_on(PROGRESS, n_train=None),
+    leak("section 5", "The gap between AR and DISC widens as they grow", AR_OVER_DISC,
+         LARGEST_OVER_SMALLEST, n_train=MANY, shown_in="tables/table9",
+         ).or_on(PROGRESS, n_train=None),
     # Table 16's row for the logits is nearly flat, so that attack has a claim of its own.
     leak("section 5", "With no early stopping, fewer rows leak more", FEW_OVER_MANY,
          attack=ON_PROBABILITIES, fixed_epochs=MOST, shown_in="tables/table16",
