@@ -34,3 +34,7 @@ def test_undertrained_models_do_not_move_the_effect_of_size():
     early = (rows["size"] == "small") & (rows["step"] < 100)
     rows.loc[early, ["auroc", "undertrained"]] = 0.9, True
     assert size_effects(rows, "small", "large")["loss_gap"].item() == pytest.approx(0, abs=1e-3)
+
+
+def test_one_size_is_not_compared_with_itself():
+    assert size_effects(runs(0), "small", "small").empty

@@ -1,6 +1,7 @@
 """`genvsdisc snapshot` on the demo's store, and what the committed snapshot holds."""
 
 import json
+import re
 import shutil
 import tarfile
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 from helpers import ROOT, build, replace_in
 
+from genvsdisc import api
 from genvsdisc.cli import main
 from genvsdisc.config import read_file
 from genvsdisc.errors import UserError
@@ -120,11 +122,22 @@ def test_the_committed_snapshot_is_small_and_has_no_text_or_weights():
     assert all(x.endswith(archives.SCORES) or x.rpartition("/")[2] in plain for x in kept)
 
 
+def assert_the_manuals_example_gives_the_survey(store):
+    manual, found = (ROOT / "docs/python.md").read_text(), {"api": api}
+    (example,) = re.findall(r"attacks = api.results.*?(?=```)", manual, re.DOTALL)
+    exec(example.replace('"results"', repr(str(store))), found)
+    ours = found["paper"].query("shape == '1x96' and n_train == '4096'")
+    survey = pd.read_csv(COMMITTED / "survey.csv").query("attack == 'gbm_logits'")
+    means = (x.groupby("paradigm")["auroc"].mean() for x in (ours, survey.query("n_train == 4096")))
+    pd.testing.assert_series_equal(*means, atol=1e-4)
+
+
 @pytest.mark.slow
 def test_the_committed_attacks_follow_from_the_committed_scores(tmp_path):
     """`make snapshot` reuses them, so a sample is run again here."""
     snapshot, store = Snapshot(COMMITTED), Store(tmp_path)
     snapshot.unpack(store)
+    assert_the_manuals_example_gives_the_survey(tmp_path)
     graph = snapshot.graph(snapshot.studies["survey"], store)
     (table,) = ARTEFACTS["tables/survey"].node(graph).upstream.values()
     for node in list(table.upstream.values())[::41]:

@@ -208,7 +208,12 @@ def _parser() -> argparse.ArgumentParser:
         "It needs a checkout, but no data, network or training.",
     )
     snapshot.add_argument(
-        "folder", nargs="?", type=Path, default=Path("results/snapshot"), metavar="FOLDER"
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("results/snapshot"),
+        metavar="FOLDER",
+        help="the snapshot, if it is not results/snapshot",
     )
     mode = snapshot.add_mutually_exclusive_group()
     mode.add_argument("--check", action="store_true", help="write nothing; fail if any differs")

@@ -57,7 +57,8 @@ class Snapshot:
     def __post_init__(self) -> None:
         if not (self.folder / "contents.yaml").is_file():
             raise UserError(
-                f"{self.folder} holds no snapshot. Run this in a checkout of genvsdisc."
+                f"There is no snapshot in {self.folder}. Run this in the top folder of a checkout "
+                "of genvsdisc. To name a store, put --unpack or --keep before it."
             )
 
     @property
@@ -173,6 +174,7 @@ def rebuilt(snapshot: Snapshot, tell: Tell, *, frozen: bool) -> Iterator[tuple[P
     the snapshot's attacks are brought up to date first."""
     with TemporaryDirectory() as scratch:
         store, numbers = Store(Path(scratch, "store")), Path(scratch, "numbers")
+        tell("Unpacking the scores.")
         kept = {p: own for p, own in snapshot.unpack(store).items() if p.parent.name == "attacks"}
         drawings = _planned(snapshot, store, tell)
         needed = {n.folder: n for n in walk(drawings.values()) if n.spec.stage == "attack"}
@@ -180,6 +182,7 @@ def rebuilt(snapshot: Snapshot, tell: Tell, *, frozen: bool) -> Iterator[tuple[P
             _update_attacks(snapshot, store, needed, kept, tell)
         elif needed.keys() != set().union(*kept.values()):
             raise UserError("The snapshot's attacks are not today's. Run: make snapshot")
+        tell(f"Computing {len(drawings)} files from {len(needed):,} sets of attacks.")
         _build(drawings.values(), store)
         numbers.mkdir()
         for study in snapshot.studies.values():

@@ -14,10 +14,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from genvsdisc.metrics.controls import control_notes
+from genvsdisc.metrics.controls import control_notes, is_weak
 from genvsdisc.metrics.intervals import estimate, with_deviations
 from genvsdisc.plotting import style
-from genvsdisc.plotting.cells import MISSING, mean
+from genvsdisc.plotting.cells import MISSING, WEAK, WEAK_NOTE, mean
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.table import Block, Table
 
@@ -58,7 +58,7 @@ def size_effects(rows: pd.DataFrame, smallest: str, largest: str) -> pd.DataFram
     found, keys = [], ["paradigm", "dataset", "n_train", "seed"]
     for key, runs in rows[~(rows["kept"] | rows["undertrained"])].groupby(keys, sort=False):
         small, large = (runs[runs["size"] == size] for size in (smallest, largest))
-        if len(small) and len(large):
+        if len(small) and len(large) and smallest != largest:
             distances = {along: distance(small, large, along) for along in ALONG}
             found.append(dict(zip(keys, key, strict=True)) | distances)
     return pd.DataFrame(found, columns=[*keys, *ALONG])
@@ -73,20 +73,19 @@ def _with_interval(effects: pd.DataFrame, along: str) -> str:
 
 
 def _summary(rows: pd.DataFrame, shapes: dict[str, str]) -> Table:
-    smallest, *_, largest = (*shapes, *list(shapes)[-1:])
-    effects, lines = size_effects(rows, smallest, largest), []
+    names = list(shapes)
+    effects, lines = size_effects(rows, names[0], names[-1]), []
     for paradigm, own in rows.groupby("paradigm", sort=False):
         kept, changes = own[own["kept"]], effects[effects["paradigm"] == paradigm]
-        line = [
-            style.label(paradigm),
-            *(mean(kept.loc[kept["size"] == x, "auroc"]) for x in shapes),
-        ]
+        line = [style.label(paradigm)]
+        for models in (kept[kept["size"] == name] for name in names):
+            line.append(mean(models["auroc"]) + (WEAK if is_weak(models).any() else ""))
         lines.append(line + [_with_interval(changes, along) for along in ALONG])
     header = ["", *shapes.values(), "At equal steps", "At equal gap"]
     caption = (
         "AUROC of the kept weights at each size. Then the largest size's less the smallest's, as a "
         "mean along the figure's axis without undertrained models. Its 95% interval covers data "
-        "sets and seeds, but not rows."
+        f"sets and seeds, but not rows. {WEAK_NOTE}"
     )
     return Table(caption, header, [Block("", lines)])
 
@@ -99,7 +98,9 @@ def _draw(axes: Axes, rows: pd.DataFrame, along: str, opacity: dict[str, float])
         points, early = epochs[columns].mean().to_numpy().T, epochs["undertrained"].mean() > 0.5
         axes.plot(*points, ls=look.line, lw=0.5 + 1.2 * opacity[size], marker=".", ms=3, **shade)
         axes.plot(*points[:, early], "o", ms=3, mfc="white", mew=0.6, c=look.colour)
-        axes.plot(*runs.loc[runs["kept"], columns].mean(), look.marker, ms=4.5, **shade)
+        kept = runs[runs["kept"]]
+        fill = "white" if is_weak(kept).any() else look.colour
+        axes.plot(*kept[columns].mean(), look.marker, ms=4.5, mfc=fill, **shade)
     axes.axhline(0.5, **style.REFERENCE)
     if along == "step":
         axes.set_xscale("log")
@@ -136,7 +137,8 @@ def figure(results: pd.DataFrame, sizes: Sequence[tuple[str, str]]) -> Drawing:
     note = (
         f"Means over {style.seeds(rows)}, of the GBM attack on logits. Sizes are layers × width. A "
         "dot is an epoch that was scored, hollow if most models are still undertrained. A large "
-        "marker shows the weights that the stopping rule keeps. The loss is per token for a model "
-        "of the text, and that of the label otherwise. Grey line: chance."
+        "marker shows the weights that the stopping rule keeps, hollow if one of those models has "
+        "not learned. The loss is per token for a model of the text, and that of the label "
+        "otherwise. Grey line: chance."
     )
     return Drawing(fig, results, [note, *control_notes(rows)], _summary(rows, shapes))
