@@ -7,11 +7,26 @@ progress:
   files: {progress.csv: figures/beyond/progress.csv, progress.png: figures/beyond/progress.png}
 calibrated:
   files: {calibrated.csv: tables/beyond/calibrated.csv, roc.png: figures/beyond/roc.png}
-  config: {datasets: "emotion,ag_news,rotten_tomatoes", paradigms: "disc,ar", n_train: 1024}
+  config: {datasets: [emotion, ag_news, rotten_tomatoes], paradigms: [disc, ar], n_train: 1024}
 theory:
   files: {table8.csv: tables/table8.csv}
 toys:
   files: {toys.csv: figures/shortcut/fig1.csv}
+styled:
+  files: {styled.csv: tables/shortcut/grid.csv}
+  config: &styled
+    rewriter: # model-written rewrites of 3,000 sentences of SST-2
+      backend: file
+      sha256: 7d8e9019ff3e96057a865f83719bc677df51f5d6dd03af54169f06989237b1b7
+    shortcut: {grid: {datasets: [sst2], sizes: [distilled], n_train: [1024]}}
+remedies:
+  files: {debiasing.csv: tables/beyond/debiasing.csv, remedies.png: figures/beyond/remedies.png}
+  config:
+    <<: *styled
+    defences:
+      debiasing:
+        grid: {datasets: [sst2], sizes: [distilled], n_train: [1024], seeds: [0, 1, 2]}
+        recipes: {par: [], mlm: []}
 verdicts: # on whichever of the models above are there
   files:
     claims.csv: report/claims.csv

@@ -66,7 +66,7 @@ shortcut:
   correlations: [0.5, 0.7, 0.9]
   training: {all: {keep: val_f1}, ar: {prior: uniform}}
   toys:
-    seeds: [0, 1, 2]
+    seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
     mlp: {noise: [16, 64], core: [0.25, 1.25], ratio: [1, 9], n_train: [256, 4096], width: [16],
           depth: [1], crossed: []}
     transformer:

@@ -30,7 +30,7 @@ def _toy_node(settings: Settings, family: Family, points: list[ToyPoint], seed: 
         recipe=study.recipe,
         points=tuple(points),
         seed=seed,
-        maps=first == study.base,
+        maps=first == study.base and seed == settings.seeds_for(toys)[0],  # only those are drawn
     )
     name = f"{family}-{first.depth}x{first.width}-n{first.n_train}-noise{first.noise}-seed{seed}"
     return Node.of(spec, name)
