@@ -17,7 +17,7 @@ from matplotlib.lines import Line2D
 from genvsdisc.metrics.controls import control_notes, is_weak
 from genvsdisc.metrics.intervals import estimate, with_deviations
 from genvsdisc.plotting import style
-from genvsdisc.plotting.cells import MISSING, WEAK, WEAK_NOTE, mean
+from genvsdisc.plotting.cells import MISSING, WEAK_NOTE, mark_if_weak, mean
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.table import Block, Table
 
@@ -79,7 +79,7 @@ def _summary(rows: pd.DataFrame, shapes: dict[str, str]) -> Table:
         kept, changes = own[own["kept"]], effects[effects["paradigm"] == paradigm]
         line = [style.label(paradigm)]
         for models in (kept[kept["size"] == name] for name in names):
-            line.append(mean(models["auroc"]) + (WEAK if is_weak(models).any() else ""))
+            line.append(mark_if_weak(mean(models["auroc"]), models))
         lines.append(line + [_with_interval(changes, along) for along in ALONG])
     header = ["", *shapes.values(), "At equal steps", "At equal gap"]
     caption = (
