@@ -34,3 +34,7 @@ data_digests: # the SHA-256 of the local copies that the models were trained on
   imdb:
     train: 56b977f01e67495811a277d15a28a3ee350163e6ecf9b128454fdd7c84a52680
     test: c20bf26319192d2e69ca895380bef1a5802571422b2bdf65249053d0255e7db4
+  hatexplain:
+    train: 36945d7ef9cfe9b8529e1c72735d3154cb993e0fe352389abc9ca5a51eca77ae
+    validation: 80cd0f8653e383d55b8f86a6ece05337fbf25da06e73a1cc915254c43ebfcab2
+    test: a4e8600120cc71d6b3559c7c27c2b3cd764c7438fa32355d2c29dfbed658040b

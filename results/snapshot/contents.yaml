@@ -19,6 +19,8 @@ styled:
       backend: file
       sha256: 7d8e9019ff3e96057a865f83719bc677df51f5d6dd03af54169f06989237b1b7
     shortcut: {grid: {datasets: [sst2], sizes: [distilled], n_train: [1024]}}
+identities:
+  files: {identities.csv: tables/shortcut/identities.csv}
 remedies:
   files: {debiasing.csv: tables/beyond/debiasing.csv, remedies.png: figures/beyond/remedies.png}
   config:

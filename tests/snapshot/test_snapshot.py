@@ -12,6 +12,7 @@ from helpers import ROOT, build, replace_in
 from genvsdisc import api
 from genvsdisc.cli import main
 from genvsdisc.config import read_file
+from genvsdisc.data import attributes
 from genvsdisc.errors import UserError
 from genvsdisc.papers.registry import ARTEFACTS
 from genvsdisc.plotting.table import Block, Table
@@ -21,6 +22,7 @@ from genvsdisc.snapshot.rebuild import Snapshot
 from genvsdisc.store.folders import Store
 
 COMMITTED = ROOT / "results/snapshot"
+GROUPS = {"shakespearean", "genz", attributes.PRESENT}
 PAGE = "Before.\n<!-- make snapshot writes this from quotes/a.md -->\n{}<!-- end -->\nAfter.\n"
 CONTENTS = """
 one: {files: {one.csv: tables/table1.csv}}
@@ -111,14 +113,32 @@ def test_a_damaged_or_foreign_archive_is_refused(name, tmp_path):
         archives.unpack(path, Store(tmp_path / "store"))
 
 
+def test_an_archive_has_the_groups_of_the_scored_rows_alone(tmp_path):
+    source, copy, folder = Store(tmp_path / "a"), Store(tmp_path / "b"), "extract/model-0123"
+    groups = pd.DataFrame({"own/region": pd.Categorical(list("abcabc"))})
+    scores = {"member": False, "label": 0, "prediction": 0, "logit_0": 1.0, "logit_1": 0.0}
+    with source.writing(folder) as output:
+        groups.to_parquet(output / attributes.FILE)
+        pd.DataFrame({"id": [4, 1]} | scores).to_parquet(output / "disc.parquet")
+        pd.DataFrame({"id": [2]} | scores).to_parquet(output / "disc.shifted.parquet")
+        source.commit(folder, output, {})
+    archives.unpack(archives.pack(source, [folder], tmp_path), copy)
+    kept = pd.read_parquet(copy.root / folder / attributes.FILE)
+    pd.testing.assert_frame_equal(kept, groups.loc[[1, 2, 4]])
+
+
 def test_the_committed_snapshot_is_small_and_has_no_text_or_weights():
     assert sum(path.stat().st_size for path in COMMITTED.rglob("*")) < 25e6
     kept = []
     for path in archives.listed(COMMITTED / "scores"):
         with tarfile.open(path) as archive:
             kept += archive.getnames()
+            for name in (x for x in archive.getnames() if x.endswith(attributes.FILE)):
+                groups = pd.read_parquet(archive.extractfile(name))
+                assert {x for column in groups for x in groups[column].cat.categories} <= GROUPS
     assert len(kept) == len(set(kept)) > 0
     plain = {"manifest.json", "model.json", "timing.json", "results.parquet", "config.json"}
+    plain.add(attributes.FILE)
     assert all(x.endswith(archives.SCORES) or x.rpartition("/")[2] in plain for x in kept)
 
 

@@ -1,7 +1,8 @@
 """Folders of a store, in archives that are written once and never changed.
 
 An archive is a .tar.xz with <stage>/<name>-<key>/<file>. A table of scores is rounded, and its name
-ends in .npz. An attack's figures are cut to DECIMALS. Other files are as in the store.
+ends in .npz. An attack's figures are cut to DECIMALS. A table of groups keeps only the rows that
+were scored. Other files are as in the store.
 """
 
 import io
@@ -16,6 +17,7 @@ from typing import Any
 
 import pandas as pd
 
+from genvsdisc.data import attributes
 from genvsdisc.errors import UserError, cause_of
 from genvsdisc.snapshot import rounding
 from genvsdisc.store.files import replacing
@@ -37,10 +39,15 @@ def _is_scores(path: Path) -> bool:
 
 def _files(folder: Path) -> Iterator[tuple[str, bytes]]:
     record = manifest_of(folder)
-    for name in record.pop("files"):
+    names = record.pop("files")
+    scores = {name: pd.read_parquet(folder / name) for name in names if _is_scores(folder / name)}
+    for name in names:
         path = folder / name
-        if _is_scores(path):
-            yield path.stem + SCORES, rounding.encode(pd.read_parquet(path))
+        if name in scores:
+            yield path.stem + SCORES, rounding.encode(scores[name])
+        elif name == attributes.FILE:
+            groups, scored = pd.read_parquet(path), pd.concat(x["id"] for x in scores.values())
+            yield name, groups[groups.index.isin(scored)].to_parquet()
         elif name == "attacks.json":
             whole = json.loads(path.read_bytes())
             cut = json.loads(path.read_bytes(), parse_float=lambda x: round(float(x), DECIMALS))
