@@ -22,13 +22,25 @@ styled:
 identities:
   files: {identities.csv: tables/shortcut/identities.csv}
 remedies:
-  files: {debiasing.csv: tables/beyond/debiasing.csv, remedies.png: figures/beyond/remedies.png}
+  files:
+    debiasing.csv: tables/beyond/debiasing.csv
+    group_prompt.csv: tables/beyond/group_prompt.csv
+    remedies.png: figures/beyond/remedies.png
   config:
     <<: *styled
     defences:
       debiasing:
-        grid: {datasets: [sst2], sizes: [distilled], n_train: [1024], seeds: [0, 1, 2]}
+        grid: &remedied {datasets: [sst2], sizes: [distilled], n_train: [1024], seeds: [0, 1, 2]}
         recipes: {par: [], mlm: []}
+wrong_groups:
+  files: {wrong_groups.csv: tables/beyond/group_prompt.csv}
+  config:
+    <<: *styled
+    shortcut: {training: {all: {wrong_groups: 0.2}}}
+    defences:
+      debiasing:
+        grid: *remedied
+        recipes: {ar: [default, group_prompt], par: [], mlm: []}
 verdicts: # on whichever of the models above are there
   files:
     claims.csv: report/claims.csv

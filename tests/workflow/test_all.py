@@ -27,7 +27,7 @@ BY_NAME = [f"tables/beyond/{name}" for name in ("recipes", "label_weight", "pati
 DEFENCES = [
     "figures/beyond/frontier",
     "figures/beyond/remedies",
-    *(f"tables/beyond/{x}" for x in ("defences", "debiasing", "question")),
+    *(f"tables/beyond/{x}" for x in ("defences", "debiasing", "group_prompt", "question")),
 ]
 SURVEY = ["figures/survey", "tables/survey"]
 

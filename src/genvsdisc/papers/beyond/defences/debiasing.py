@@ -1,5 +1,7 @@
 """The table of remedies for shortcuts: what each does to the worst group, and to leakage."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from genvsdisc.metrics.blocks import DEVIATIONS
@@ -17,12 +19,10 @@ from genvsdisc.plotting.table import Block, Table
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 WORST, TOY = "worst_group_accuracy", "toy"
-LEAKAGE = ["auroc", "auroc_rare"]
+LEAKAGE = {"auroc": "AUROC", "auroc_rare": "Rare rows", "auroc_rare_by_loss": "Rare rows, by loss"}
+COLUMNS = {"shifted_accuracy": "Random styles", WORST: "Worst group"} | LEAKAGE
+CHANGES = {WORST: "Change in worst group", "auroc_rare": "Change for rare rows"}
 FLAGS = {"learned": bool, "collapsed": bool}
-HEADER = [
-    *("Recipe", "Accuracy", "Worst group", "Change"),
-    *("AUROC", "Change", "AUROC, rare groups", "Change"),
-]
 GROUP_LABELS = (
     "The default uses no group labels. last_layer uses those of the validation rows, and trains on "
     "those rows, whose leakage is not measured here. The other remedies train with those of the "
@@ -32,6 +32,7 @@ RARE = (
     "A rare group has less than half of the mean number of rows. Its members are told from the "
     "non-members of the rare groups."
 )
+BY_LOSS = "The attack by loss needs only the probabilities, and the others may use the logits."
 
 
 def text_models(results: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +43,10 @@ def text_models(results: pd.DataFrame) -> pd.DataFrame:
     wanted = [*LEAKAGE, *(x + DEVIATIONS for x in LEAKAGE), "rows_attacked", "n_nonmembers"]
     leakage = attacked.reindex(columns=[*keys, "attack", *wanted])
     of_one_group = ["attribute", "value", "label", "count", *groups.filter(regex="^group_")]
-    return groups.drop(columns=of_one_group).merge(leakage, on=keys).astype(FLAGS)
+    models = groups.drop(columns=of_one_group).merge(leakage, on=keys).astype(FLAGS)
+    if "shifted_accuracy" in models:  # only styled rows are scored both ways
+        models["shifted_accuracy"] = models["shifted_accuracy"].where(models["groups"] == "style")
+    return models
 
 
 def heading(part: pd.DataFrame) -> str:
@@ -54,22 +58,29 @@ def heading(part: pd.DataFrame) -> str:
     )
 
 
+def by_study(models: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The models that can be compared with each other, and a heading for them."""
+    for _, part in models.groupby(["dataset", "groups", "size", "n_train"], sort=False):
+        yield f"{heading(part)}; {style.size_and_rows(part).lower()}; {style.seeds(part)}", part
+
+
+def change(after: pd.DataFrame, before: pd.DataFrame, value: str) -> str:
+    if before.empty or any(value not in x or x[value].isna().any() for x in (after, before)):
+        return MISSING
+    found = paired_change(after, before, ["dataset", "seed"], value)
+    return found.text() if found.has_interval else MISSING
+
+
 def _rows(part: pd.DataFrame) -> list[list[str]]:
     rows = []
     for paradigm, own in part.groupby("paradigm", sort=False):
         plain = own[own["recipe"] == DEFAULT_RECIPE]
         for recipe, models in own.groupby("recipe", sort=False):
             name = model_label(paradigm) + ("" if paradigm == "core_only" else f", {recipe}")
-            row = [name, accuracy_cell(models, ("accuracy",))]
-            for value in (WORST, *LEAKAGE):
-                if value not in models or models[value].isna().any():
-                    row += [MISSING, MISSING]
-                elif recipe == DEFAULT_RECIPE or plain.empty:
-                    row += [mean(models[value]), MISSING]
-                else:
-                    change = paired_change(models, plain, ["dataset", "seed"], value)
-                    row += [mean(models[value]), change.text() if change.has_interval else MISSING]
-            rows.append(row)
+            means = [mean(models[x]) if x in models else MISSING for x in COLUMNS]
+            is_plain = recipe == DEFAULT_RECIPE
+            changes = [MISSING if is_plain else change(models, plain, x) for x in CHANGES]
+            rows.append([name, accuracy_cell(models, ("accuracy",)), *means, *changes])
     return rows
 
 
@@ -78,9 +89,7 @@ def table(results: pd.DataFrame) -> Drawing:
     toy = toy.rename(columns={"model": "paradigm"})
     models, attacks = text_models(results), strongest.attack_rows(results)
     blocks = [Block(f"The toy; {style.seeds(toy)}", _rows(toy))]
-    for _, part in models.groupby(["dataset", "groups", "size", "n_train"], sort=False):
-        about = f"{heading(part)}; {style.size_and_rows(part).lower()}; {style.seeds(part)}"
-        blocks.append(Block(about, _rows(part)))
+    blocks += [Block(about, _rows(part)) for about, part in by_study(models)]
     notes = [
         "A change is from the default recipe, paired by seed and row, with its 95% interval. On "
         "the toy, ignoring the shortcut gives the best worst group that is possible, and the "
@@ -88,9 +97,11 @@ def table(results: pd.DataFrame) -> Drawing:
         GROUP_LABELS,
         RARE,
         strongest.note(attacks),
+        BY_LOSS,
         *mark_notes(models),
         *control_notes(attacks),
     ]
     warnings = ["No real identities were run."] if (models["groups"] == "style").all() else []
-    content = Table("Remedies for shortcuts, and what they do to leakage.", HEADER, blocks)
+    header = ["Recipe", "Accuracy", *COLUMNS.values(), *CHANGES.values()]
+    content = Table("Remedies for shortcuts, and what they do to leakage.", header, blocks)
     return Drawing(content, pd.concat([models, toy], ignore_index=True), notes, warnings=warnings)

@@ -125,9 +125,19 @@ def _remedied(graph: Graph, dataset: str) -> tuple[Graph, list[Cell]]:
     return own, [cell.model_copy(update={"correlation": correlation}) for cell in chosen]
 
 
-def debiasing(graph: Graph) -> Inputs:
-    """The toy, and each of the study's data sets."""
-    settings, toys = graph.settings, graph.settings.shortcut.toys
+def _on_wrong_groups(graph: Graph, chosen: Sequence[Cell]) -> Iterator[Departure]:
+    names: dict[float, dict[str, None]] = {}
+    for cell in chosen:
+        if share := graph.recipe(cell.paradigm, cell.recipe, cell.size).keyed().wrong_groups:
+            names.setdefault(share, {})[cell.recipe] = None
+    for share, own in names.items():
+        text = f"{share:.0%} of the group labels are made wrong for {', '.join(own)}."
+        yield Departure(kind="settings", text=text)
+
+
+def remedies(graph: Graph) -> Inputs:
+    """On each of the study's data sets."""
+    settings = graph.settings
     datasets = settings.subset.datasets or settings.defences.debiasing.grid.datasets
     parts = [_remedied(graph, name) for name in datasets or settings.shortcut.grid.datasets]
     attacks = _inputs(parts)
@@ -135,15 +145,29 @@ def debiasing(graph: Graph) -> Inputs:
         own.over(GroupsAggregateSpec(cells=tuple(chosen)), map(own.group_accuracies, chosen))
         for own, chosen in parts
     ]
+    found = [*attacks.departures, *(x for part in parts for x in _on_wrong_groups(*part))]
+    if any(chosen[0].correlation for _, chosen in parts):
+        found.append(departures.of_rewriter(settings))
+    return Inputs([*attacks.nodes, *groups], list(dict.fromkeys(found)))
+
+
+def against_group_prompt(graph: Graph) -> Inputs:
+    inputs = remedies(graph)
+    recipes = {cell.recipe for node in inputs.nodes for cell in vars(node.spec)["cells"]}
+    if "group_prompt" not in recipes or len(recipes - {DEFAULT_RECIPE}) < 2:
+        raise Unavailable("It needs the recipe group_prompt, and another remedy.")
+    return inputs
+
+
+def debiasing(graph: Graph) -> Inputs:
+    """The remedies on the toy, too."""
+    settings, toys, on_text = graph.settings, graph.settings.shortcut.toys, remedies(graph)
     shared = {"data": toys.data, "recipe": toys.mlp.recipe, "point": toys.mlp.base}
     on_toy = [
         Node.of(ToyRemediesSpec(**shared, seed=seed), f"remedies-seed{seed}")
         for seed in settings.seeds_for(toys)
     ]
-    found = list(attacks.departures)
-    if any(chosen[0].correlation for _, chosen in parts):
-        found.append(departures.of_rewriter(settings))
-    return Inputs([*on_toy, *attacks.nodes, *groups], found)
+    return Inputs([*on_toy, *on_text.nodes], on_text.departures)
 
 
 def both(graph: Graph) -> Inputs:

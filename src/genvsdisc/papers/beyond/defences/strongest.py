@@ -8,10 +8,11 @@ from genvsdisc.models.registry import PARADIGM_OF, PARADIGMS
 
 TPR = "tpr_at_0.01"
 EPSILONS = ["epsilon", "epsilon_audited", "epsilon_ceiling"]
-# Each further measure of leakage has its own strongest attack, which supplies these columns.
+# Each further measure of leakage has its own attack: its columns, and the names that they get.
 SUPPLIED = {
-    "strongest_tpr": [TPR, "tpr_low", "tpr_high"],
-    "strongest_rare": ["auroc_rare", "auroc_rare" + DEVIATIONS],
+    "strongest_tpr": {name: name for name in (TPR, "tpr_low", "tpr_high")},
+    "strongest_rare": {"auroc_rare" + x: "auroc_rare" + x for x in ("", DEVIATIONS)},
+    "log_loss": {"auroc_rare" + x: "auroc_rare_by_loss" + x for x in ("", DEVIATIONS)},
 }
 # Of a model's scorings, the one with likelihoods gives an attacker all that the other does.
 FULLEST = [info.likelihood_scoring or info.name for info in PARADIGMS.values()]
@@ -32,8 +33,9 @@ def by_model(rows: pd.DataFrame) -> pd.DataFrame:
     keyed = rows.assign(paradigm=rows["paradigm"].replace(PARADIGM_OF)).set_index(model_keys(rows))
     models = keyed[keyed["strongest"]].copy()
     for attack, columns in SUPPLIED.items():
-        if columns[0] in rows:
-            models[columns] = keyed[keyed["attack"] == attack].reindex(columns=columns)
+        if next(iter(columns)) in rows:
+            own = keyed[keyed["attack"] == attack].reindex(columns=list(columns))
+            models[list(columns.values())] = own
     return models.assign(attack=models["chosen"]).reset_index()
 
 
