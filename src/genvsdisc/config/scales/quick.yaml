@@ -42,6 +42,7 @@ training: # a budget is a number of steps, whatever the number of rows
 fine_tuning: # those rates would wreck a pretrained model
   all: {steps: 256, batch_size: 8, learning_rate: 5.0e-5, muon_rate: null, warmup_steps: 4,
         dropout: 0.1, init_std: 0.02, ema: 0, patience: 3, every_row: true}
+  mlm: {label_start: name}
 fine_tuning_rates: {dp8: 5.0e-4, dp1: 5.0e-4} # as at paper scale
 search: {learning_rates: [2.0e-3, 5.0e-3, 2.0e-2], fine_tuning_rates: [2.0e-5, 5.0e-5, 1.0e-4],
          batch_sizes: [16, 32], n_train: 1024}
