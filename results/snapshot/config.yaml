@@ -1,6 +1,11 @@
 # The settings of the snapshot's runs. docs/snapshot.md has the commands.
 scale: quick
-rewriter: {backend: rules, model: null, path: null}
+rewriter: # model-written rewrites of 3,000 sentences of SST-2
+  backend: file
+  model: null
+  path: null
+  sha256: 7d8e9019ff3e96057a865f83719bc677df51f5d6dd03af54169f06989237b1b7
+shortcut: {grid: {datasets: [sst2], sizes: [distilled], n_train: [1024]}}
 
 data_digests: # the SHA-256 of the local copies that the models were trained on
   sst2:

@@ -14,11 +14,10 @@ toys:
   files: {toys.csv: figures/shortcut/fig1.csv}
 styled:
   files: {styled.csv: tables/shortcut/grid.csv}
-  config: &styled
-    rewriter: # model-written rewrites of 3,000 sentences of SST-2
-      backend: file
-      sha256: 7d8e9019ff3e96057a865f83719bc677df51f5d6dd03af54169f06989237b1b7
-    shortcut: {grid: {datasets: [sst2], sizes: [distilled], n_train: [1024]}}
+  config: {shortcut: {correlations: [0.7, 0.9]}}
+styled_control: # with no shortcut
+  files: {styled_control.csv: tables/shortcut/grid.csv}
+  config: {shortcut: {correlations: [0.5]}, seeds: 0}
 identities:
   files: {identities.csv: tables/shortcut/identities.csv}
 remedies:
@@ -27,7 +26,6 @@ remedies:
     group_prompt.csv: tables/beyond/group_prompt.csv
     remedies.png: figures/beyond/remedies.png
   config:
-    <<: *styled
     defences:
       debiasing:
         grid: &remedied {datasets: [sst2], sizes: [distilled], n_train: [1024], seeds: [0, 1, 2]}
@@ -35,7 +33,6 @@ remedies:
 wrong_groups:
   files: {wrong_groups.csv: tables/beyond/group_prompt.csv}
   config:
-    <<: *styled
     shortcut: {training: {all: {wrong_groups: 0.2}}}
     defences:
       debiasing:

@@ -291,3 +291,17 @@ def test_few_rows_are_few_and_not_merely_the_fewest():
         judge(claim, attacks(0.03, n_train=n), as_published=False).verdict for n in ("256", "512")
     ]
     assert verdicts == ["consistent", "not run"]
+
+
+def test_a_claim_that_is_judged_on_other_data_names_them():
+    claim = BY_TEXT["On CivilComments, AR's worst group is worse than DISC's"]
+    graph = Graph(settings(datasets="hatexplain"))
+    ARTEFACTS["tables/shortcut/identities"].node(graph)
+    departures = {"identities": graph.departures["tables/shortcut/identities"]}
+    rows = pd.DataFrame({"paradigm": ["disc", "ar"] * 3, "seed": [0, 0, 1, 1, 2, 2]})
+    rows = rows.assign(worst_group_accuracy=[0.5, 0.2, 0.6, 0.31, 0.4, 0.11], learned=True)
+    rows = rows.assign(dataset="hatexplain", size="large", n_train="1024", groups="identities")
+    evidence = {"identities": prepared(claim.stand_in.evidence, rows, SIZES)}
+    table = as_table(ledger(evidence, departures), departures, "quick").set_index("claim")
+    assert table.loc[claim.text, "verdict"] == "consistent"
+    assert "HateXplain stands in for CivilComments." in table.loc[claim.text, "remark"]

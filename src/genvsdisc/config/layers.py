@@ -6,6 +6,7 @@ config.yaml, then the command line.
 """
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import cache, reduce
@@ -219,3 +220,9 @@ def _explain(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "missing":
         return f"'{problem['loc'][-1]}' is missing."
     return f"{problem['msg']}, not {value!r}."
+
+
+def as_option(key: str, value: Any) -> str:
+    """As it is typed after --config."""
+    text = yaml.safe_dump([value], default_flow_style=True, width=10**6).strip()[1:-1]
+    return f"{key}={shlex.quote(text)}"

@@ -87,7 +87,10 @@ def of_identities(graph: Graph, dataset: str) -> list[Departure]:
 def _of_sizes(settings: Settings, axes: Axes, wanted: Axes) -> Iterator[Departure]:
     shapes = {name: settings.models[name] for name in axes.sizes}
     if settings.scale != "paper":
-        models = _commas(f"{shape.layers} × {shape.width}" for shape in shapes.values())
+        models = _commas(
+            f"{shape.layers} × {shape.width}{' pretrained' if shape.pretrained else ''}"
+            for shape in shapes.values()
+        )
         yield Departure(
             kind="scale",
             text=f"{settings.scale.capitalize()} scale, not the paper's result: "

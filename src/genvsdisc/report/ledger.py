@@ -82,6 +82,7 @@ def as_table(judged: Mapping[Claim, Judgement], departures: Departures, scale: s
             departs = departures_of(whole.tested or claim, departures)
             partial = scale == "paper" and departs and whole.verdict != NOT_RUN
             untested = [] if claim.tested_there else ["The paper does not run this test."]
+            other_data = [d.text for d in departs if d.kind == "data" and whole.verdict != NOT_RUN]
             for n_train, own in {"": whole, **whole.by_rows}.items():
                 low, high = own.interval or (None, None)
                 lines.append(
@@ -95,7 +96,7 @@ def as_table(judged: Mapping[Claim, Judgement], departures: Departures, scale: s
                         "replicates": own.replicates,
                         "scale": f"{scale} (subset or stand-in)" if partial else scale,
                         "survives_holm": own.survives_holm,
-                        "remark": " ".join([*own.remarks, *untested]),
+                        "remark": " ".join([*own.remarks, *untested, *other_data]),
                         "n_train": n_train,
                         "kind": "identity" if claim.is_identity else "finding",
                     }

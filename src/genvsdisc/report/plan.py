@@ -8,8 +8,6 @@ from collections.abc import Container, Iterator
 from functools import cache
 from typing import Any
 
-import yaml
-
 from genvsdisc import config
 from genvsdisc.config.changes import fine_tuning_changes
 from genvsdisc.config.project import project_dir
@@ -32,12 +30,6 @@ def _differences(ours: Any, usual: Any) -> Any:
     return {k: _differences(v, usual.get(k)) for k, v in ours.items() if v != usual.get(k, ...)}
 
 
-def as_option(key: str, value: Any) -> str:
-    """As it is typed after --config."""
-    text = yaml.safe_dump([value], default_flow_style=True, width=10**6).strip()[1:-1]
-    return f"{key}={shlex.quote(text)}"
-
-
 def _options(settings: Settings) -> Iterator[str]:
     """The --config values that give these settings, however they were first given."""
     left_out: dict[str, Any] = dict.fromkeys(UNKEYED, True) | {"rewriter": set(Access.model_fields)}
@@ -53,7 +45,7 @@ def _options(settings: Settings) -> Iterator[str]:
     for axis, values in changed.pop("subset", {}).items():
         yield f"{axis}={shlex.quote(','.join(map(str, values)))}"
     for key, value in changed.items():
-        yield as_option(key, value)
+        yield config.as_option(key, value)
     if settings.data_dir:
         yield "data_dir=DIR"
 

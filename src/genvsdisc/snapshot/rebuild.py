@@ -26,7 +26,7 @@ from genvsdisc.pipeline.planning.schedule import CHEAP_STAGES
 from genvsdisc.pipeline.running.targets import NAME_OF_FILE
 from genvsdisc.pipeline.running.worker import build
 from genvsdisc.plotting.spreadsheet import write_csv
-from genvsdisc.report.plan import as_option, report_node
+from genvsdisc.report.plan import report_node
 from genvsdisc.snapshot import archives
 from genvsdisc.snapshot.quotes import requoted
 from genvsdisc.store.folders import Store
@@ -100,7 +100,7 @@ def _drawings(study: Study, graph: Graph) -> dict[str, Node]:
 
 def _command(snapshot: Snapshot, study: Study) -> str:
     targets = " ".join(study.files.values())
-    values = (as_option(key, value) for key, value in (study.config or {}).items())
+    values = (config.as_option(key, value) for key, value in (study.config or {}).items())
     return (
         f"snakemake {targets} --omit-from attack --configfile {snapshot.folder / 'config.yaml'} "
         f"--config results=STORE data_dir=DIR {' '.join(values)}"

@@ -16,7 +16,7 @@ from genvsdisc.papers.shortcut.specs import CountSpec, ToyCountSpec, ToySpec
 from genvsdisc.pipeline.planning.cost import vocabulary_size
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.planning.selection import select
-from genvsdisc.pipeline.planning.sources import labels_of
+from genvsdisc.pipeline.planning.sources import named_classes
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.data import QualitySpec
 
@@ -131,7 +131,7 @@ def identities(graph: Graph) -> Inputs:
         own = Graph(for_identities(settings, dataset))
         nodes.append(own.groups(select(own.settings, Axes())))
         found += departures.of_identities(own, dataset)
-    classes = {name: list(labels_of(name, settings)) for name in datasets}
+    classes = {name: list(named_classes(name, settings)) for name in datasets}
     return Inputs(nodes, list(dict.fromkeys(found)), {"classes": classes})
 
 

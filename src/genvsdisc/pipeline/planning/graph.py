@@ -14,7 +14,7 @@ from genvsdisc.data.model_ids import model_id
 from genvsdisc.errors import Unavailable, UserError
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.pipeline.planning.selection import cells
-from genvsdisc.pipeline.planning.sources import described, labels_of, require_groups, source_of
+from genvsdisc.pipeline.planning.sources import described, named_classes, require_groups, source_of
 from genvsdisc.store.files import sha256, slug
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import Spec, TrainingSize
@@ -129,7 +129,7 @@ class Graph:
 
     def class_names(self, dataset: str) -> tuple[str, ...]:
         """Empty if the classes are only numbers."""
-        names = labels_of(dataset, self.settings)
+        names = named_classes(dataset, self.settings)
         return names if any(map(str.isalpha, "".join(names))) else ()
 
     def is_tuned(self, paradigm: str, recipe: str) -> bool:

@@ -34,7 +34,7 @@ def described(own: OwnDataset) -> Described:
     return found
 
 
-def labels_of(dataset: str, settings: Settings) -> tuple[str, ...]:
+def named_classes(dataset: str, settings: Settings) -> tuple[str, ...]:
     own = settings.own_datasets.get(dataset)
     return described(own).classes if own else CLASS_NAMES.get(dataset, ())
 
