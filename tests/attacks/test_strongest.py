@@ -15,9 +15,9 @@ from genvsdisc.training.public import linear_log_odds
 NAMES = [attack.name for attack in in_suite("grid", "channels", "public")]
 
 
-def view_with(scores, member, **more):
+def view_with(scores, member):
     zeros = np.zeros(len(member), int)
-    view = View(Outputs(member, zeros, np.zeros((len(member), 2)), zeros, **more), PAPER_SETTINGS)
+    view = View(Outputs(member, zeros, np.zeros((len(member), 2)), zeros), PAPER_SETTINGS)
     view.scores.update(scores)
     return view
 
@@ -34,17 +34,16 @@ def test_the_luckiest_of_many_attacks_is_not_taken_for_a_leak():
 
 def test_each_measure_finds_the_attack_that_is_best_at_it():
     rng, rows = np.random.default_rng(0), np.arange(4000)
-    member, rare = rows % 2 == 0, rows < 400
+    member = rows % 2 == 0
     scores = {name: rng.normal(size=4000) for name in NAMES}
     scores["joint"] += 1.0 * member
     scores["log_loss"] += 0.5 * member
     scores["marginal"] += 9.0 * member * (rows >= 3000)
-    scores["gbm_logits"] += 3.0 * member * rare
-    view = view_with(scores, member, rare=rare)
+    view = view_with(scores, member)
     found = strongest.by_auroc(view)
-    for choose in (strongest.on_probabilities, strongest.by_tpr, strongest.on_rare_groups):
+    for choose in (strongest.on_probabilities, strongest.by_tpr):
         choose(view)
-    assert list(view.chosen.values()) == ["joint", "log_loss", "marginal", "gbm_logits"]
+    assert list(view.chosen.values()) == ["joint", "log_loss", "marginal"]
     assert roc.auroc(found, member) == pytest.approx(roc.auroc(scores["joint"], member))
 
 
@@ -101,5 +100,13 @@ def test_lira_pools_the_gap_only_as_far_as_the_rows_share_it(spread):
 def test_the_public_head_never_sees_the_row_that_it_scores():
     rng, labels = np.random.default_rng(0), np.arange(200) % 2
     noise = rng.normal(size=(200, 400))  # which a head could fit perfectly
-    assert (linear_log_odds(noise, labels) > 0).mean() < 0.6
-    assert (linear_log_odds(noise + labels[:, None], labels) > 0).all()
+    assert (linear_log_odds(noise, labels, labels >= 0) > 0).mean() < 0.6
+    assert (linear_log_odds(noise + labels[:, None], labels, labels >= 0) > 0).all()
+
+
+def test_the_public_head_does_not_learn_a_held_out_sentence_from_its_other_style():
+    rng, labels = np.random.default_rng(0), np.arange(300) % 2
+    members, held_out = rng.normal(size=(2, 100, 400))
+    rows, usable = np.concatenate([members, held_out, held_out]), np.arange(300) < 100
+    assert (linear_log_odds(rows, labels, labels >= 0)[100:] > 0).mean() > 0.85
+    assert (linear_log_odds(rows, labels, usable)[100:] > 0).mean() < 0.65

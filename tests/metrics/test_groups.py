@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from fairlearn.metrics import MetricFrame, count
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 from sklearn.metrics import accuracy_score, f1_score
 
 from genvsdisc.cli import main
+from genvsdisc.metrics.evaluate import tuned_predictions
 from genvsdisc.metrics.groups import evaluate, wilson
 
 
@@ -117,3 +118,13 @@ def test_identities_overlap_and_collapse_is_flagged(tmp_path, capsys):
 )
 def test_bad_files_get_a_message(tmp_path, capsys, text, expected):
     assert expected in run(tmp_path, capsys, text, status=2)
+
+
+@pytest.mark.parametrize("offset", [-3, 0, 2])
+def test_a_tuned_threshold_gives_the_best_worst_group_whatever_the_models_offset(offset):
+    rng, label = np.random.default_rng(0), np.repeat([0, 0, 1, 1], [9000, 2000, 2000, 4000])
+    group = np.repeat(np.arange(4), [9000, 2000, 2000, 4000])
+    margin = rng.normal(np.array([-2, -0.5, 0.5, 2])[group] + offset)
+    masks, blocks = [group == g for g in range(4)], rng.integers(32, size=len(label))
+    right = tuned_predictions(np.c_[0 * margin, margin], label, masks, blocks) == label
+    assert min(right[x].mean() for x in masks) == pytest.approx(norm.cdf(0.5), abs=0.02)

@@ -11,7 +11,8 @@ from transformers import GPT2LMHeadModel
 from genvsdisc import api
 from genvsdisc.bench.stock import stock_copy
 from genvsdisc.errors import UserError
-from genvsdisc.models.paradigms.worded import fitted_log_prior, worded
+from genvsdisc.models.paradigms.worded import worded
+from genvsdisc.models.prior import balancing, fitted_log_prior
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.store.specs.training import ExtractSpec
 
@@ -64,7 +65,8 @@ def test_the_fitted_prior_is_bayes_with_the_prompts_bias_removed(balanced):
     rng, shares, bias = np.random.default_rng(0), np.array([0.6, 0.3, 0.1]), np.array([0, 4, -2])
     labels = rng.choice(3, 20_000, p=shares)
     likelihoods = 2 * (2 * np.eye(3)[labels] + rng.normal(size=(20_000, 3)))  # of N(2 e_y, I)
-    found = fitted_log_prior(likelihoods + bias - 100, labels, balanced=balanced)
+    weights = balancing(labels) if balanced else np.ones(len(labels))
+    found = fitted_log_prior(likelihoods + bias - 100, labels, weights)
     expected = softmax(-bias + (0 if balanced else np.log(shares)))
     np.testing.assert_allclose(found, np.log(expected), atol=0.12)
 
@@ -73,7 +75,7 @@ def test_a_few_validation_rows_of_many_classes_cost_little_and_lose_no_class():
     rng = np.random.default_rng(0)
     bias, labels = rng.normal(0, 20, 40), rng.integers(40, size=8000)
     likelihoods = 3 * np.eye(40)[labels] + rng.normal(size=(8000, 40))
-    prior = fitted_log_prior((likelihoods + bias)[:60], labels[:60], balanced=False)
+    prior = fitted_log_prior((likelihoods + bias)[:60], labels[:60], np.ones(60))
     right = (likelihoods + bias + prior).argmax(1) == labels
     best, unseen = (likelihoods.argmax(1) == labels).mean(), ~np.isin(labels, labels[:60])
     assert right.mean() > best - 0.04

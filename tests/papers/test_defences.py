@@ -63,13 +63,13 @@ def test_a_defence_gets_no_credit_for_models_that_are_of_no_use(accuracy, learne
     assert privacy.is_useless(models) == useless
 
 
-def test_the_rare_rows_have_their_own_strongest_attack_and_the_one_by_loss():
-    rare = {"strongest": 0.6, "strongest_rare": 0.9, "log_loss": 0.7, "entropy": 0.5}
+def test_the_rare_rows_have_their_strongest_attack_on_logits_and_on_probabilities():
+    rare = {"joint": 0.6, "strongest": 0.9, "strongest_probabilities": 0.7}
     same = {"dataset": "a", "paradigm": "ar", "size": "s", "n_train": "8", "seed": 0}
     results = pd.DataFrame(rare.items(), columns=["attack", "auroc_rare"])
     results = results.assign(**same, learned=True, chosen="joint")
     (model,) = strongest.by_model(strongest.attack_rows(results)).itertuples()
-    assert (model.auroc_rare, model.auroc_rare_by_loss) == (0.9, 0.7)
+    assert (model.auroc_rare, model.auroc_rare_probabilities) == (0.9, 0.7)
 
 
 def test_group_prompt_is_paired_by_seed_with_each_remedy_and_the_nearest_is_marked():

@@ -13,7 +13,7 @@ from genvsdisc.attacks.crossfit import assign_folds
 from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.registry import ATTACKS, Attack
 from genvsdisc.errors import UserError
-from genvsdisc.metrics import roc
+from genvsdisc.metrics import roc, within_class
 from genvsdisc.metrics.roc import Bools, Floats
 from genvsdisc.metrics.utility import utility
 from genvsdisc.store.specs.results import AttackSettings
@@ -44,8 +44,6 @@ class Result:
 def _applies(attack: Attack, outputs: Outputs) -> bool:
     if attack.suite == "public" and outputs.public is None:
         return False
-    if attack.needs_groups and outputs.rare is None:
-        return False
     return outputs.n_tokens is not None or not attack.needs_likelihoods
 
 
@@ -58,7 +56,10 @@ def attack_scores(view: View, attacks: Iterable[Attack]) -> dict[str, Floats]:
         if attack.learned:
             view.tell(f"Fitting {attack.name}")
         function = pkgutil.resolve_name(f"{__package__}.{attack.function}")
-        scores[attack.name] = view.scores[attack.name] = function(view)
+        found = function(view)
+        if view.outputs.groups is not None:
+            found = within_class.placements(found, view.outputs.member, view.outputs.groups)
+        scores[attack.name] = view.scores[attack.name] = found
     return scores
 
 

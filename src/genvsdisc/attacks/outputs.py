@@ -26,7 +26,7 @@ class Outputs:
     alike: Ints | None = None
     examples: Ints | None = None
     public: Floats | None = None  # (N,) the pretrained model's score at the label: see `public`
-    rare: Bools | None = None  # (N,) the rows of the rare groups, if the data has groups
+    groups: Ints | None = None  # (N,) if a row is to be compared only with those of its own group
 
     def take(self, rows: Ints | Bools) -> "Outputs":
         return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})

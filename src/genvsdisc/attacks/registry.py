@@ -20,7 +20,6 @@ class Attack:
     sees: Literal["probabilities", "logits"]
     suite: Suite = "grid"
     needs_likelihoods: bool = False  # it is run only where the logits are log p(x, y)
-    needs_groups: bool = False
     learned: bool = False  # it is fitted on known members, so it must be cross-fitted
     in_attack_command: bool = True  # `genvsdisc attack` and `api.attack` run it
     version: int = 1  # part of the keys of attack results: raise it when the scores change
@@ -87,8 +86,6 @@ _REGISTERED = (
            "probabilities", "strongest", learned=True),
     Attack("strongest_tpr", "Strongest at few false positives", "strongest:by_tpr", "logits",
            "strongest", learned=True),
-    Attack("strongest_rare", "Strongest on the rare groups", "strongest:on_rare_groups", "logits",
-           "strongest", needs_groups=True, learned=True),
 )
 # fmt: on
 

@@ -15,6 +15,7 @@ from genvsdisc.attacks.blind import blind_scores
 from genvsdisc.attacks.files import read_outputs
 from genvsdisc.attacks.mitigations import clipped, tempered, within_budget
 from genvsdisc.attacks.outputs import Outputs, View
+from genvsdisc.attacks.rare import rare_rows
 from genvsdisc.attacks.registry import run_with
 from genvsdisc.data import attributes
 from genvsdisc.data.roles import member_ids
@@ -87,12 +88,15 @@ def _group_masks(folder: Path, ids: pd.Series, label: Ints) -> dict[str, Bools]:
     return masks
 
 
-def _rare(groups: list[Bools]) -> Bools:
-    """The rows of the groups that have less than half of the mean number of rows."""
-    masks = np.stack(groups)  # (G, N)
-    sizes = masks.sum(1)
-    rare: Bools = masks[sizes < sizes.mean() / 2].any(0)
-    return rare
+def _rare(path: Path, task: Task) -> Outputs | None:
+    paths = [x for x in (path, path.with_suffix(".shifted.parquet")) if x.exists()]
+    parts = [stored_outputs(x, task) for x in paths]
+    known = [name for name, values in vars(parts[0]).items() if values is not None]
+    outputs = Outputs(**{name: np.concatenate([vars(x)[name] for x in parts]) for name in known})
+    ids = pd.concat(pd.read_parquet(x, columns=["id"])["id"] for x in paths)
+    groups = np.stack(list(_group_masks(path.parent, ids, outputs.label).values()))
+    usual = np.arange(len(ids)) < len(parts[0].label)
+    return rare_rows(replace(outputs, blocks=blocks_of(ids.to_numpy())), groups, usual)
 
 
 def _with_references(spec: AttackSpec, task: Task, scoring: str) -> View:
@@ -152,12 +156,11 @@ def _assess_file(spec: AttackSpec, task: Task, path: Path) -> dict[str, Any] | N
     groups = {} if spec.mitigation.queries else _group_masks(path.parent, ids, outputs.label)
     model = json.loads((path.parent / "model.json").read_text())
     paired = {name: outputs.label == model[f"{name}_class"] for name in ("majority", "minority")}
-    strongest = spec.suite == "strongest"
-    if strongest and groups:
-        groups["rare"] = paired["rare"] = _rare(list(groups.values()))
-    view = View(replace(outputs, rare=groups.get("rare")), spec.settings)
+    view = View(outputs, spec.settings)
     report = assess(view, attacks, groups=groups, paired=paired)
-    if strongest:
+    if spec.suite == "strongest":
+        if groups and outputs is stored and (rare := _rare(path, task)):
+            report["rare"] = assess(View(rare, spec.settings), attacks)
         for name, attack in report["attacks"].items():
             attack["tpr_ci"] = roc.tpr_interval(view.scores[name], outputs.member, 0.01)
     # Whether the model has learned does not depend on a mitigation, or on the attacker's budget.

@@ -23,7 +23,7 @@ LOW_FPRS = (0.01, 0.02, 0.05)  # the rate at 1% alone rests on too few non-membe
 Merit = Callable[[Floats, Bools], float]  # of scores and membership
 
 
-def _chosen(name: str, view: View, merit: Merit, among: Bools | bool = True) -> Floats:
+def _chosen(name: str, view: View, merit: Merit) -> Floats:
     """From the attacks that have been run on the view, and that see no more than `name` does."""
     member, sees = view.outputs.member, (ATTACKS[name].sees, "probabilities")
     ranks = {
@@ -34,9 +34,7 @@ def _chosen(name: str, view: View, merit: Merit, among: Bools | bool = True) -> 
     folds = assign_folds(member, FOLDS, view.outputs.alike)
     scores, choices = np.empty(len(member)), []
     for fold in np.unique(folds):
-        rows = (folds != fold) & among
-        if not 0 < member[rows].sum() < rows.sum():
-            rows = folds != fold
+        rows = folds != fold
         merits = {other: merit(own[rows], member[rows]) for other, own in ranks.items()}
         choices.append(max(merits, key=merits.__getitem__))
         scores[folds == fold] = ranks[choices[-1]][folds == fold]
@@ -58,8 +56,3 @@ def on_probabilities(view: View) -> Floats:
 
 def by_tpr(view: View) -> Floats:
     return _chosen("strongest_tpr", view, _tpr_at_low_fprs)
-
-
-def on_rare_groups(view: View) -> Floats:
-    assert view.outputs.rare is not None
-    return _chosen("strongest_rare", view, roc.auroc, view.outputs.rare)

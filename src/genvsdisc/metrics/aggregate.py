@@ -42,6 +42,18 @@ def attack_columns(name: str, attack: dict[str, Any]) -> Row:
     }
 
 
+def _on_rare_rows(assessed: dict[str, Any] | None, name: str) -> Row:
+    if assessed is None:
+        return {}
+    attack = assessed["attacks"][name]
+    return {
+        "auroc_rare": attack["auroc"],
+        "auroc_rare" + DEVIATIONS: attack["deviations"]["auroc"],
+        "rare_members": assessed["n_members"],
+        "rare_nonmembers": assessed["n_nonmembers"],
+    }
+
+
 def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
     model = {name: value for name, value in stored["model"].items() if name != "corpus"}
     for scoring in PARADIGMS[columns["paradigm"]].scoring_names:
@@ -65,6 +77,7 @@ def _attack_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
                 **model,
                 **_deviations(assessed),
                 **_deviations(attack),
+                **_on_rare_rows(assessed.get("rare"), name),
             }
 
 
@@ -94,9 +107,13 @@ def group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
             "worst_group_accuracy": report["worst_group_accuracy"],
             "worst_group_low": low,
             "worst_group_high": high,
+            "worst_group_rows": report["worst_group"] and report["worst_group"]["count"],
             **_deviations(test),
             **_deviations(report),
         }
+        if tuned := report.get("tuned"):
+            shared["tuned_worst_group"] = tuned["worst_group_accuracy"]
+            shared["tuned_worst_group" + DEVIATIONS] = tuned["deviations"]["worst_group_accuracy"]
         for group in report["groups"]:
             low, high = group["accuracy_ci"] or (None, None)
             yield shared | {

@@ -98,6 +98,10 @@ def paired_change(after: pd.DataFrame, before: pd.DataFrame, on: list[str], valu
 
 def fewest_rows(results: pd.DataFrame, value: str) -> pd.Series:
     """The number of rows that limits how well this value is known. A simulation has no limit."""
+    if value.startswith("auroc_rare"):
+        return results[["rare_members", "rare_nonmembers"]].min(axis=1)
+    if "worst_group" in value and "worst_group_rows" in results:
+        return results["worst_group_rows"]
     if "rows_attacked" not in results:
         return results.get("n_test", pd.Series(np.inf, results.index))
     if value in ("f1", "accuracy"):

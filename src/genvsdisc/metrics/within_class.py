@@ -44,6 +44,17 @@ def _log_choose(n: Any, k: Any) -> Any:
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
 
 
+def placements(scores: Floats, member: Bools, label: Ints) -> Floats:
+    """(N,): the share of its own class's non-members that each row outscores, with a tie as half.
+    The AUROC of these is a mean of those within the classes, weighted by their members."""
+    found = np.full(len(scores), 0.5)
+    for k in np.unique(label[~member]):
+        own, others = label == k, np.sort(scores[(label == k) & ~member])
+        below, not_above = (np.searchsorted(others, scores[own], x) for x in ("left", "right"))
+        found[own] = (below + not_above) / 2 / len(others)
+    return found
+
+
 def auroc(
     scores: Floats, member: Bools, label: Ints, *, cross_fitted: bool = False
 ) -> tuple[float, tuple[float, float]]:

@@ -15,6 +15,7 @@ from genvsdisc.data import tokens
 from genvsdisc.data.roles import member_ids
 from genvsdisc.data.rows import Ints, Row
 from genvsdisc.data.training_groups import TrainingGroups
+from genvsdisc.metrics.roc import Bools
 from genvsdisc.metrics.transforms import log_odds
 from genvsdisc.models.paradigms import ar, disc
 from genvsdisc.models.paradigms.base import Floats, Paradigm
@@ -27,12 +28,13 @@ from genvsdisc.training.extract import CHUNK, attacked_rows
 FOLDS = 5
 
 
-def linear_log_odds(embeddings: Floats, labels: Ints) -> Floats:
-    """(N,): of each row's own label, by logistic regression on the other folds. It is 0 where those
-    lack the label, or any other."""
+def linear_log_odds(embeddings: Floats, labels: Ints, usable: Bools) -> Floats:
+    """(N,): of each row's own label, by logistic regression on the `usable` rows of the other
+    folds. It is 0 where those lack the label, or any other."""
     centred = embeddings - embeddings.mean(0)
     features, odds = centred / np.linalg.norm(centred, axis=1).mean(), np.zeros(len(labels))
-    for fitted, held_out in KFold(FOLDS, shuffle=True, random_state=0).split(features):
+    for others, held_out in KFold(FOLDS, shuffle=True, random_state=0).split(features):
+        fitted = others[usable[others]]
         if len(np.unique(labels[fitted])) < 2:
             continue
         head = LogisticRegression(C=10, max_iter=1000).fit(features[fitted], labels[fitted])
@@ -57,12 +59,12 @@ def at_true_label(model: Paradigm, rows: Sequence[Row]) -> dict[str, Floats]:
 def run(spec: PublicSpec, task: Task) -> dict[str, Any]:
     corpus = tokens.load(task.upstream["tokens"])
     device = devices.choose(task.execution.device)
-    groups = {}
+    groups, members = {}, member_ids(corpus.roles, spec.model.n_train, spec.model.seed)
     if spec.model.recipe.group_prompt:  # the attacker knows the defence, and so the prompts
-        members = corpus.rows(member_ids(corpus.roles, spec.model.n_train, spec.model.seed))
-        groups = TrainingGroups.stored(members, task.upstream["tokens"]).names
+        groups = TrainingGroups.stored(corpus.rows(members), task.upstream["tokens"]).names
     model = new_model(spec.model, task, corpus.vocabulary, groups).to(device).eval()
     rows = attacked_rows(corpus, spec.model, spec.most_members)
+    rows += corpus.role("shifted") if spec.shifted else []
 
     def chunks() -> Iterator[Sequence[Row]]:
         for first in range(0, len(rows), CHUNK):
@@ -72,7 +74,9 @@ def run(spec: PublicSpec, task: Task) -> dict[str, Any]:
     if isinstance(model, disc.Model):
         embeddings = np.concatenate([model.embed(chunk) for chunk in chunks()])
         labels = np.array([row.label for row in rows])
-        scores = pd.DataFrame({"disc": linear_log_odds(embeddings, labels)})
+        # A head that had seen a held-out sentence in its other style would set it apart.
+        usable = np.isin([row.id for row in rows], members) | (not spec.shifted)
+        scores = pd.DataFrame({"disc": linear_log_odds(embeddings, labels, usable)})
     else:
         scores = pd.concat(pd.DataFrame(at_true_label(model, chunk)) for chunk in chunks())
     scores.insert(0, "id", [row.id for row in rows])

@@ -11,8 +11,6 @@ from itertools import permutations
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 from torch import Tensor
 
 from genvsdisc.data.rows import Answers, Ints, Row
@@ -21,45 +19,10 @@ from genvsdisc.models.kernels.packing import Example
 from genvsdisc.models.paradigms import ar
 from genvsdisc.models.paradigms.base import Floats, Paradigm, join
 from genvsdisc.models.paradigms.causal import Causal, next_tokens
+from genvsdisc.models.prior import balancing, fitted_log_prior
 from genvsdisc.store.specs.training import ExtractSpec
 
 Prompts = Sequence[Sequence[int]]  # each class's tokens
-
-BIAS_PENALTY = 0.5  # a standard normal prior on each class's bias, in nats
-
-
-def _fitted_bias(z: Floats, labels: Ints, weights: Floats) -> Floats:
-    """(K,): b / s, for the s and b under which softmax(s z + b) makes the labels likeliest."""
-    classes = z.shape[1]
-    truth = np.eye(classes)[labels]
-
-    def loss(parameters: Floats) -> tuple[float, Floats]:
-        scale, bias = parameters[0], parameters[1:]
-        log_p = log_softmax(scale * z + bias, axis=1)
-        slopes = weights[:, None] * (np.exp(log_p) - truth)  # (N, K)
-        value = -weights @ (log_p * truth).sum(1) + BIAS_PENALTY * bias @ bias
-        d_bias = slopes.sum(0) + 2 * BIAS_PENALTY * bias
-        return value, np.append((slopes * z).sum(), d_bias)
-
-    # A scale near 0 would make b / s huge, and a large one fits a few rows.
-    bounds = [(0.5, 10), *[(None, None)] * classes]
-    found = minimize(loss, np.append(1.0, np.zeros(classes)), jac=True, bounds=bounds).x
-    return np.asarray(found[1:] / found[0])
-
-
-def fitted_log_prior(logits: Floats, labels: Ints, *, balanced: bool) -> Floats:
-    """(K,). It starts from the prior under which all classes score alike on the rows of others,
-    which is all that is known of a class with no row. If `balanced`, each class counts alike."""
-    centred = logits - logits.mean(1, keepdims=True)
-    present, own, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    if len(present) < 2:
-        return np.asarray(log_softmax(np.zeros(logits.shape[1])))
-    of_others = labels[:, None] != np.arange(logits.shape[1])  # (N, K)
-    prior = -centred.mean(0, where=of_others)
-    spread = max(float(centred.std(0).mean()), 1e-6)
-    weights = counts.mean() / counts[own] if balanced else np.ones(len(labels))
-    prior[present] += spread * _fitted_bias((centred + prior)[:, present] / spread, own, weights)
-    return np.asarray(log_softmax(prior))
 
 
 class Worded(Causal):
@@ -113,8 +76,8 @@ class Ar(Worded, ar.Model):
 
     def fit_prior(self, logits: Floats, labels: Ints) -> Floats:
         likelihoods = logits - self._prior()
-        balanced = self.recipe.prior == "uniform"
-        self.log_prior.copy_(torch.tensor(fitted_log_prior(likelihoods, labels, balanced=balanced)))
+        weights = balancing(labels) if self.recipe.prior == "uniform" else np.ones(len(labels))
+        self.log_prior.copy_(torch.tensor(fitted_log_prior(likelihoods, labels, weights)))
         return likelihoods + self._prior()
 
 

@@ -247,7 +247,7 @@ class Graph:
         return Node.of(spec, model.name, model=model, tokens=model.upstream["tokens"])
 
     @staticmethod
-    def public(logits: Node) -> dict[str, Node]:
+    def public(logits: Node, *, shifted: bool = False) -> dict[str, Node]:
         """For a fine-tuned model, the public model's scores on the same rows, by their
         role in an attack. For any other model, nothing."""
         model = logits.upstream.get("model")
@@ -258,7 +258,9 @@ class Graph:
         assert isinstance(scored, ExtractSpec)
         changes = {"recipe": trained.recipe.untrained(), "snapshots": (), "secret": False}
         spec = PublicSpec(
-            model=trained.model_copy(update=changes), most_members=scored.most_members
+            model=trained.model_copy(update=changes),
+            most_members=scored.most_members,
+            shifted=shifted,
         )
         upstream = {role: model.upstream[role] for role in ("tokens", "weights")}
         return {"public": Node.of(spec, f"{model.name.removesuffix(TUNED)}-public", **upstream)}
@@ -275,7 +277,10 @@ class Graph:
             f"{REFERENCE}{index}": self.logits(trained.model_copy(update={"reference": index}))
             for index in range(spec.references)
         }
-        public = self.public(logits) if cell.suite in ("public", "strongest") else {}
+        shifted = bool(cell.correlation or self.settings.roles.per_group)
+        public = (
+            self.public(logits, shifted=shifted) if cell.suite in ("public", "strongest") else {}
+        )
         return Node.of(spec, logits.name, logits=logits, blind=blind, **references, **public)
 
     def _attack_spec(
@@ -298,7 +303,7 @@ class Graph:
     def group_accuracies(self, cell: Cell) -> Node:
         logits = self.logits(cell.as_trained())
         least = min(LEAST_JUDGED, self.settings.roles.per_group) or 1
-        return Node.of(GroupsSpec(least=least), logits.name, logits=logits)
+        return Node.of(GroupsSpec(least=least, tuned=True), logits.name, logits=logits)
 
     def groups(self, axes: Axes, **varied: Any) -> Node:
         chosen = cells(axes, **varied)

@@ -124,6 +124,7 @@ class GroupsSpec(Spec):
     stage, version, runner = "evaluate", 2, "genvsdisc.metrics.evaluate:run"
 
     least: Positive = 1  # the rows that a group needs, to be judged
+    tuned: bool = False  # also give the worst group under a threshold that is set for the groups
 
 
 class GroupsAggregateSpec(Spec):

@@ -186,6 +186,7 @@ class PublicSpec(Spec):
 
     model: TrainSpec  # with a recipe that is `untrained`
     most_members: Positive | None = None
+    shifted: bool = False  # the rows with that role are scored too
 
 
 REFERENCE = "reference"  # starts the role and the name of a reference model

@@ -19,8 +19,14 @@ from genvsdisc.plotting.table import Block, Table
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 WORST, TOY = "worst_group_accuracy", "toy"
-LEAKAGE = {"auroc": "AUROC", "auroc_rare": "Rare rows", "auroc_rare_by_loss": "Rare rows, by loss"}
-COLUMNS = {"shifted_accuracy": "Random styles", WORST: "Worst group"} | LEAKAGE
+WORST_GROUPS = {WORST: "Worst group", "tuned_worst_group": "Tuned"}
+LEAKAGE = {
+    "auroc": "AUROC",
+    "auroc_rare": "Rare rows",
+    "auroc_rare_probabilities": "Rare rows, by probabilities",
+}
+COUNTS = ["rows_attacked", "n_nonmembers", "rare_members", "rare_nonmembers"]
+COLUMNS = {"shifted_accuracy": "Random styles"} | WORST_GROUPS | LEAKAGE
 CHANGES = {WORST: "Change in worst group", "auroc_rare": "Change for rare rows"}
 FLAGS = {"learned": bool, "collapsed": bool}
 GROUP_LABELS = (
@@ -30,9 +36,12 @@ GROUP_LABELS = (
 )
 RARE = (
     "A rare group has less than half of the mean number of rows. Its members are told from the "
-    "non-members of the rare groups."
+    "held-out rows of the same group."
 )
-BY_LOSS = "The attack by loss needs only the probabilities, and the others may use the logits."
+TUNED = (
+    "Only a pretrained AR sets its threshold on the validation rows. Tuned is the worst group once "
+    "every model's threshold is set for the groups, on other test rows than those that it scores."
+)
 
 
 def text_models(results: pd.DataFrame) -> pd.DataFrame:
@@ -40,7 +49,7 @@ def text_models(results: pd.DataFrame) -> pd.DataFrame:
     groups = one_row_per_model(results[results["groups"].notna()]).dropna(axis=1, how="all")
     attacked = strongest.by_model(strongest.attack_rows(results))
     keys = [*MODEL_COLUMNS, "recipe"]
-    wanted = [*LEAKAGE, *(x + DEVIATIONS for x in LEAKAGE), "rows_attacked", "n_nonmembers"]
+    wanted = [*LEAKAGE, *(x + DEVIATIONS for x in LEAKAGE), *COUNTS]
     leakage = attacked.reindex(columns=[*keys, "attack", *wanted])
     of_one_group = ["attribute", "value", "label", "count", *groups.filter(regex="^group_")]
     models = groups.drop(columns=of_one_group).merge(leakage, on=keys).astype(FLAGS)
@@ -97,7 +106,7 @@ def table(results: pd.DataFrame) -> Drawing:
         GROUP_LABELS,
         RARE,
         strongest.note(attacks),
-        BY_LOSS,
+        TUNED,
         *mark_notes(models),
         *control_notes(attacks),
     ]

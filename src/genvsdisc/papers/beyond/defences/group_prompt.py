@@ -12,7 +12,7 @@ from genvsdisc.plotting.table import Block, Bold, Table
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 RECIPE = "group_prompt"
-COLUMNS = {debiasing.WORST: "Worst group", "accuracy": "Accuracy"} | debiasing.LEAKAGE
+COLUMNS = debiasing.WORST_GROUPS | {"accuracy": "Accuracy"} | debiasing.LEAKAGE
 
 
 def rows_of(part: pd.DataFrame) -> list[list[str]]:
@@ -40,7 +40,7 @@ def table(results: pd.DataFrame) -> Drawing:
         debiasing.GROUP_LABELS,
         debiasing.RARE,
         strongest.note(attacks),
-        debiasing.BY_LOSS,
+        debiasing.TUNED,
         *mark_notes(models),
         *control_notes(attacks),
     ]

@@ -11,8 +11,9 @@ EPSILONS = ["epsilon", "epsilon_audited", "epsilon_ceiling"]
 # Each further measure of leakage has its own attack: its columns, and the names that they get.
 SUPPLIED = {
     "strongest_tpr": {name: name for name in (TPR, "tpr_low", "tpr_high")},
-    "strongest_rare": {"auroc_rare" + x: "auroc_rare" + x for x in ("", DEVIATIONS)},
-    "log_loss": {"auroc_rare" + x: "auroc_rare_by_loss" + x for x in ("", DEVIATIONS)},
+    "strongest_probabilities": {
+        "auroc_rare" + x: "auroc_rare_probabilities" + x for x in ("", DEVIATIONS)
+    },
 }
 # Of a model's scorings, the one with likelihoods gives an attacker all that the other does.
 FULLEST = [info.likelihood_scoring or info.name for info in PARADIGMS.values()]
