@@ -61,7 +61,7 @@ def table(results: pd.DataFrame, references: int) -> Drawing:
         "The paper's attacks": in_suite("grid"),
         "Others with no reference model": [a for a in in_suite("channels") if a.in_attack_command],
         "Calibrated with reference models": in_suite("calibrated"),
-        "Chosen among all of them": [a for a in in_suite("strongest") if not a.needs_groups],
+        "Chosen among all of them": in_suite("strongest"),
     }
     blocks = []
     for heading, attacks in sections.items():
