@@ -82,6 +82,7 @@ def test_a_file_with_identities_needs_only_configuration(tmp_path):
     assert list(counts.loc["ar", "count"]) == list(counts.loc["disc", "count"])
     assert len(counts) == 2 * 2 * 2
     assert (counts["count"] >= 8).all()
+    assert counts["tuned_worst_group"].between(0, 1).all()
     assert "rural, hot" in (folder / "identities.md").read_text()
     assert "own stands in for CivilComments" in (folder / "identities.md").read_text()
 

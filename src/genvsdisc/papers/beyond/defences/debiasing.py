@@ -6,12 +6,11 @@ import pandas as pd
 
 from genvsdisc.metrics.blocks import DEVIATIONS
 from genvsdisc.metrics.controls import MODEL_COLUMNS, control_notes
-from genvsdisc.metrics.intervals import paired_change
 from genvsdisc.papers.beyond.defences import strongest
 from genvsdisc.papers.shortcut.looks import model_label
 from genvsdisc.papers.shortcut.results import one_row_per_model
 from genvsdisc.papers.shortcut.tables import civil
-from genvsdisc.papers.shortcut.tables.cells import accuracy_cell, mark_notes
+from genvsdisc.papers.shortcut.tables.cells import TUNED, accuracy_cell, change, mark_notes
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import MISSING, mean
 from genvsdisc.plotting.drawing import Drawing
@@ -37,10 +36,6 @@ GROUP_LABELS = (
 RARE = (
     "A rare group has less than half of the mean number of rows. Its members are told from the "
     "held-out rows of the same group."
-)
-TUNED = (
-    "Only a pretrained AR sets its threshold on the validation rows. Tuned is the worst group once "
-    "every model's threshold is set for the groups, on other test rows than those that it scores."
 )
 
 
@@ -71,13 +66,6 @@ def by_study(models: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """The models that can be compared with each other, and a heading for them."""
     for _, part in models.groupby(["dataset", "groups", "size", "n_train"], sort=False):
         yield f"{heading(part)}; {style.size_and_rows(part).lower()}; {style.seeds(part)}", part
-
-
-def change(after: pd.DataFrame, before: pd.DataFrame, value: str) -> str:
-    if before.empty or any(value not in x or x[value].isna().any() for x in (after, before)):
-        return MISSING
-    found = paired_change(after, before, ["dataset", "seed"], value)
-    return found.text() if found.has_interval else MISSING
 
 
 def _rows(part: pd.DataFrame) -> list[list[str]]:

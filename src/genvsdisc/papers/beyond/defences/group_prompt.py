@@ -4,7 +4,7 @@ import pandas as pd
 
 from genvsdisc.metrics.controls import control_notes
 from genvsdisc.papers.beyond.defences import debiasing, strongest
-from genvsdisc.papers.shortcut.tables.cells import mark_notes
+from genvsdisc.papers.shortcut.tables.cells import TUNED, change, mark_notes
 from genvsdisc.plotting import style
 from genvsdisc.plotting.cells import mark_if_weak
 from genvsdisc.plotting.drawing import Drawing
@@ -25,7 +25,7 @@ def rows_of(part: pd.DataFrame) -> list[list[str]]:
     rows = []
     for (paradigm, recipe), models in remedies:
         name = mark_if_weak(f"{style.label(paradigm)}, {recipe}", pd.concat([ours, models]))
-        changes = [debiasing.change(ours, models, value) for value in COLUMNS]
+        changes = [change(ours, models, value) for value in COLUMNS]
         rows.append([Bold(name) if (paradigm, recipe) == nearest else name, *changes])
     return rows
 
@@ -40,7 +40,7 @@ def table(results: pd.DataFrame) -> Drawing:
         debiasing.GROUP_LABELS,
         debiasing.RARE,
         strongest.note(attacks),
-        debiasing.TUNED,
+        TUNED,
         *mark_notes(models),
         *control_notes(attacks),
     ]

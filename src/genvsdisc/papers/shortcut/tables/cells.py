@@ -2,9 +2,14 @@
 
 import pandas as pd
 
-from genvsdisc.plotting.cells import WEAK, WEAK_NOTE, mean
+from genvsdisc.metrics.intervals import paired_change
+from genvsdisc.plotting.cells import MISSING, WEAK, WEAK_NOTE, mean
 
 COLLAPSED = "‡"
+TUNED = (
+    "Only a pretrained AR sets its threshold on the validation rows. Tuned is the worst group once "
+    "every model's threshold is set for the groups, on other test rows than those that it scores."
+)
 
 
 def accuracy_cell(models: pd.DataFrame, columns: tuple[str, ...]) -> str:
@@ -15,6 +20,14 @@ def accuracy_cell(models: pd.DataFrame, columns: tuple[str, ...]) -> str:
     if not models["learned"].all():
         return text + WEAK
     return text
+
+
+def change(after: pd.DataFrame, before: pd.DataFrame, value: str) -> str:
+    """Paired by seed and row, with its interval."""
+    if before.empty or any(value not in x or x[value].isna().any() for x in (after, before)):
+        return MISSING
+    found = paired_change(after, before, ["dataset", "seed"], value)
+    return found.text() if found.has_interval else MISSING
 
 
 def mark_notes(models: pd.DataFrame) -> list[str]:

@@ -6,9 +6,9 @@ import pandas as pd
 
 from genvsdisc.data.attributes import PRESENT
 from genvsdisc.papers.shortcut.results import one_row_per_model
-from genvsdisc.papers.shortcut.tables.cells import accuracy_cell, mark_notes
+from genvsdisc.papers.shortcut.tables.cells import TUNED, accuracy_cell, change, mark_notes
 from genvsdisc.plotting import style
-from genvsdisc.plotting.cells import mean, mean_std
+from genvsdisc.plotting.cells import MISSING, mean, mean_std
 from genvsdisc.plotting.drawing import Drawing
 from genvsdisc.plotting.table import Block, Table
 
@@ -59,8 +59,15 @@ def _by_group(part: pd.DataFrame, classes: Sequence[str], paradigms: Sequence[st
     rows = [
         ["All, as in training", f"{models['n_test'].iloc[0]:,}"]
         + [accuracy_cell(runs, ("accuracy",)) for runs in own],
-        ["The worst group", ""] + [mean_std(runs["worst_group_accuracy"]) for runs in own],
     ]
+    ar = models[models["paradigm"] == "ar"]
+    for value, name in (
+        ("worst_group_accuracy", "The worst group"),
+        ("tuned_worst_group", "Tuned"),
+    ):
+        rows.append([name, "", *(mean_std(runs[value]) for runs in own)])
+        gaps = [MISSING if runs.equals(ar) else change(runs, ar, value) for runs in own]
+        rows.append([f"{name}, less AR's", "", *gaps])
     filled = part[part["count"] > 0]
     for _, group in filled.groupby(["attribute", "value", "label"], sort=False):
         attribute, value, label, count = group.iloc[0][["attribute", "value", "label", "count"]]
@@ -79,6 +86,8 @@ def identities(results: pd.DataFrame, classes: Mapping[str, Sequence[str]]) -> D
         f"Mean over {style.seeds(models)}, all on the same rows. The worst group is each model's "
         "own. A group is the held-out rows of one identity and one class, so groups overlap.",
         "Rare groups may have further held-out rows, which the first line does not count.",
+        "A difference is paired by seed and row, with its 95% interval.",
+        TUNED,
         *mark_notes(models),
     ]
     header = ["Group", "Rows", *map(style.label, paradigms)]
