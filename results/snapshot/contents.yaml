@@ -38,6 +38,15 @@ wrong_groups:
       debiasing:
         grid: *remedied
         recipes: {ar: [default, group_prompt], par: [], mlm: []}
+remedies_identities: # once, after every choice was made on the styled reviews
+  files:
+    debiasing_identities.csv: tables/beyond/debiasing.csv
+    group_prompt_identities.csv: tables/beyond/group_prompt.csv
+  config:
+    defences:
+      debiasing:
+        grid: {datasets: [hatexplain], sizes: [distilled], n_train: [1024], seeds: [0]}
+        recipes: {ar: [default, group_prompt], par: [], mlm: []}
 verdicts: # on whichever of the models above are there
   files:
     claims.csv: report/claims.csv

@@ -13,7 +13,7 @@ from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.report.comparison import beside, published
 from genvsdisc.report.evidence import prepared
-from genvsdisc.report.ledger import as_table, ledger
+from genvsdisc.report.ledger import as_table, ledger, worded
 from genvsdisc.report.plan import report_node
 from genvsdisc.report.sensitivity import sensitivity
 from genvsdisc.report.verdicts import judge
@@ -302,6 +302,8 @@ def test_a_claim_that_is_judged_on_other_data_names_them():
     rows = rows.assign(worst_group_accuracy=[0.5, 0.2, 0.6, 0.31, 0.4, 0.11], learned=True)
     rows = rows.assign(dataset="hatexplain", size="large", n_train="1024", groups="identities")
     evidence = {"identities": prepared(claim.stand_in.evidence, rows, SIZES)}
-    table = as_table(ledger(evidence, departures), departures, "quick").set_index("claim")
+    judged = ledger(evidence, departures)
+    assert worded(claim, judged[claim]) == f"{claim.text} (judged on HateXplain)"
+    table = as_table(judged, departures, "quick").set_index("claim")
     assert table.loc[claim.text, "verdict"] == "consistent"
     assert "HateXplain stands in for CivilComments." in table.loc[claim.text, "remark"]

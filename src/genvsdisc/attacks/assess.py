@@ -12,9 +12,9 @@ from genvsdisc.attacks import pairing
 from genvsdisc.attacks.crossfit import assign_folds
 from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.registry import ATTACKS, Attack
+from genvsdisc.data.rows import Bools, Floats
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc, within_class
-from genvsdisc.metrics.roc import Bools, Floats
 from genvsdisc.metrics.utility import utility
 from genvsdisc.store.specs.results import AttackSettings
 

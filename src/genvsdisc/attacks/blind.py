@@ -12,8 +12,7 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
 from genvsdisc.attacks.crossfit import assign_folds, cross_fit
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Bools, Floats
+from genvsdisc.data.rows import Bools, Floats, Ints
 
 FOLDS = 5
 MAX_ROWS = 20_000

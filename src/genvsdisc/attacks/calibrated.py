@@ -14,8 +14,8 @@ from scipy.stats import norm, rankdata
 
 from genvsdisc.attacks.gbm import cross_fitted_gbm
 from genvsdisc.attacks.outputs import View
+from genvsdisc.data.rows import Bools, Floats
 from genvsdisc.errors import UserError
-from genvsdisc.metrics.roc import Bools, Floats
 from genvsdisc.metrics.transforms import log_odds
 
 Signal = Callable[[View], Floats]  # one model's (N,) scores

@@ -10,7 +10,7 @@ the setting `attack.likelihood` says.
 from scipy.special import logsumexp
 
 from genvsdisc.attacks.outputs import View
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats
 from genvsdisc.metrics.transforms import log_odds
 
 

@@ -10,8 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy.special import logit
 
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Bools, Floats
+from genvsdisc.data.rows import Bools, Floats, Ints
 from genvsdisc.system import job_threads
 
 

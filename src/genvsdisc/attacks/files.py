@@ -11,10 +11,9 @@ from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.data.readers import classes, limits
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.data.readers.tables import TEXT, Table, column_name
-from genvsdisc.data.rows import Ints
+from genvsdisc.data.rows import Floats, Ints
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.predictions import LABEL, PREDICTION, labels_and_predictions
-from genvsdisc.metrics.roc import Floats
 
 MEMBER = ("member", "is_member", "membership", "in_train", "in_training")
 EXPECTED = (*MEMBER, *LABEL, *PREDICTION, "logit_0", "logit_1", "prob_0", "prob_1")

@@ -16,9 +16,9 @@ from scipy.stats import rankdata
 
 from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.registry import ATTACKS
-from genvsdisc.data.rows import Ints
+from genvsdisc.data.rows import Bools, Floats, Ints
 from genvsdisc.metrics import within_class
-from genvsdisc.metrics.roc import CURVE_FPRS, Bools, Floats
+from genvsdisc.metrics.roc import CURVE_FPRS
 
 RISK = 0.05  # the most that a model which leaks nothing is said to leak
 FPR = 0.01 + 1e-9  # at which members are counted and listed

@@ -10,8 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from genvsdisc.attacks.crossfit import assign_folds, cross_fit
 from genvsdisc.attacks.outputs import View
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats, Ints
 from genvsdisc.metrics.transforms import log_odds
 
 MANY_CLASSES = 10  # the paper's data sets have at most 6

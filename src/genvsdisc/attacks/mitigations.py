@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from genvsdisc.attacks.outputs import Outputs
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats
 from genvsdisc.metrics.transforms import exposed
 
 

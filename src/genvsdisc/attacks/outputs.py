@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Bools, Floats
+from genvsdisc.data.rows import Bools, Floats, Ints
 from genvsdisc.metrics.transforms import exposed, log_odds
 from genvsdisc.store.specs.results import AttackSettings
 

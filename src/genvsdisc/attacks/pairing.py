@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 
 from genvsdisc.attacks.outputs import Outputs
+from genvsdisc.data.rows import Bools, Floats
 from genvsdisc.metrics import roc
 from genvsdisc.metrics.blocks import from_influence, jackknife
-from genvsdisc.metrics.roc import Bools, Floats
 from genvsdisc.metrics.utility import utility
 
 Deviations = dict[str, list[float]]  # by the name of the statistic

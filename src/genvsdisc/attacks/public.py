@@ -10,7 +10,7 @@ import numpy as np
 
 from genvsdisc.attacks.gbm import cross_fitted_gbm
 from genvsdisc.attacks.outputs import View
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats
 
 
 def gain(view: View) -> Floats:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from genvsdisc.attacks.outputs import Outputs
-from genvsdisc.metrics.roc import Bools
+from genvsdisc.data.rows import Bools
 
 LEAST_ROWS = 10  # on each side
 

@@ -16,8 +16,7 @@ from scipy.spatial import KDTree
 
 from genvsdisc.attacks.files import LOG_OF_ZERO
 from genvsdisc.attacks.outputs import Outputs
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Bools, Floats
+from genvsdisc.data.rows import Bools, Floats, Ints
 
 COMPARED = 4  # of a row's highest logits
 RADII = 1e-7 * 3.0 ** np.arange(13)  # in units of the logits' spread, up to 0.05

@@ -19,11 +19,10 @@ from genvsdisc.attacks.rare import rare_rows
 from genvsdisc.attacks.registry import run_with
 from genvsdisc.data import attributes
 from genvsdisc.data.roles import member_ids
-from genvsdisc.data.rows import Ints
+from genvsdisc.data.rows import Bools, Ints
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
 from genvsdisc.metrics.blocks import blocks_of
-from genvsdisc.metrics.roc import Bools
 from genvsdisc.metrics.utility import utility
 from genvsdisc.models.registry import SCORINGS
 from genvsdisc.store.folders import Task, manifest_of

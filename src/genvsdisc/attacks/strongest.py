@@ -14,8 +14,8 @@ from scipy.stats import rankdata
 from genvsdisc.attacks.crossfit import assign_folds
 from genvsdisc.attacks.outputs import View
 from genvsdisc.attacks.registry import ATTACKS
+from genvsdisc.data.rows import Bools, Floats
 from genvsdisc.metrics import roc
-from genvsdisc.metrics.roc import Bools, Floats
 
 FOLDS = 5
 LOW_FPRS = (0.01, 0.02, 0.05)  # the rate at 1% alone rests on too few non-members to choose by

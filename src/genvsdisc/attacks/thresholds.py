@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_expit, logsumexp
 
 from genvsdisc.attacks.outputs import View
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats
 from genvsdisc.metrics.transforms import log_entropy, log_surprise
 
 

@@ -15,10 +15,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from genvsdisc.bench.tuned import SCORED_TEXTS, Variant, compiled_if, flat_targets
-from genvsdisc.data.rows import Row
+from genvsdisc.data.rows import Floats, Row
 from genvsdisc.models.backbones.dit import FREQUENCIES, LONGEST_PERIOD
 from genvsdisc.models.kernels.packing import Example
-from genvsdisc.models.paradigms.base import Floats
 
 AUTHORS_BATCH_SIZE = 8  # their 64 texts of 512 tokens would not fit in memory at once
 DRAWS = 2  # of noise, for each text that is scored

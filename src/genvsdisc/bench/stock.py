@@ -11,9 +11,9 @@ import torch.nn.functional as F
 from torch import Tensor
 from transformers import BertForMaskedLM, BertForSequenceClassification, GPT2LMHeadModel
 
-from genvsdisc.data.rows import Ints, Row, Vocabulary
+from genvsdisc.data.rows import Floats, Ints, Row, Vocabulary
 from genvsdisc.models.kernels.packing import Example
-from genvsdisc.models.paradigms.base import Floats, Paradigm, join
+from genvsdisc.models.paradigms.base import Paradigm, join
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from genvsdisc.bench.stock import Baseline
-from genvsdisc.data.rows import Ints, Row
+from genvsdisc.data.rows import Floats, Ints, Row
 from genvsdisc.models.kernels.packing import Example
-from genvsdisc.models.paradigms.base import Floats
 from genvsdisc.models.paradigms.causal import next_tokens
 
 # `chunked` never holds all the logits: it is torch's `linear_cross_entropy`, where torch has that.

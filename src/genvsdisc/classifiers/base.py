@@ -16,9 +16,8 @@ import numpy as np
 from scipy.special import softmax
 
 from genvsdisc.classifiers.stored import is_stored, opened
-from genvsdisc.data.rows import Answers, Ints, tidied
+from genvsdisc.data.rows import Answers, Floats, Ints, tidied
 from genvsdisc.errors import UserError, cause_of
-from genvsdisc.metrics.roc import Floats
 from genvsdisc.metrics.transforms import exposed
 from genvsdisc.store import written
 

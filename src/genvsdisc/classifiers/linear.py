@@ -16,8 +16,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
 from genvsdisc.classifiers.base import Classifier, Given
-from genvsdisc.data.rows import LEAST_TERM_ROWS, Answers, Ints
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import LEAST_TERM_ROWS, Answers, Floats, Ints
 
 WORDS, WEIGHTS = "words.json", "model.safetensors"
 INVERSE_PENALTY = 10  # scikit-learn's C

@@ -22,7 +22,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from genvsdisc.data.rows import Ints
+from genvsdisc.data.rows import Bools, Ints
 from genvsdisc.errors import UserError
 from genvsdisc.store.specs.base import TrainingSize
 from genvsdisc.store.specs.data import Roles
@@ -30,8 +30,6 @@ from genvsdisc.store.specs.data import Roles
 CARVED_SHARE = 0.125  # each carved role takes at most this share of the training split
 LENT_SHARE = 1 / 3  # the population takes at most this share of a held-out split
 MIN_ROWS = 8
-
-Bools = NDArray[np.bool_]
 
 
 def assign_roles(

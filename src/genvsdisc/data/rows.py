@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
 
 FRAME_TOKENS = 3  # start, separator and label: the most that a paradigm adds to a text
 LEAST_TERM_ROWS = 5  # a vocabulary that may be exported has no term from fewer distinct rows
@@ -30,7 +32,7 @@ class Row:
 class Answers:
     """A classifier's, for N rows in K classes."""
 
-    logits: NDArray[np.float64]  # (N, K)
+    logits: Floats  # (N, K)
     prediction: Ints  # (N,)
     n_tokens: Ints | None = None  # (N,) if the logits are log p(x, y), summed over tokens
 
@@ -49,6 +51,15 @@ def by_group(rows: Sequence[Row]) -> list[Ints]:
         for group in row.groups:
             found[group].append(position)
     return [np.array(found[group]) for group in sorted(found)]
+
+
+def equal_weights(groups: Sequence[Ints], rows: int) -> Floats:
+    """(N,), with a mean of 1, under which all groups count alike. `groups` lists each one's rows,
+    and they may overlap."""
+    found = np.zeros(rows)
+    for own in groups:
+        found[own] += rows / len(groups) / len(own)
+    return found
 
 
 @dataclass(frozen=True)

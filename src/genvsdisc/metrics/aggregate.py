@@ -102,7 +102,7 @@ def group_rows(columns: Row, stored: dict[str, Any]) -> Iterator[Row]:
             "beats_majority": test["beats_majority"],
             "learned": test.get("learned"),
             "collapsed": report["collapsed"],
-            "shifted_accuracy": report["accuracy"] if report["rows"] > test["rows"] else None,
+            "shifted_accuracy": report["accuracy"] if family == "style" else None,
             "groups": family,
             "worst_group_accuracy": report["worst_group_accuracy"],
             "worst_group_low": low,

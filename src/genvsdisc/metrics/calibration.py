@@ -6,8 +6,7 @@ import secrets
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats, Ints
 
 # Wide enough for sums over a long text and for means per token. No data may choose it.
 TEMPERATURES = np.geomspace(1e-4, 1e3, 281)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import optimize, stats
 from scipy.special import expit
 
-from genvsdisc.metrics.roc import Bools, Floats
+from genvsdisc.data.rows import Bools, Floats
 
 RISK = 0.05
 # The attacker guesses only for this share of the canaries at each end of the ranking. Which share

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.data import attributes
-from genvsdisc.data.rows import Ints
+from genvsdisc.data.rows import Bools, Floats, Ints, equal_weights
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.blocks import blocks_of, from_influence
 from genvsdisc.metrics.groups import evaluate
-from genvsdisc.metrics.roc import Bools, Floats
 from genvsdisc.models.prior import fitted_log_prior
 from genvsdisc.models.registry import PARADIGMS
 from genvsdisc.store.folders import Task
@@ -44,7 +43,7 @@ def _deviations(right: Bools, groups: list[Bools], blocks: Ints) -> dict[str, li
 def tuned_predictions(logits: Floats, label: Ints, groups: list[Bools], blocks: Ints) -> Ints:
     """With a term added to each class's logit, under which every group counts alike. It is fitted
     on the other folds. Two models' worst groups can differ by their thresholds alone."""
-    weights = np.sum([mask / mask.sum() for mask in groups], axis=0)
+    weights = equal_weights([np.flatnonzero(mask) for mask in groups], len(label))
     predictions: Ints = logits.argmax(1)
     for fold in range(FOLDS):
         own = blocks % FOLDS == fold

@@ -15,8 +15,8 @@ import pandas as pd
 from scipy import optimize, stats
 
 from genvsdisc.data.catalogue import SAME_SENTENCES
+from genvsdisc.data.rows import Floats
 from genvsdisc.metrics.blocks import BLOCKS, DEVIATIONS
-from genvsdisc.metrics.roc import Floats
 
 RISK = 0.05
 LEAST_RISK = 1e-12

@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtri
 from scipy.stats import binom
 
+from genvsdisc.data.rows import Bools, Floats
 from genvsdisc.metrics.groups import wilson
-
-Floats = NDArray[np.float64]
-Bools = NDArray[np.bool_]
 
 CURVE_FPRS = np.geomspace(1e-3, 1, 31)
 

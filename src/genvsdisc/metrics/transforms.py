@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_expit, logsumexp
 
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats
 
 
 def exposed(logits: Floats, n_tokens: NDArray[np.int64] | None, likelihood: str) -> Floats:

@@ -15,9 +15,8 @@ import pandas as pd
 from scipy import stats
 from scipy.special import gammaln, logsumexp
 
-from genvsdisc.data.rows import Ints
+from genvsdisc.data.rows import Bools, Floats, Ints
 from genvsdisc.metrics import roc
-from genvsdisc.metrics.roc import Bools, Floats
 
 LOW_FPR = 0.1  # `tpr_test` tries every threshold up to this false-positive rate
 # Its bets: that non-members are this many times as common among the top scores as by chance.

@@ -2,13 +2,10 @@
 threshold between them."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from genvsdisc.data.rows import Ints
-
-Floats = NDArray[np.float64]
+from genvsdisc.data.rows import Floats, Ints, equal_weights
 
 BIAS_PENALTY = 0.5  # a standard normal prior on each class's bias, in nats
 
@@ -48,5 +45,4 @@ def fitted_log_prior(logits: Floats, labels: Ints, weights: Floats) -> Floats:
 
 def balancing(labels: Ints) -> Floats:
     """(N,): weights under which each class counts alike."""
-    _, own, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    return np.asarray(counts.mean() / counts[own])
+    return equal_weights([np.flatnonzero(labels == k) for k in np.unique(labels)], len(labels))

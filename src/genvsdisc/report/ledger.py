@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from genvsdisc.data import catalogue
 from genvsdisc.metrics.intervals import holm
 from genvsdisc.papers.claims import ORDINARY_MODEL, AtMost, Claim, End
 from genvsdisc.papers.registry import PAPERS
@@ -19,6 +20,14 @@ EXPECTED = {
     "no worse": f"above -{FLAT}",
     "none": "0",
 }
+
+
+def worded(claim: Claim, own: Judgement) -> str:
+    """With the data that it was judged on, if those stood in for the data that it names."""
+    if own.pairs is None or own.tested is None or own.tested.evidence == claim.evidence:
+        return claim.text
+    titles = ", ".join(map(catalogue.title, own.pairs.used["dataset"].unique()))
+    return f"{claim.text} (judged on {titles})"
 
 
 def departures_of(claim: Claim, departures: Departures) -> list[Departure]:

@@ -68,6 +68,7 @@ def _line(
     """What the page shows of one claim."""
     return {
         "claim": claim,
+        "text": ledger.worded(claim, own),
         "own": own,
         "test": ledger.described(own.tested or claim),
         "accuracies": _accuracies(claim, own),

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch, Rectangle
 from genvsdisc.papers.claims import Claim
 from genvsdisc.plotting import style
 from genvsdisc.plotting.curves import legend_handles
-from genvsdisc.report import sensitivity
+from genvsdisc.report import ledger, sensitivity
 from genvsdisc.report.choices import CHOICES
 from genvsdisc.report.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN, Judgement
 
@@ -56,9 +56,8 @@ def sensitivity_picture(
             partial = "*" if own.on_same_pairs else ""
             axes.text(x, y, sign + effect + partial, ha="center", va="center", size=7.5)
     axes.set_xticks(range(len(headings)), [textwrap.fill(text, 12) for text in headings])
-    axes.set_yticks(
-        range(len(claims)), [textwrap.fill(claim.text, 50) for claim in claims], size=7.5
-    )
+    texts = [textwrap.fill(ledger.worded(claim, judged[claim]), 50) for claim in claims]
+    axes.set_yticks(range(len(claims)), texts, size=7.5)
     axes.set(xlim=(-0.5, len(headings) - 0.5), ylim=(max(1, len(claims)) - 0.5, -0.5))
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.axvline(0.5, **style.REFERENCE)

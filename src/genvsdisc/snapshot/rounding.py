@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats, Ints
 
 TIED_PAIRS = 1e-3
 FINEST = 2**-40  # of the largest value, so that a code fits in 64 bits

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from genvsdisc.data.rows import Bools
 from genvsdisc.errors import UserError
 from genvsdisc.metrics.epsilon import audit
-from genvsdisc.metrics.roc import Bools
 from genvsdisc.training.method import CANARIES
 from genvsdisc.training.state import State
 

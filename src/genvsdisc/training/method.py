@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from genvsdisc.data.rows import Ints, Row
+from genvsdisc.data.rows import Floats, Ints, Row
 from genvsdisc.models.kernels.packing import pack_all, split
-from genvsdisc.models.paradigms.base import Floats, Paradigm
+from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.training.state import State
 
 ORDER, NOISE, VALIDATION, CANARIES, WRONG_GROUPS = range(1, 6)  # independent streams of one seed

@@ -13,12 +13,11 @@ from sklearn.model_selection import KFold
 
 from genvsdisc.data import tokens
 from genvsdisc.data.roles import member_ids
-from genvsdisc.data.rows import Ints, Row
+from genvsdisc.data.rows import Bools, Floats, Ints, Row
 from genvsdisc.data.training_groups import TrainingGroups
-from genvsdisc.metrics.roc import Bools
 from genvsdisc.metrics.transforms import log_odds
 from genvsdisc.models.paradigms import ar, disc
-from genvsdisc.models.paradigms.base import Floats, Paradigm
+from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.store.folders import Task
 from genvsdisc.store.specs.training import ExtractSpec, PublicSpec
 from genvsdisc.training import device as devices

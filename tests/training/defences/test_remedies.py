@@ -7,9 +7,10 @@ from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
 
+from genvsdisc.data.rows import equal_weights
 from genvsdisc.papers.shortcut.specs import ToyRemediesSpec
 from genvsdisc.store.keys import Node
-from genvsdisc.training.defences import balanced, group_dro, last_layer, weighted
+from genvsdisc.training.defences import balanced, group_dro, last_layer
 
 
 def test_every_group_is_drawn_equally_often():
@@ -22,7 +23,7 @@ def test_every_group_is_drawn_equally_often():
 def test_a_rows_weight_is_how_often_balanced_sampling_draws_it_even_if_groups_overlap():
     groups = [np.arange(7), np.arange(5, 8), np.array([7])]
     rows, _ = balanced.draw(groups, 20_000, np.random.default_rng(0))
-    np.testing.assert_allclose(weighted.weights(groups, 8), np.bincount(rows) / 2500, rtol=0.1)
+    np.testing.assert_allclose(equal_weights(groups, 8), np.bincount(rows) / 2500, rtol=0.1)
 
 
 def test_group_dro_follows_the_conditional_loss_and_not_the_texts_entropy():

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
-from genvsdisc.data.rows import Answers, Row
+from genvsdisc.data.rows import Answers, Floats, Row
 from genvsdisc.models.kernels.packing import Batch, Example
-from genvsdisc.models.paradigms.base import Floats, join, sum_by_sequence
+from genvsdisc.models.paradigms.base import join, sum_by_sequence
 from genvsdisc.models.paradigms.causal import Causal, next_tokens
 from genvsdisc.store.specs.training import ExtractSpec
 

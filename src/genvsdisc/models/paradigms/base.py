@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 from transformers import PreTrainedModel
 
-from genvsdisc.data.rows import Answers, Ints, Row, Vocabulary
+from genvsdisc.data.rows import Answers, Floats, Ints, Row, Vocabulary
 from genvsdisc.errors import UserError
 from genvsdisc.models.backbones.general import MOST_TOKENS, LanguageModel
 from genvsdisc.models.kernels.packing import Batch, Example, pack, split
@@ -24,7 +24,6 @@ from genvsdisc.store.specs.training import ExtractSpec, Recipe
 
 log = logging.getLogger(__name__)
 
-Floats = NDArray[np.float64]
 T = TypeVar("T")
 
 

@@ -23,12 +23,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from genvsdisc.data.rows import Answers, Ints, Row, Vocabulary
+from genvsdisc.data.rows import Answers, Floats, Ints, Row, Vocabulary
 from genvsdisc.models.backbones.bert import MaskedEncoder
 from genvsdisc.models.backbones.dit import DiffusionTransformer
 from genvsdisc.models.kernels.head import score_entropy, token_losses, weighted_loss
 from genvsdisc.models.kernels.packing import Batch, Example
-from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query
+from genvsdisc.models.paradigms.base import Paradigm, join, query
 from genvsdisc.store.specs.training import Architecture, ExtractSpec, Noise, Recipe
 
 FREQUENCIES = 16

@@ -10,12 +10,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from genvsdisc.data.rows import Row, Vocabulary
+from genvsdisc.data.rows import Floats, Row, Vocabulary
 from genvsdisc.models.backbones.bert import Encoder
 from genvsdisc.models.backbones.general import Classifier
 from genvsdisc.models.backbones.gpt2 import Decoder
 from genvsdisc.models.kernels.packing import Batch, Example
-from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query
+from genvsdisc.models.paradigms.base import Paradigm, join, query
 from genvsdisc.models.published import Published
 from genvsdisc.store.specs.training import Architecture, Recipe
 

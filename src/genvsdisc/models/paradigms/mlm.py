@@ -10,11 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
-from genvsdisc.data.rows import Ints, Row, Vocabulary
+from genvsdisc.data.rows import Floats, Ints, Row, Vocabulary
 from genvsdisc.models.backbones.bert import MaskedEncoder
 from genvsdisc.models.backbones.general import LanguageModel
 from genvsdisc.models.kernels.packing import Batch, Example
-from genvsdisc.models.paradigms.base import Floats, Paradigm, join, query
+from genvsdisc.models.paradigms.base import Paradigm, join, query
 from genvsdisc.models.published import Published
 from genvsdisc.store.specs.training import Architecture, Recipe
 

@@ -13,9 +13,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from genvsdisc.data.rows import Answers, Row
+from genvsdisc.data.rows import Answers, Floats, Row
 from genvsdisc.models.kernels.packing import Batch, Example
-from genvsdisc.models.paradigms.base import Floats, join, query, sum_by_sequence
+from genvsdisc.models.paradigms.base import join, query, sum_by_sequence
 from genvsdisc.models.paradigms.causal import Causal, next_tokens
 from genvsdisc.store.specs.training import ExtractSpec
 

@@ -13,11 +13,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from genvsdisc.data.rows import Answers, Ints, Row
+from genvsdisc.data.rows import Answers, Floats, Ints, Row
 from genvsdisc.errors import UserError
 from genvsdisc.models.kernels.packing import Example
 from genvsdisc.models.paradigms import ar
-from genvsdisc.models.paradigms.base import Floats, Paradigm, join
+from genvsdisc.models.paradigms.base import Paradigm, join
 from genvsdisc.models.paradigms.causal import Causal, next_tokens
 from genvsdisc.models.prior import balancing, fitted_log_prior
 from genvsdisc.store.specs.training import ExtractSpec

@@ -19,7 +19,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, ndtr
 
-from genvsdisc.metrics.roc import Floats, auroc
+from genvsdisc.data.rows import Floats
+from genvsdisc.metrics.roc import auroc
 from genvsdisc.papers.tracing.specs import TracingSpec
 from genvsdisc.store.folders import Task
 

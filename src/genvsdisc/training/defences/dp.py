@@ -24,9 +24,8 @@ from opacus.accountants import RDPAccountant
 from opacus.accountants.utils import get_noise_multiplier
 from torch import Tensor
 
-from genvsdisc.data.rows import Row
+from genvsdisc.data.rows import Floats, Row
 from genvsdisc.errors import UserError
-from genvsdisc.metrics.roc import Floats
 from genvsdisc.store.specs.defences import Dp
 from genvsdisc.training import method, per_example
 from genvsdisc.training.canaries import Canaries

@@ -12,8 +12,7 @@ import torch
 from scipy.special import log_softmax, softmax
 from torch import Tensor
 
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats, Ints
 from genvsdisc.training.defences import balanced
 from genvsdisc.training.method import NOISE, backward
 

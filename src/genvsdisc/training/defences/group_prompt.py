@@ -19,11 +19,11 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from genvsdisc.data.rows import Row
+from genvsdisc.data.rows import Floats, Row
 from genvsdisc.errors import UserError
 from genvsdisc.models.kernels.packing import Example
 from genvsdisc.models.paradigms import worded
-from genvsdisc.models.paradigms.base import Floats, Paradigm
+from genvsdisc.models.paradigms.base import Paradigm
 from genvsdisc.models.paradigms.causal import Causal
 
 PADDING = -1

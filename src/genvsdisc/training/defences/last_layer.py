@@ -11,11 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
-from genvsdisc.data.rows import Ints, Row, by_group
+from genvsdisc.data.rows import Floats, Ints, Row, by_group, equal_weights
 from genvsdisc.errors import UserError
-from genvsdisc.metrics.roc import Floats
 from genvsdisc.training import method
-from genvsdisc.training.defences import weighted
 
 
 @torch.no_grad()
@@ -28,7 +26,7 @@ def refit(
             "last_layer needs a validation row of every class, and a last layer with a bias. "
             "Give more rows, or use `balanced` in its place."
         )
-    weights = weighted.weights(groups, len(labels))
+    weights = equal_weights(groups, len(labels))
     scaler = StandardScaler().fit(features)
     fitted = LogisticRegression(C=1 / penalty, max_iter=1000)
     fitted.fit(scaler.transform(features), labels, sample_weight=weights)

@@ -1,29 +1,19 @@
 """Weighting by group: every row is drawn as often as any other, but each group's rows together
 weigh the same. On average that gives the gradient of `balanced`."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from torch import Tensor
 
-from genvsdisc.data.rows import Ints, by_group
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats, by_group, equal_weights
 from genvsdisc.training import method
-
-
-def weights(groups: Sequence[Ints], rows: int) -> Floats:
-    """(N,), with a mean of 1. `groups` lists each one's rows, and they may overlap."""
-    found = np.zeros(rows)
-    for own in groups:
-        found[own] += rows / len(groups) / len(own)
-    return found
 
 
 class Method(method.Method):
     @cached_property
     def weights(self) -> dict[int, float]:
-        found = weights(by_group(self.members), len(self.members))
+        found = equal_weights(by_group(self.members), len(self.members))
         return {row.id: weight for row, weight in zip(self.members, found, strict=True)}
 
     def _weights_at(self, step: int) -> Floats:

@@ -47,10 +47,7 @@ def text_models(results: pd.DataFrame) -> pd.DataFrame:
     wanted = [*LEAKAGE, *(x + DEVIATIONS for x in LEAKAGE), *COUNTS]
     leakage = attacked.reindex(columns=[*keys, "attack", *wanted])
     of_one_group = ["attribute", "value", "label", "count", *groups.filter(regex="^group_")]
-    models = groups.drop(columns=of_one_group).merge(leakage, on=keys).astype(FLAGS)
-    if "shifted_accuracy" in models:  # only styled rows are scored both ways
-        models["shifted_accuracy"] = models["shifted_accuracy"].where(models["groups"] == "style")
-    return models
+    return groups.drop(columns=of_one_group).merge(leakage, on=keys).astype(FLAGS)
 
 
 def heading(part: pd.DataFrame) -> str:

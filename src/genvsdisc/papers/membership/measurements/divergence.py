@@ -10,10 +10,9 @@ from scipy.special import logsumexp
 
 from genvsdisc.attacks.files import read_outputs
 from genvsdisc.attacks.outputs import Outputs
-from genvsdisc.data.rows import Ints
+from genvsdisc.data.rows import Bools, Floats, Ints
 from genvsdisc.metrics.aggregate import each_cell
 from genvsdisc.metrics.blocks import DEVIATIONS, blocks_of, jackknife
-from genvsdisc.metrics.roc import Bools, Floats
 from genvsdisc.metrics.transforms import exposed
 from genvsdisc.metrics.utility import utility
 from genvsdisc.models.registry import PARADIGMS

@@ -13,8 +13,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 
 from genvsdisc.config.studies import LdaData
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Bools, Floats, auroc
+from genvsdisc.data.rows import Bools, Floats, Ints
+from genvsdisc.metrics.roc import auroc
 from genvsdisc.papers.membership.simulations.lemmas import least_overlap, lemma_3_3
 from genvsdisc.papers.membership.specs import LdaSpec, ThresholdSpec
 from genvsdisc.store.folders import Task

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax, rel_entr
 
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats
 from genvsdisc.papers.membership.specs import LemmaSpec
 from genvsdisc.store.folders import Task
 

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from genvsdisc.config.shortcut import ToyData, ToyPoint
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats, Ints
 
 SPLITS = ("train", "validation", "test", "shifted")
 

@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats
 
 CLASSES = 2
 LOG_SIGMA_LIMIT = 7.0

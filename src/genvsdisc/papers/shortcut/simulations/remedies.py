@@ -11,8 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics.roc import Floats
+from genvsdisc.data.rows import Floats, Ints, equal_weights
 from genvsdisc.papers.shortcut.simulations.data import SPLITS, Sample, core_log_odds, draw
 from genvsdisc.papers.shortcut.simulations.fit import (
     Epoch,
@@ -28,7 +27,7 @@ from genvsdisc.store.folders import Task
 from genvsdisc.store.specs.defences import GroupDro, LastLayer
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
 from genvsdisc.training import device as devices
-from genvsdisc.training.defences import balanced, group_dro, last_layer, weighted
+from genvsdisc.training.defences import balanced, group_dro, last_layer
 
 
 def _cells(sample: Sample) -> Ints:
@@ -64,7 +63,7 @@ def _balanced(model: Classifier, train: Sample, spec: ToyRemediesSpec, step_size
 
 
 def _weighted(model: Classifier, train: Sample, spec: ToyRemediesSpec) -> Epoch:
-    weights = weighted.weights(_groups(train), len(train.x))
+    weights = equal_weights(_groups(train), len(train.x))
 
     def losses() -> Iterator[Tensor]:
         for batch in torch.randperm(len(train.x)).split(spec.recipe.batch_size):

@@ -17,8 +17,8 @@ import torch
 from sklearn.naive_bayes import GaussianNB
 
 from genvsdisc.config.shortcut import ToyPoint
+from genvsdisc.data.rows import Floats
 from genvsdisc.metrics.groups import evaluate
-from genvsdisc.metrics.roc import Floats
 from genvsdisc.papers.shortcut.simulations.data import (
     SPLITS,
     Sample,
