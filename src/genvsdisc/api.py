@@ -1,50 +1,59 @@
-"""The public Python interface. Only `load` imports torch, and only for a model that needs it.
+"""The public Python interface. It imports torch only for a model that needs it.
 
-`attack` and `groups` return what the command of the same name prints with --json. All functions
-raise `UserError`, a `ValueError`, on input that they cannot use.
+`attack`, `audit` and `groups` return what the command of the same name prints with --json. All
+functions raise `UserError`, a `ValueError`, on input that they cannot use.
 """
 
+import json
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from genvsdisc.attacks.users import assess_table
 from genvsdisc.classifiers import base
-from genvsdisc.data.readers.tables import Table, from_frame
-from genvsdisc.errors import UserError
+from genvsdisc.data.arrays import as_array
+from genvsdisc.data.readers.tables import Table, column_name, from_frame
+from genvsdisc.errors import UserError, listed, suggest
 from genvsdisc.metrics import stored
+from genvsdisc.metrics.gate import Limits
 from genvsdisc.metrics.predictions import evaluate_table
+from genvsdisc.trained.advice import Case
+from genvsdisc.trained.request import Request
+from genvsdisc.trained.results import Results
 
-__all__ = ["UserError", "attack", "groups", "load", "results"]
-
-
-def _array(name: str, values: Any) -> NDArray[Any]:
-    """A list keeps its objects, or a NaN among words would become a word."""
-
-    def plain(item: Any) -> Any:
-        if not hasattr(item, "detach"):
-            return item
-        tensor = item.detach().cpu()  # torch's, of any precision and on any device
-        return (tensor.double() if tensor.is_floating_point() else tensor).numpy()[()]
-
-    try:
-        if isinstance(values, list | tuple):
-            return np.array([plain(item) for item in values], dtype=object)
-        return np.asarray(plain(values))
-    except (TypeError, ValueError) as error:
-        raise UserError(f"{name} cannot be read as an array: {error}") from None
+__all__ = ["UserError", "attack", "audit", "groups", "load", "results"]
 
 
 def _table(columns: Mapping[str, Any]) -> Table:
-    arrays = {name: _array(name, values) for name, values in columns.items() if values is not None}
+    arrays = {
+        name: as_array(name, values) for name, values in columns.items() if values is not None
+    }
     shapes = {name: array.shape for name, array in arrays.items()}
     if len(set(shapes.values())) > 1 or any(len(s) != 1 or not s[0] for s in shapes.values()):
         raise UserError(f"Give one value for each row in every argument. Their shapes: {shapes}.")
     return from_frame("The input", pd.DataFrame(arrays))
+
+
+def _class_names(
+    label: NDArray[Any], logits: Any, count: int, given: Sequence[str] | None
+) -> list[str]:
+    words = sorted({x.strip() for x in label.flat if isinstance(x, str)})
+    if given is None and all(word.isdecimal() for word in words):
+        return list(map(str, range(count)))
+    columns = list(map(str, getattr(logits, "columns", ())))
+    names = list(map(str, given)) if given is not None else words
+    if given is None and set(words) <= set(columns):
+        names = columns
+    if not count == len(names) == len(set(map(column_name, names))):
+        raise UserError(
+            f"The logits have {count} columns, and the classes seem to be {listed(names)}. Give "
+            "each column's own class, in order, with classes=."
+        )
+    return names
 
 
 def attack(
@@ -54,21 +63,65 @@ def attack(
     *,
     n_tokens: ArrayLike | None = None,
     likelihood: Literal["mean", "sum"] = "mean",
+    classes: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """Membership attacks on (N, K) `logits`. `member` says which rows the model was trained on,
-    and `label` gives their classes, from 0. With `n_tokens`, the logits are log-likelihoods summed
-    over that many tokens, and `likelihood` says whether their mean or their sum is exposed.
-    Probabilities are recognised by their sums, and may stand in for `logits`."""
-    matrix = _array("logits", logits)
+    and `label` gives their classes, from 0 or in words. Words are those of `classes`, or of a
+    DataFrame's columns, or else they are in sorted order, as in scikit-learn. With `n_tokens`, the
+    logits are log-likelihoods summed over that many tokens, and `likelihood` says whether their
+    mean or their sum is exposed. Probabilities are recognised by their sums, and may stand in for
+    `logits`."""
+    matrix = as_array("logits", logits)
     if matrix.ndim != 2:
         raise UserError(
             f"logits must have a row per example and a column per class: {matrix.shape}"
         )
     if likelihood not in ("mean", "sum"):
         raise UserError(f"likelihood must be 'mean' or 'sum', not {likelihood!r}.")
-    columns = {f"logit_{k}": column for k, column in enumerate(matrix.T)}
+    names = _class_names(as_array("label", label), logits, matrix.shape[1], classes)
+    columns = {f"logit_{name}": column for name, column in zip(names, matrix.T, strict=True)}
     table = _table({"member": member, "label": label, "n_tokens": n_tokens, **columns})
-    return assess_table(table, likelihood).numbers
+    return Results(Case(assess_table(table, likelihood)), table.ids(), Limits()).numbers
+
+
+def audit(
+    model: Any,
+    members: str | Path | pd.DataFrame,
+    nonmembers: str | Path | pd.DataFrame,
+    out: str | Path | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """What `genvsdisc audit --model` writes to audit.json. The `model` is a path, a hub id, an
+    object with `predict_proba(texts)`, or a function from texts to probabilities. The page and the
+    other files are kept only if `out` names a folder. The `options` are the command's, as in
+    `max_auroc=0.6`; `config` is a mapping."""
+    known = [field.name for field in fields(Request)]
+    if unknown := sorted(options.keys() - set(known)):
+        raise UserError(f"Unknown option '{unknown[0]}'. {suggest(unknown[0], known[3:])}")
+    from genvsdisc.trained.audit import audit as run  # Matplotlib takes a second to import
+
+    given: dict[str, Any] = options | {
+        "model": model,
+        "members": members,
+        "nonmembers": nonmembers,
+        "out": out,
+    }
+    given = {name: value for name, value in given.items() if value is not None}
+    for name, value in given.items():
+        if name in ("members", "nonmembers", "out", "against") and isinstance(value, str):
+            given[name] = Path(value).expanduser()
+        elif name in ("model", "base", "tokenizer") and isinstance(value, Path):
+            given[name] = str(value)
+        elif name in ("group", "configfile") and isinstance(value, str | Path):
+            given[name] = [value]
+    given["configfile"] = list(map(Path, given.get("configfile", ())))
+    given["config"] = [
+        f"{key}={json.dumps(value, default=str)}" for key, value in given.get("config", {}).items()
+    ]
+    sides: dict[str, Any] = dict.fromkeys(("model", "members", "nonmembers"))
+    report, _ = run(Request(**sides | given), lambda step: None)
+    found: dict[str, Any] = json.loads(json.dumps(report))  # with lists for tuples, as in the file
+    return found
 
 
 def groups(
@@ -96,10 +149,12 @@ def load(
     tokenizer: str | Path | None = None,
     max_length: int | None = None,
     labels: Sequence[str] | None = None,
+    prompt: str | None = None,
 ) -> base.Classifier:
     """A model's folder in the store, an export, or any model that `genvsdisc audit --model` takes.
     The other arguments are that command's options."""
-    return base.load(model, base.Given(str(tokenizer) if tokenizer else None, max_length, labels))
+    given = base.Given(str(tokenizer) if tokenizer else None, max_length, labels, prompt)
+    return base.load(model, given)
 
 
 def results(name: str, store: str | Path = "results") -> pd.DataFrame:

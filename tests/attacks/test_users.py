@@ -65,7 +65,7 @@ def test_rows_on_both_sides_are_named_and_score_as_chance():
     _, label, logits = model(skill=0, leak=0)
     found = api.attack(np.arange(600) < 300, np.tile(label, 2), np.tile(logits, (2, 1)))
     assert "300 members recur among the non-members" in found["warnings"][0]
-    assert [r["auroc"] for r in found["attacks"].values()] == pytest.approx([0.5] * 8)
+    assert [r["auroc"] for r in found["attacks"].values()] == pytest.approx([0.5] * 9)
 
 
 @pytest.mark.parametrize("classes", [2, 77])

@@ -1,5 +1,6 @@
 """`audit --model` on trained models, against what stock `transformers` makes of them."""
 
+import contextlib
 import json
 import os
 import shlex
@@ -78,8 +79,13 @@ def test_the_real_command_reaches_its_page_and_its_advice_can_be_pasted(bert):
     found = in_a_process(sys.executable, bert.arguments, bert.folder)
     assert_as_expected(found, bert.expected)
     assert (found["leak"], (bert.folder / "o/index.html").exists()) == (True, True)
-    advised = shlex.split(found["verdict"][-1].rpartition(": ")[2])
-    assert advised == ["genvsdisc", "audit", "in.csv", "--epsilon", "8", "--out", "private-audit"]
+    steps = {step["text"].partition(".")[0]: step["commands"] for step in found["advice"]}
+    assert "Train privately" not in steps  # on so few rows, nothing would be learned
+    (command,) = steps["Stop earlier"]
+    with contextlib.chdir(bert.folder):
+        assert main(shlex.split(command)[1:]) == 0
+    again = json.loads((bert.folder / "o-earlier/audit.json").read_text())
+    assert again["change"]["auroc"]["change_ci"] == [0, 0]
 
 
 @pytest.mark.slow

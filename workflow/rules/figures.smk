@@ -86,6 +86,7 @@ rule publish_audit:
         report("<pages>/audit.html", caption="../report/audit.rst", category="Audit"),
         "<pages>/audit.json",
         "<pages>/exposed.csv",
+        "<pages>/risk.csv",
         "<pages>/rows.csv",
     log:
         "<logs>/publish/report/audit.log",

@@ -85,6 +85,12 @@ rule audit:
         target("audit"),
 
 
+rule references:
+    """The reference models of `genvsdisc audit --references`, which runs this target."""
+    input:
+        target("references"),
+
+
 for paper in PAPERS:
 
     rule:

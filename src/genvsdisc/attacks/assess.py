@@ -2,7 +2,7 @@
 
 import pkgutil
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -156,3 +156,14 @@ def assess(
         "likelihood": None if outputs.n_tokens is None else settings.likelihood,
         "gbm_sampled": bool(len(held_out) * (1 - 1 / folds) > settings.max_rows),
     }
+
+
+def assess_apart(
+    served: View, raw: View, attacks: Sequence[Attack]
+) -> tuple[dict[str, Any], dict[str, Floats]]:
+    """The report and the scores, for a model whose labels and probabilities are those of another
+    view than its logits."""
+    first = assess(served, [attack for attack in attacks if attack.sees != "logits"])
+    report = assess(raw, [attack for attack in attacks if attack.sees == "logits"])
+    report["attacks"] = first["attacks"] | report["attacks"]
+    return report, served.scores | raw.scores

@@ -7,7 +7,7 @@ attack's AUROC is leakage.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import hstack
+from scipy.sparse import csr_matrix, hstack
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
@@ -18,11 +18,14 @@ FOLDS = 5
 MAX_ROWS = 20_000
 
 
+def word_features(texts: Sequence[str]) -> csr_matrix:
+    counts = HashingVectorizer(n_features=2**16, alternate_sign=False, norm=None).transform(texts)
+    return TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+
+
 def blind_scores(texts: Sequence[str], label: Ints, member: Bools) -> Floats:
     """Cross-fitted logistic regression on TF-IDF words and the label, which the GBM sees too."""
-    counts = HashingVectorizer(n_features=2**16, alternate_sign=False, norm=None).transform(texts)
-    words = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
-    features = hstack([words, np.eye(label.max() + 1)[label]], format="csr")
+    features = hstack([word_features(texts), np.eye(label.max() + 1)[label]], format="csr")
 
     def fit_and_score(train: Ints, held_out: Ints) -> Floats:
         model = LogisticRegression(max_iter=1000).fit(features[train], member[train])

@@ -23,6 +23,10 @@ Signal = Callable[[View], Floats]  # one model's (N,) scores
 MIN_DEVIATION = 1e-12
 
 
+def _mean(references: Floats, chosen: Bools) -> Floats:
+    return np.asarray((references * chosen).sum(0) / chosen.sum(0))
+
+
 def _fit_normal(references: Floats, chosen: Bools) -> tuple[Floats, float]:
     """Each row's mean score over its chosen reference models, and one standard deviation.
 
@@ -32,7 +36,7 @@ def _fit_normal(references: Floats, chosen: Bools) -> tuple[Floats, float]:
     count = chosen.sum(0)
     if count.min() < 2:
         raise UserError("LiRA needs two reference models on each side of every row. Give more.")
-    mean = (references * chosen).sum(0) / count
+    mean = _mean(references, chosen)
     variance = ((references - mean) ** 2 * chosen).sum() / (count - 1).sum()
     return mean, max(float(np.sqrt(variance)), MIN_DEVIATION)
 
@@ -110,9 +114,18 @@ def _lira_inputs(view: View, signal: Signal) -> tuple[Floats, Floats, Bools]:
     return signal(view), references, trained_on
 
 
+def unseen_log_odds(view: View) -> Floats:
+    """(N,): the mean over the reference models that were not trained on the row."""
+    _, references, trained_on = _lira_inputs(view, _true_log_odds)
+    return _mean(references, ~trained_on)
+
+
 def _rmia_on(view: View, signal: Signal) -> Floats:
+    """At gamma = 1, a population changes no row's rank, so it may be left out."""
     models = [view, *view.references]
     log_p = np.stack([signal(model) for model in models])  # (1 + R, N)
+    if view.population is None:
+        return log_ratio(log_p[0], log_p[1:])
     log_z = np.stack([signal(model.population) for model in models if model.population])
     return rmia(log_ratio(log_p[0], log_p[1:]), log_ratio(log_z[0], log_z[1:]))
 
@@ -156,7 +169,7 @@ def _gbm_on(view: View, *signals: Signal) -> Floats:
     standardised: list[Signal] = [partial(_standardised, signal) for signal in signals]
     for signal in [*signals, *standardised]:
         score, references, trained_on = _lira_inputs(view, signal)
-        means = (_fit_normal(references, side)[0] for side in (trained_on, ~trained_on))
+        means = (_mean(references, side) for side in (trained_on, ~trained_on))
         columns += [score, *(score - mean for mean in means)]
     return cross_fitted_gbm(np.column_stack(columns), view)
 

@@ -15,7 +15,7 @@ from scipy.special import ndtr, ndtri
 from scipy.stats import rankdata
 
 from genvsdisc.attacks.outputs import Outputs
-from genvsdisc.attacks.registry import ATTACKS
+from genvsdisc.attacks.registry import ATTACKS, EXPOSURES
 from genvsdisc.data.rows import Bools, Floats, Ints
 from genvsdisc.metrics import within_class
 from genvsdisc.metrics.roc import CURVE_FPRS
@@ -89,49 +89,58 @@ def _tested(name: str, scores: Floats, compared: Compared, attacks: int) -> Find
     }
 
 
+def _needs(attack: str) -> int:
+    return EXPOSURES.index(ATTACKS[attack].sees)
+
+
 def _without_twins(scores: Mapping[str, Floats]) -> dict[str, Floats]:
     """Attacks that rank the rows alike are one test. Of the loss attack's names, log_loss stays."""
     kept: dict[bytes, str] = {}
-    for name in sorted(
-        scores, key=lambda name: (name != "log_loss", ATTACKS[name].sees == "logits")
-    ):
+    for name in sorted(scores, key=lambda name: (_needs(name), name != "log_loss")):
         kept.setdefault(rankdata(scores[name]).tobytes(), name)
     return {name: scores[name] for name in kept.values()}
 
 
 def findings(scores: Mapping[str, Floats], outputs: Outputs) -> dict[str, Finding]:
-    """For an attacker who sees the probabilities, and for one who sees the logits too, if any
-    attack needs those. Among the attacks that show a leak, or else among all, it is the one with
-    the highest sum of AUROC and TPR. Empty if no class has rows on both sides."""
+    """For each exposure that some attack needs. Among the attacks that need no more and show a
+    leak, or else among all that need no more, it is the one with the highest sum of AUROC and TPR.
+    Empty if no class has rows on both sides."""
     compared, distinct = Compared.of(outputs), _without_twins(scores)
     if not len(compared.rows):
         return {}
     tested = [_tested(name, own, compared, len(distinct)) for name, own in distinct.items()]
-    allowed = {"probabilities": [x for x in tested if ATTACKS[x["attack"]].sees == "probabilities"]}
-    if any(ATTACKS[name].sees == "logits" for name in scores):
-        allowed["logits"] = tested
-    found = {}
-    for exposure, candidates in allowed.items():
+    found: dict[str, Finding] = {}
+    for level in sorted(set(map(_needs, scores))):
+        candidates = [x for x in tested if _needs(x["attack"]) <= level]
         best = max(candidates, key=lambda x: (x["leak"], x["auroc"] + x["found"] / x["members"]))
         own = scores[best["attack"]][compared.rows]
         chance = within_class.found_by_chance(own, compared.member, compared.label, FPR)
-        found[exposure] = best | {"chance": round(chance)}
+        found[EXPOSURES[level]] = best | {
+            "chance": round(chance),
+            "highest_auroc": max(x["auroc"] for x in candidates),
+            "highest_tpr": None if best["tpr"] is None else max(x["tpr"] for x in candidates),
+        }
     return found
 
 
+def leaks_more(one: Finding, other: Finding) -> bool:
+    """Clearly so."""
+    finds_more = one["found"] - other["found"] > 3 * np.sqrt(one["found"] + other["found"])
+    is_higher = one["auroc_ci"][0] > other["auroc_ci"][1]
+    return bool(one["leak"] and (not other["leak"] or finds_more or is_higher))
+
+
 def logits_leak_more(leakage: Mapping[str, Finding]) -> bool:
-    served, raw = leakage["probabilities"], leakage.get("logits")
-    if raw is None or not raw["leak"]:
-        return False
-    finds_more = raw["found"] - served["found"] > 3 * np.sqrt(raw["found"] + served["found"])
-    return bool(not served["leak"] or finds_more or raw["auroc_ci"][0] > served["auroc_ci"][1])
+    return "logits" in leakage and leaks_more(leakage["logits"], leakage["probabilities"])
 
 
-def exposed_rows(scores: Mapping[str, Floats], outputs: Outputs, finding: Finding) -> pd.DataFrame:
-    """The members that the finding counts, surest first, and how many chance would list."""
+def ranked_members(
+    scores: Mapping[str, Floats], outputs: Outputs, finding: Finding
+) -> pd.DataFrame:
+    """Under the finding's attack, surest first. It counts those whose `fpr` is at most `FPR`."""
     compared, own = Compared.of(outputs), scores[finding["attack"]]
     rates = compared.rates(own)
     rows = pd.DataFrame({"row": compared.rows, "label": outputs.label[compared.rows]})
     rows = rows.assign(attack=finding["attack"], score=own[compared.rows], fpr=rates.round(9))
-    rows = rows[compared.member & (rates <= FPR)].assign(found_by_chance=finding["chance"])
+    rows = rows[compared.member].assign(found_by_chance=finding["chance"])
     return rows.sort_values("score", ascending=False, kind="stable")

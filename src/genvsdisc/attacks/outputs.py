@@ -26,6 +26,7 @@ class Outputs:
     examples: Ints | None = None
     public: Floats | None = None  # (N,) the pretrained model's score at the label: see `public`
     groups: Ints | None = None  # (N,) if a row is to be compared only with those of its own group
+    ease: Floats | None = None  # (N,) its margin under a model that never saw it: see `difficulty`
 
     def take(self, rows: Ints | Bools) -> "Outputs":
         return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})

@@ -6,9 +6,12 @@ imported, since planning reads this list and must load no numerical library.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from genvsdisc.store.specs.results import Suite
+
+Exposure = Literal["labels", "probabilities", "logits"]  # what a service returns
+EXPOSURES: tuple[Exposure, ...] = get_args(Exposure)  # each reveals those before it
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,7 @@ class Attack:
     name: str
     label: str
     function: str  # module:function in this package, from a `View` to a score for each row
-    # What a service must return for the attack to work. Logits reveal more than their softmax.
-    sees: Literal["probabilities", "logits"]
+    sees: Exposure  # what it needs. Logits reveal more than their softmax
     suite: Suite = "grid"
     needs_likelihoods: bool = False  # it is run only where the logits are log p(x, y)
     learned: bool = False  # it is fitted on known members, so it must be cross-fitted
@@ -80,6 +82,12 @@ _REGISTERED = (
            "logits", "calibrated", needs_likelihoods=True, version=2),
     Attack("gbm_references_joint", "GBM-references, on p(x, y)", "calibrated:gbm_joint",
            "logits", "calibrated", needs_likelihoods=True, learned=True),
+    # For a user's own model: attacks on its labels, and those that allow for how hard a row is.
+    Attack("correct", "Right or wrong", "difficulty:correct", "labels", "audit"),
+    Attack("correct_if_hard", "Right on a hard row", "difficulty:correct_if_hard", "labels",
+           "audit", in_attack_command=False),
+    Attack("gbm_difficulty", "GBM-difficulty", "difficulty:with_gbm", "probabilities", "audit",
+           learned=True, in_attack_command=False),
     # Choices among all of the above that were run, so these come last.
     Attack("strongest", "Strongest", "strongest:by_auroc", "logits", "strongest", learned=True),
     Attack("strongest_probabilities", "Strongest on probabilities", "strongest:on_probabilities",

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency
 
-from genvsdisc.attacks.assess import PAPER_SETTINGS, assess
+from genvsdisc.attacks.assess import PAPER_SETTINGS, assess_apart
 from genvsdisc.attacks.files import LOG_OF_ZERO, class_names, outputs_of, with_score_columns
-from genvsdisc.attacks.findings import Compared, exposed_rows, findings
+from genvsdisc.attacks.findings import Compared, Finding, findings
 from genvsdisc.attacks.outputs import Outputs, View
-from genvsdisc.attacks.registry import in_suite
+from genvsdisc.attacks.registry import EXPOSURES, Attack, Exposure, in_suite
 from genvsdisc.attacks.repeats import with_repeats
-from genvsdisc.attacks.verdict import headline, verdict
+from genvsdisc.attacks.verdict import verdict
 from genvsdisc.data.readers.tables import Table
+from genvsdisc.data.rows import Floats
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import within_class
 from genvsdisc.metrics.codes import accuracy_if_recoded
@@ -25,6 +26,20 @@ Tell = Callable[[str], None]
 MOST_UNCOMPARED = 0.05  # the share of members that an all-clear may leave out
 FEW_OTHERS = 10  # non-members in a class
 SHOWN_SHARES = 6
+LIRA_REFERENCES = 4  # two with each row, and two without
+
+
+@dataclass(frozen=True)
+class Served:
+    """What is known of a model beside its answers."""
+
+    labels: Sequence[str]
+    likelihood: str = "mean"
+    serves: Exposure = "logits"  # the most that its service returns
+    only_probabilities: bool = False  # its logits are their logarithms
+    logits_are: str = "logits"  # in words
+    distinct: bool = False  # its rows are distinct texts, so equal scores are no copies
+    remedy: str = "Check how the scores were computed."  # if it seems to have been run wrongly
 
 
 @dataclass(frozen=True)
@@ -32,7 +47,14 @@ class Assessed:
     outputs: Outputs
     labels: Sequence[str]
     report: dict[str, Any]
-    exposed: pd.DataFrame
+    scores: dict[str, Floats]  # by attack
+    words: dict[str, str]  # for each exposure
+
+    @property
+    def finding(self) -> Finding:
+        """The verdict's."""
+        found: Finding = self.report["leakage"][self.report["exposure"]]
+        return found
 
     @property
     def numbers(self) -> dict[str, Any]:
@@ -44,64 +66,79 @@ def without_curves(leakage: dict[str, Any]) -> dict[str, Any]:
     return {name: {k: v for k, v in own.items() if k != "curve"} for name, own in leakage.items()}
 
 
-def assess_table(table: Table, likelihood: str, tell: Tell = lambda step: None) -> Assessed:
+def assess_table(
+    table: Table, likelihood: str, serves: Exposure = "logits", tell: Tell = lambda step: None
+) -> Assessed:
     table = with_score_columns(table)
     outputs, only_probabilities = outputs_of(table)
-    found = assess_outputs(
-        outputs, class_names(table), likelihood, tell, only_probabilities=only_probabilities
-    )
+    model = Served(class_names(table), likelihood, serves, only_probabilities)
+    found = assess_outputs(outputs, model, tell)
     warnings = [*table.remarks, *found.report["warnings"]]
     return replace(found, report=found.report | {"warnings": warnings})
 
 
+def _attacks(outputs: Outputs, references: int, exposures: Sequence[Exposure]) -> list[Attack]:
+    attacks = [x for x in in_suite("grid", "channels", "audit") if x.in_attack_command]
+    attacks += in_suite("public")  # they are run only if there is a public model
+    if outputs.ease is not None:
+        attacks += [x for x in in_suite("audit") if not x.in_attack_command]
+    if references:
+        enough = references >= LIRA_REFERENCES
+        attacks += [x for x in in_suite("calibrated") if enough or not x.name.startswith("lira")]
+    return [attack for attack in attacks if attack.sees in exposures]
+
+
+def _view(
+    outputs: Outputs, references: Sequence[Outputs], likelihood: str, tell: Tell, **changes: Any
+) -> View:
+    settings = PAPER_SETTINGS.model_copy(update={"likelihood": likelihood})
+    first, *others = (View(replace(x, **changes), settings) for x in (outputs, *references))
+    return replace(first, references=others, tell=tell)
+
+
 def assess_outputs(
-    outputs: Outputs,
-    labels: Sequence[str],
-    likelihood: str,
-    tell: Tell,
-    *,
-    only_probabilities: bool = False,
-    distinct: bool = False,
-    remedy: str = "Check how the scores were computed.",
+    outputs: Outputs, model: Served, tell: Tell, references: Sequence[Outputs] = ()
 ) -> Assessed:
-    """Runs the attacks that need no reference model, with the membership paper's settings. If the
-    rows are known to be `distinct` texts, equal scores are no copies. The `remedy` is for a model
-    that seems to have been run wrongly."""
+    """Runs every attack that the outputs and the reference models allow, with the membership
+    paper's settings."""
     outputs = with_repeats(outputs)
-    if distinct:
+    if model.distinct:
         outputs = replace(outputs, examples=None)
-    attacks = [attack for attack in in_suite("grid", "channels") if attack.in_attack_command]
-    warnings, served = list(_on_repeats(outputs)), "probabilities"
-    if only_probabilities:
-        attacks = [attack for attack in attacks if attack.sees == "probabilities"]
-        if ((outputs.logits > LOG_OF_ZERO).sum(1) == 1).all():
-            served = "labels"
-            warnings.append("Only labels were given. Probabilities or logits may leak far more.")
-        else:
-            warnings.append(
-                "The scores are probabilities, as each row's sum shows, so the attacks that need "
-                "logits are left out. Logits may leak more."
-            )
-    elif not distinct and outputs.logits.min() >= 0 and outputs.logits.max() <= 1:
+    warnings, exposures = list(_on_repeats(outputs)), EXPOSURES
+    words = {"labels": "labels", "probabilities": "probabilities", "logits": model.logits_are}
+    if model.only_probabilities and ((outputs.logits > LOG_OF_ZERO).sum(1) == 1).all():
+        exposures, words["probabilities"] = ("probabilities",), "labels"
+        warnings.append("Only labels were given. Probabilities or logits may leak far more.")
+    elif model.only_probabilities:
+        exposures = ("labels", "probabilities")
+        warnings.append(
+            "The scores are probabilities, as each row's sum shows, so the attacks that need "
+            "logits are left out. Logits may leak more."
+        )
+    elif not model.distinct and outputs.logits.min() >= 0 and outputs.logits.max() <= 1:
         warnings.append(
             "Every logit lies between 0 and 1, but the rows do not sum to 1, so they were not "
             "taken for probabilities. If they are, give their logarithms."
         )
-    view = View(outputs, PAPER_SETTINGS.model_copy(update={"likelihood": likelihood}), tell=tell)
-    report = assess(view, attacks)
-    if not (leakage := findings(view.scores, outputs)):
+    # The probabilities of summed likelihoods owe nothing to a text's length.
+    lengths = {"n_tokens": None} if model.likelihood == "sum" else {}
+    report, scores = assess_apart(
+        _view(outputs, references, model.likelihood, tell, **lengths),
+        _view(outputs, references, model.likelihood, tell),
+        _attacks(outputs, len(references), exposures),
+    )
+    if not (leakage := findings(scores, outputs)):
         raise UserError(
             "No class has both members and non-members, so the two cannot be compared. Give "
             "non-members of the classes that the model was trained on."
         )
     report["leakage"] = leakage
-    doubts = list(_doubts(view, report, remedy))
-    warnings += [*_on_shares(outputs, labels), *doubts, *_on_skill(report["utility"])]
+    doubts = list(_doubts(outputs, scores, report, model.remedy))
+    warnings += [*_on_shares(outputs, model.labels), *doubts, *_on_skill(report["utility"])]
     repeats = 0 if outputs.examples is None else len(outputs.label) - outputs.examples.max() - 1
-    report |= verdict(report, labels, doubts, served)
+    report |= verdict(report, model.labels, doubts, model.serves, words)
     report |= {"repeats": int(repeats), "warnings": warnings}
-    exposed = exposed_rows(view.scores, outputs, leakage[headline(leakage)])
-    return Assessed(outputs, labels, report, exposed)
+    return Assessed(outputs, model.labels, report, scores, words)
 
 
 def _on_repeats(outputs: Outputs) -> Iterator[str]:
@@ -140,9 +177,11 @@ def _fits_members(outputs: Outputs) -> bool:
     return utility_of(outputs.label[outputs.member], outputs.prediction[outputs.member]).learned
 
 
-def _doubts(view: View, report: dict[str, Any], remedy: str) -> Iterator[str]:
+def _doubts(
+    outputs: Outputs, scores: dict[str, Floats], report: dict[str, Any], remedy: str
+) -> Iterator[str]:
     """The reasons why a leak might not have shown."""
-    outputs, utility = view.outputs, report["utility"]
+    utility = report["utility"]
     test, compared = outputs.take(~outputs.member), Compared.of(outputs)
     leaks = any(finding["leak"] for finding in report["leakage"].values())
     if accuracy := accuracy_if_recoded(test.label, test.prediction):
@@ -153,10 +192,7 @@ def _doubts(view: View, report: dict[str, Any], remedy: str) -> Iterator[str]:
         )
     elif not utility["learned"] and not (leaks and _fits_members(outputs)):
         yield f"It is no better than guessing, so it was probably loaded or fed wrongly. {remedy}"
-    if (
-        not accuracy
-        and within_class.auroc(*compared.evidence(view.scores["log_loss"]))[1][1] < 0.45
-    ):
+    if not accuracy and within_class.auroc(*compared.evidence(scores["log_loss"]))[1][1] < 0.45:
         yield (
             "The non-members have a clearly lower loss than the members. Check that the members "
             "are the rows that were trained on, and that both sides come from one distribution."
@@ -170,7 +206,7 @@ def _doubts(view: View, report: dict[str, Any], remedy: str) -> Iterator[str]:
             "with. Give more non-members of every class."
         )
     if outputs.examples is not None and not leaks:
-        every_row = findings(view.scores, replace(outputs, examples=None))
+        every_row = findings(scores, replace(outputs, examples=None))
         if any("tpr" in finding["shown_by"] for finding in every_row.values()):
             yield (
                 "Many of the members with the highest scores have equal scores. If they are copies "

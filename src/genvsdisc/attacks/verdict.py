@@ -1,9 +1,10 @@
 """A finding in plain words. "No clear leak" is said only where a leak would have shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from genvsdisc.attacks.findings import RISK, Finding, logits_leak_more
+from genvsdisc.attacks.registry import Exposure
 
 LEAKY_AUROC, UNDECIDED_AUROC = 0.55, 0.65
 ERROR_RATE = (
@@ -57,21 +58,26 @@ def on_leakage(finding: Finding, subject: str, labels: Sequence[str]) -> str:
     return f"{claim} {figures(finding)}"
 
 
-def headline(leakage: dict[str, Finding]) -> str:
+def headline(leakage: dict[str, Finding], serves: Exposure = "logits") -> Exposure:
     """The exposure that the verdict on a user's own model is about."""
-    return "logits" if logits_leak_more(leakage) else "probabilities"
+    if serves == "labels" and serves in leakage:
+        return serves
+    return "logits" if serves == "logits" and logits_leak_more(leakage) else "probabilities"
 
 
 def verdict(
-    report: dict[str, Any], labels: Sequence[str], doubts: Sequence[str], served: str
+    report: dict[str, Any],
+    labels: Sequence[str],
+    doubts: Sequence[str],
+    serves: Exposure,
+    words: Mapping[str, str],
 ) -> dict[str, Any]:
-    """On a user's own model, which gives `served`: labels or probabilities. With `doubts` on how
-    it was scored, a leak still counts, but the lack of one does not."""
+    """On a user's own model. `words` names each exposure. With `doubts` on how it was scored, a
+    leak still counts, but the lack of one does not."""
     leakage, utility = report["leakage"], report["utility"]
-    exposure = headline(leakage)
+    exposure = headline(leakage, serves)
     finding = leakage[exposure]
-    subject = f"The model's {'logits' if exposure == 'logits' else served}"
-    lines = [on_leakage(finding, subject, labels), *doubts]
+    lines = [on_leakage(finding, f"The model's {words[exposure]}", labels), *doubts]
     if doubts and not finding["leak"]:
         lines = [f"This audit cannot tell whether the model leaks. {doubts[0]}", *doubts[1:]]
         lines.append(figures(finding))
@@ -80,9 +86,10 @@ def verdict(
     if exposure == "logits":
         other = leakage["probabilities"]
         lines.append(
-            "Never expose the logits: they leak more than the probabilities, whose AUROC is "
-            f"{other['auroc']:.2f}."
+            f"Never expose the {words[exposure]}: they leak more than the probabilities, whose "
+            f"AUROC is {other['auroc']:.2f}."
         )
     skill = "" if utility["beats_majority"] else ", which is no better than the commonest class"
     lines.append(f"It is right on {utility['accuracy']:.0%} of the non-members{skill}.")
-    return {"verdict": lines} | decision(finding, doubtful=bool(doubts))
+    found = {"verdict": lines, "serves": serves, "exposure": exposure, "doubts": list(doubts)}
+    return found | decision(finding, doubtful=bool(doubts))

@@ -40,7 +40,7 @@ def _examined(spec: AuditSpec, task: Task, index: int, labels: list[str]) -> Exa
         report=stored["scorings"][entry.scoring],
         groups=groups,
         missed=missed,
-        exposed=pd.read_parquet(exam / "exposed.parquet"),
+        members=pd.read_parquet(exam / "members.parquet"),
         trained_rows=stored["model"]["n_members"],
         blind_auroc=stored["blind_auroc"],
         promise={key: value for key, value in stored["model"].items() if key in private.FIELDS},
@@ -110,6 +110,11 @@ def run(spec: AuditSpec, task: Task) -> None:
     choice, advice = _advice(spec, summary, labels, promises)
     fates = _fates(spec, task, examined)
     write_csv(fates.assign(id=details["ids"])[["id", *fates]], task.output / "rows.csv")
+    chosen = choice or fates.columns[0]
+    trained = rows[fates[chosen].isin(["attacked", "trained, not attacked"])]
+    members = pd.DataFrame({"row": trained["id"], "label": trained["label"]})
+    members["id"] = [details["ids"][row] for row in members["row"]]
+    page.write_risks(task.output, members, summary.firsts[chosen], labels)
     seeds = len({one.seed for one in examined})
     about = page.About(
         title="Which classifier for this data?",

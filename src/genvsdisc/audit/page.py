@@ -1,14 +1,16 @@
 """An audit's page and its list of exposed rows, for one model or for several."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from genvsdisc.attacks.findings import FPR
 from genvsdisc.attacks.verdict import ERROR_RATE
 from genvsdisc.audit import pictures
-from genvsdisc.audit.candidates import MODELS, is_own_model, label
+from genvsdisc.audit.candidates import GIVEN, MODELS, is_own_model, label
 from genvsdisc.audit.summary import GROUP, WORST, Examined, Summary
 from genvsdisc.errors import listed
 from genvsdisc.metrics.controls import control_notes
@@ -36,9 +38,11 @@ class About:
     texts: Sequence[str] | None = None  # by row, if they may be shown
     advice: Sequence[str] = ()
     choice: str | None = None
+    template: str = "audit.html"
+    more: Mapping[str, Any] = field(default_factory=dict)  # what else that template shows
 
 
-def _number(value: float, low: float | None = None, high: float | None = None) -> str:
+def number(value: float, low: float | None = None, high: float | None = None) -> str:
     if pd.isna(value):
         return MISSING
     return f"{value:.3f}" + ("" if low is None else f" ({low:.2f} to {high:.2f})")
@@ -54,15 +58,15 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
         name = Bold(name) if key == choice else name
         if is_own_model(str(key)):
             trained = MISSING if pd.isna(row["trained_rows"]) else f"{row['trained_rows']:,}"
-            utility.append([name, *map(_number, row[["accuracy", "f1", "macro_f1"]]), trained])
-            worst = _number(*row[list(WORST)])
+            utility.append([name, *map(number, row[["accuracy", "f1", "macro_f1"]]), trained])
+            worst = number(*row[list(WORST)])
             where = row["worst_group"] if isinstance(row["worst_group"], str) else NO_WORST
             mistakes.append([name, where, worst, listed(row["missed"]) or "none"])
         leakage.append([name])
         for output in exposures:
             leakage[-1] += [
-                _number(*row[[output, f"{output}_low", f"{output}_high"]]),
-                _number(row[f"{output}_tpr_at_0.01"]),
+                number(*row[[output, f"{output}_low", f"{output}_high"]]),
+                number(row[f"{output}_tpr_at_0.01"]),
             ]
         leakage[-1].append(f"{row['attacked_rows']:,}")
     majority = models["majority_accuracy"].iloc[0]
@@ -96,13 +100,13 @@ def _groups_table(summary: Summary) -> Table:
     for key, own in groups.groupby(GROUP, sort=False):
         means = own.groupby("paradigm")["group_accuracy"].mean()
         small = "too small to judge" if own["too_small"].any() else ""
-        rows.append([*key, f"{own['count'].iloc[0]:,}", *map(_number, means[names]), small])
+        rows.append([*key, f"{own['count'].iloc[0]:,}", *map(number, means[names]), small])
     header = ["Attribute", "Value", "Label", "Rows", *map(label, names), ""]
     return Table("Accuracy on the held-out rows of each group.", header, [Block("", rows)])
 
 
 def _exposed(one: Examined, about: About) -> pd.DataFrame:
-    rows = one.exposed
+    rows = one.members[one.members["fpr"] <= FPR]
     named = rows.drop(columns="row").assign(label=[about.labels[k] for k in rows["label"]])
     named.insert(0, "id", [about.ids[row] for row in rows["row"]])
     named.insert(2, "paradigm", one.name)
@@ -124,6 +128,16 @@ def _exposed_table(one: Examined, rows: pd.DataFrame) -> Table:
     return Table(caption, [name.capitalize() for name in shown], [Block("", cells)], prose=True)
 
 
+def write_risks(out: Path, members: pd.DataFrame, one: Examined, labels: Sequence[str]) -> None:
+    """risk.csv. `members` has the id, label and row of each. A risk is the share of non-members
+    that the row outscores, and is empty for a row that was not attacked."""
+    ranked = one.members.assign(risk=(1 - one.members["fpr"]).round(6).clip(lower=0))
+    rows = members.merge(ranked[["row", "score", "risk"]], how="left", on="row")
+    rows = rows.sort_values("score", ascending=False, kind="stable")
+    rows["label"] = [labels[k] for k in rows["label"]]
+    write_csv(rows[["id", "label", "risk"]], out / "risk.csv")
+
+
 def write(page: Path, summary: Summary, about: About) -> None:
     """Writes the page, and exposed.csv beside it."""
     models, choice = summary.models, about.choice
@@ -132,13 +146,16 @@ def write(page: Path, summary: Summary, about: About) -> None:
     firsts = sorted(summary.firsts.values(), key=lambda one: one.name != choice)
     utility, leakage, mistakes = models_tables(models, choice)
     with style.paper():
-        drawn = {"tradeoff": pictures.tradeoff(models, choice), "curves": pictures.curves(summary)}
+        drawn = {"curves": pictures.curves(summary)}
+        if GIVEN not in models.index:
+            drawn["tradeoff"] = pictures.tradeoff(models, choice)
     html.render(
-        "audit.html",
+        about.template,
         page,
         about=about,
         error_rate=ERROR_RATE,
         **drawn,
+        **about.more,
         descriptions=[text for name in models.index if (text := MODELS[name].description)],
         weak=not models["beats_majority"].all(),
         controls=control_notes(summary.attacks),

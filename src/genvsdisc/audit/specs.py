@@ -27,9 +27,9 @@ class BaselineSpec(Spec):
 
 
 class ExamineSpec(Spec):
-    """Every attack on one scoring, the findings, and the training rows that are exposed."""
+    """Every attack on one scoring, the findings, and how exposed each training row is."""
 
-    stage, version, runner = "attack", 2, "genvsdisc.audit.stages:run_examine"
+    stage, version, runner = "attack", 3, "genvsdisc.audit.stages:run_examine"
 
     settings: AttackSettings
     scoring: str
@@ -49,7 +49,7 @@ class Entry(Frozen):
 
 
 class AuditSpec(Spec):
-    stage, version, runner = "draw", 4, "genvsdisc.audit.comparison:run"
+    stage, version, runner = "draw", 5, "genvsdisc.audit.comparison:run"
 
     entries: tuple[Entry, ...]
     notes: tuple[str, ...]  # on the models' sizes and budgets

@@ -6,9 +6,9 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from genvsdisc.attacks.assess import assess
+from genvsdisc.attacks.assess import assess_apart
 from genvsdisc.attacks.files import read_outputs
-from genvsdisc.attacks.findings import exposed_rows, findings
+from genvsdisc.attacks.findings import findings, ranked_members
 from genvsdisc.attacks.outputs import View
 from genvsdisc.attacks.registry import in_suite
 from genvsdisc.attacks.stages import stored_outputs, write_attacks
@@ -68,19 +68,15 @@ def run_examine(spec: ExamineSpec, task: Task) -> None:
     raw = served = View(every_row.take(rows), spec.settings)
     if spec.scoring in PARADIGMS:
         served = View(read_outputs(path.with_name(SERVED)).take(rows), spec.settings)
-    attacks = in_suite("grid", "channels", "public")
-    first = assess(served, [attack for attack in attacks if attack.sees == "probabilities"])
-    report = assess(raw, [attack for attack in attacks if attack.sees == "logits"])
-    report["attacks"] = first["attacks"] | report["attacks"]
+    report, scores = assess_apart(served, raw, in_suite("grid", "channels", "public"))
     test = every_row.take(~every_row.member)
     report["utility"] = asdict(utility(test.label, test.prediction))
     np.save(task.output / "attacked.npy", ids[rows & every_row.member])
-    scores = served.scores | raw.scores
     if not (leakage := findings(scores, raw.outputs)):
         raise UserError("No class has both training and held-out rows. Merge rare classes.")
     report["leakage"] = leakage
     report |= decision(leakage["probabilities"], doubtful=not report["utility"]["learned"])
-    listed = exposed_rows(scores, raw.outputs, leakage["probabilities"])
+    listed = ranked_members(scores, raw.outputs, leakage["probabilities"])
     listed["row"] = ids[rows][listed["row"]]
-    listed.to_parquet(task.output / "exposed.parquet", index=False)
+    listed.to_parquet(task.output / "members.parquet", index=False)
     write_attacks(task, {spec.scoring: report})

@@ -31,7 +31,7 @@ class Examined:
     report: dict[str, Any]  # from `attacks.assess`, with `attacks.findings` as its leakage
     groups: dict[str, Any]  # from `metrics.groups`, on the non-members
     missed: list[str]  # the classes of non-members that it never predicts
-    exposed: pd.DataFrame  # from `attacks.findings`
+    members: pd.DataFrame  # ranked by `attacks.findings`
     trained_rows: int | None = None
     blind_auroc: float | None = None
     exposure: str = "probabilities"  # what the verdict and the exposed rows are about

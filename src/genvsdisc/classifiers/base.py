@@ -37,6 +37,7 @@ class Given:
     tokenizer: str | None = None
     max_length: int | None = None
     labels: Sequence[str] | None = None  # in the order of its logits
+    prompt: str | None = None  # if it is a causal language model
 
 
 NOTHING_GIVEN = Given()
@@ -52,7 +53,9 @@ class Classifier(ABC):
     temperature = 1.0  # its logits are divided by this
     tidies = True  # it was trained on tidied texts
     takes_pairs = False
+    is_tuned = False  # it is a model of transformers, which may have a public base
     one_logit = False
+    only_probabilities = False  # its logits are their logarithms
     has_rare_terms = False
     names_groups = False  # its weights hold the names of its training rows' groups
     note = ""  # on how it is fed, for an audit's page
@@ -136,8 +139,8 @@ def kind_of(name: str) -> type[Classifier]:
 
 
 def load(model: str | Path, given: Given = NOTHING_GIVEN) -> Classifier:
-    """A saved classifier; a model's folder in the store; or a sequence classifier of
-    `transformers`, or a LoRA adapter for one, in a folder or on the hub."""
+    """A saved classifier; a model's folder in the store; or a sequence classifier or a causal model
+    of `transformers`, or a LoRA adapter for one, in a folder or on the hub."""
     source, path = str(model), Path(str(model), ABOUT)
     try:
         about: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
@@ -147,12 +150,13 @@ def load(model: str | Path, given: Given = NOTHING_GIVEN) -> Classifier:
         if (about or in_store) and given != NOTHING_GIVEN:
             raise UserError(
                 f"{model} is one of ours, and knows how it is fed. Leave out --tokenizer, "
-                "--max-length and --labels."
+                "--max-length, --labels and --prompt."
             )
         if in_store:
             source, about, tokenizer = opened(path.parent)
             given = Given(tokenizer)
-        classifier = kind_of(about.get("kind", "stock")).read(source, about, given)
+        kind = about.get("kind", "stock" if given.prompt is None else "prompted")
+        classifier = kind_of(kind).read(source, about, given)
     except UserError:
         raise
     except Exception as error:  # the libraries that read its files share no base class

@@ -1,4 +1,5 @@
-"""Loads a sequence classifier of `transformers`, or a LoRA adapter for one, or refuses it.
+"""Loads a sequence classifier or a causal model of `transformers`, or a LoRA adapter for one, or
+refuses it.
 
 A model that is loaded wrongly looks private. So every weight in its files must be used, and none
 may be made up. No pickle is read, and no code of the model's own is run.
@@ -7,6 +8,7 @@ may be made up. No pickle is read, and no code of the model's own is run.
 import json
 import shlex
 from collections.abc import Collection
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,11 @@ from transformers.utils.hub import cached_file
 from genvsdisc.classifiers.base import WAY_ON
 from genvsdisc.data.model_ids import SHARD_INDEX, WEIGHTS, shards_of
 from genvsdisc.errors import UserError, listed
-from genvsdisc.models.published import AUTO, config_of, from_pretrained
+from genvsdisc.models.published import AUTO, config_of, from_pretrained, uses_of
+from genvsdisc.store.specs.references import Use
 
 ADAPTER_WEIGHTS, IN_ADAPTER = "adapter_model.safetensors", "base_model.model."
+KINDS = {"classifier": "sequence classifier", "causal": "causal language model"}
 HEADS = (
     "classifier",
     "classifier.out_proj",
@@ -63,13 +67,14 @@ def base_of(model: str) -> str | None:
     return base
 
 
-def load(model: str) -> Any:
+def load(model: str, use: Use) -> Any:
     if any(file_of(model, name) for name in ("config_setfit.json", "model_head.pkl")):
         raise UserError(
             f"{model} is a SetFit model. Its head is a pickle, and pickles are never read. {WAY_ON}"
         )
     base = base_of(model)
-    loaded = _adapted(model, base) if base else _whole(model)
+    _require_use(model, use)
+    loaded = _adapted(model, base, use) if base else _whole(model, use)
     kind, several = loaded.config.problem_type, loaded.config.num_labels > 1
     if kind == "regression" or (kind == "multi_label_classification" and several):
         raise UserError(
@@ -79,7 +84,24 @@ def load(model: str) -> Any:
     return loaded
 
 
-def _config(model: str) -> Any:
+def _require_use(model: str, use: Use) -> None:
+    task = json_of(model, "adapter_config.json").get("task_type")
+    saved_by = "".join(json_of(model, "config.json").get("architectures") or [])
+    if task:
+        is_causal, is_classifier = task == "CAUSAL_LM", task == "SEQ_CLS"
+    else:
+        is_causal = saved_by.endswith(("CausalLM", "LMHeadModel")) and not base_of(model)
+        is_classifier = saved_by.endswith("SequenceClassification")
+    if use == "classifier" and is_causal:
+        raise UserError(
+            f"{model} is a causal language model. Give the template that it was tuned on, as in "
+            f"--prompt 'Review: {{text}}\\nSentiment: {{label}}'. Otherwise: {WAY_ON}"
+        )
+    if use == "causal" and is_classifier:
+        raise UserError(f"{model} is a sequence classifier, and needs no template. Omit --prompt.")
+
+
+def config_in(model: str) -> Any:
     if not (stated := json_of(model, "config.json")):
         if inner := sorted({str(path.parent) for path in Path(model).glob("*/*config.json")}):
             raise UserError(f"{model} is no model, but holds some. Name one: {listed(inner)}")
@@ -107,10 +129,10 @@ def _require_safetensors(model: str) -> None:
     )
 
 
-def _require_exact(model: str, absent: Collection[str], unused: Collection[str]) -> None:
+def _require_exact(model: str, use: Use, absent: Collection[str], unused: Collection[str]) -> None:
     if absent:
         raise UserError(
-            f"{model} is no trained sequence classifier as transformers builds it: it lacks "
+            f"{model} is no trained {KINDS[use]} as transformers builds it: it lacks "
             f"weights such as {min(absent)}. If they were trained, save the whole model again; an "
             f"adapter needs them in its modules_to_save. If it has a head of its own: {WAY_ON}"
         )
@@ -121,15 +143,17 @@ def _require_exact(model: str, absent: Collection[str], unused: Collection[str])
         )
 
 
-def _whole(model: str) -> Any:
-    config = _config(model)
+def _whole(model: str, use: Use) -> Any:
+    config = config_in(model)
+    if use == "causal" and use not in uses_of(config):
+        raise UserError(f"{model} is no causal language model, so --prompt does not fit. {WAY_ON}")
     stated = config.architectures or []
     _require_safetensors(model)
-    loaded, absent, unused = from_pretrained(AUTO["classifier"], model, config)
+    loaded, absent, unused = from_pretrained(AUTO[use], model, config)
     ours = type(loaded).__name__
     if ours in stated:  # this class itself once built a pooler that it never ran
         unused = {name for name in unused if f"{loaded.base_model_prefix}.pooler." not in name}
-    _require_exact(model, absent, unused)
+    _require_exact(model, use, absent, unused)
     if stated and ours not in stated:
         raise UserError(
             f"{model} was saved by the class {stated[0]}, which may answer otherwise than {ours}. "
@@ -139,11 +163,24 @@ def _whole(model: str) -> Any:
     return loaded
 
 
+def untuned(base: str, config: Any, use: Use) -> tuple[Any, set[str]]:
+    """The base in the shape of `config`, and the weights that are new, such as a head. It has its
+    own vocabulary: tokens that were added in tuning come after those."""
+    config = deepcopy(config)
+    text, usual = config.get_text_config(), config_in(base).get_text_config()
+    pad, text.vocab_size = getattr(text, "pad_token_id", None), usual.vocab_size
+    text.pad_token_id = getattr(usual, "pad_token_id", None)
+    _require_safetensors(base)
+    loaded, absent, _ = from_pretrained(AUTO[use], base, config)  # its old head is unused
+    loaded.config.get_text_config().pad_token_id = pad
+    return loaded, absent
+
+
 def _adapter_config(model: str, base: str, shapes: dict[str, list[int]]) -> Any:
     """An adapter states neither its classes nor its padding token. A config.json beside it does.
     Without one, its head tells how many classes there are."""
     beside = file_of(model, "config.json")
-    config = _config(model if beside else base)
+    config = config_in(model if beside else base)
     heads = tuple(f".{name}.weight" for name in HEADS)
     classes = next((shape[0] for name, shape in shapes.items() if name.endswith(heads)), None)
     if classes is not None and classes != config.num_labels:
@@ -151,7 +188,7 @@ def _adapter_config(model: str, base: str, shapes: dict[str, list[int]]) -> Any:
     return config
 
 
-def _adapted(model: str, base: str) -> Any:
+def _adapted(model: str, base: str, use: Use) -> Any:
     from peft import PeftModel, get_peft_model_state_dict
 
     if not (weights := file_of(model, ADAPTER_WEIGHTS)):
@@ -159,21 +196,15 @@ def _adapted(model: str, base: str) -> Any:
     with safe_open(weights, framework="pt") as file:
         shapes = {name: file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
     config = _adapter_config(model, base, shapes)
-    # The base is built with its own vocabulary. Tokens that were added for the adapter come after.
-    text, usual = config.get_text_config(), _config(base).get_text_config()
-    pad, text.vocab_size = getattr(text, "pad_token_id", None), usual.vocab_size
-    text.pad_token_id = getattr(usual, "pad_token_id", None)
-    _require_safetensors(base)
-    loaded, absent, _ = from_pretrained(AUTO["classifier"], base, config)  # its old head is unused
+    loaded, absent = untuned(base, config, use)
     words = loaded.get_input_embeddings()
     table = next(name for name, part in loaded.named_modules() if part is words)
     saved = [shapes.get(f"{IN_ADAPTER}{table}{part}.weight") for part in ("", ".base_layer")]
     if shape := next(filter(None, saved), None):
         loaded.resize_token_embeddings(shape[0], mean_resizing=False)
-    loaded.config.get_text_config().pad_token_id = pad
     adapted = PeftModel.from_pretrained(loaded, model)
     needed = set(get_peft_model_state_dict(adapted, save_embedding_layers=False))
     whole = set(adapted.state_dict())
     absent = {name for name in absent if IN_ADAPTER + name not in shapes}
-    _require_exact(model, absent | (needed - set(shapes)), set(shapes) - needed - whole)
+    _require_exact(model, use, absent | (needed - set(shapes)), set(shapes) - needed - whole)
     return adapted

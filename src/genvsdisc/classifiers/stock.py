@@ -6,92 +6,41 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
+from itertools import chain
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
-from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from genvsdisc.classifiers import checkpoint
-from genvsdisc.classifiers.base import WAY_ON, Classifier, Given, Text
+from genvsdisc.classifiers.base import Given, Text
+from genvsdisc.classifiers.tuned import LONGEST, NO_LIMIT, Encoded, Tuned, positions
 from genvsdisc.data.rows import Answers
-from genvsdisc.errors import UserError, cause_of
+from genvsdisc.errors import UserError
 from genvsdisc.models.published import quietly
-from genvsdisc.training import device as devices
 
 BATCH_TOKENS = 4096
-LONGEST = 8192  # tokens. A longer text is refused, unless the length of training is known
-HOME_MADE = ("PreTrainedTokenizerFast", "TokenizersBackend")
-NO_LIMIT = 10**9
-USE_TOKENIZER = "Name the one that it was trained with, by its folder or hub id, with --tokenizer."
 
 
-def _require_folder(name: str) -> None:
-    if checkpoint.is_absent_folder(name):
-        raise UserError(f"There is no folder {name}. Check the path.")
-
-
-def _tokenizer(source: str) -> Any:
-    """Without its files, `transformers` would make up an empty one."""
-    _require_folder(source)
-    try:
-        # For some types of model, AutoTokenizer would put its own in place of a home-made one.
-        named = checkpoint.json_of(source, "tokenizer_config.json").get("tokenizer_class")
-        loader: Any = PreTrainedTokenizerFast if named in HOME_MADE else AutoTokenizer
-        tokenizer = loader.from_pretrained(source, trust_remote_code=False)
-    except Exception as error:  # the libraries that read its files share no base class
-        raise UserError(
-            f"Cannot load a tokenizer from {source}: {cause_of(error)}. {USE_TOKENIZER}"
-        ) from None
-    needed = tokenizer.vocab_files_names.values()  # none for a tokenizer of bytes
-    if needed and not any(checkpoint.file_of(source, name) for name in (*needed, "tokenizer.json")):
-        raise UserError(f"{source} has no tokenizer. {USE_TOKENIZER}")
-    return tokenizer
-
-
-def _positions(model: Any) -> int:
-    """The most tokens that it can read. RoBERTa's positions start after its padding's."""
-    stated = getattr(model.config.get_text_config(), "max_position_embeddings", None) or -1
-    for name, table in model.named_modules():
-        if name.endswith("position_embeddings") and isinstance(table, nn.Embedding):
-            skipped = 0 if table.padding_idx is None else table.padding_idx + 1
-            stated = min(stated, table.num_embeddings - skipped)
-    return stated if stated > 0 else NO_LIMIT
-
-
-class Model(Classifier):
-    takes_pairs = True
+class Model(Tuned):
+    use, takes_pairs = "classifier", True
 
     def __init__(self, name: str, given: Given) -> None:
-        _require_folder(name)
-        self.name, self.device = name, devices.choose("auto")
-        self.model = checkpoint.load(name).to(self.device).eval()
-        self.config, base = self.model.config.get_text_config(), checkpoint.base_of(name)
-        files = ("tokenizer_config.json", "tokenizer.json")
-        borrowed = base and not any(checkpoint.file_of(name, file) for file in files)
-        source = given.tokenizer or (base if base and borrowed else name)
-        self.tokenizer = _tokenizer(source)
-        # A tokenizer is saved with the truncation of its last call. A base's tells nothing of ours.
-        stated = {} if source == base else checkpoint.json_of(source, "tokenizer.json")
-        self._set_truncation(stated.get("truncation") or {}, given.max_length)
+        super().__init__(name, given)
+        base = self.adapted
+        self._set_truncation(self.recorded.get("truncation") or {}, given.max_length)
         # A causal classifier pools its last token that is no padding. Batches need such a token,
         # so an adapter whose config.json was not saved had its tokenizer's.
         if base and not checkpoint.file_of(name, "config.json") and self.tokenizer.pad_token:
             self.config.pad_token_id = self.tokenizer.pad_token_id
         # Padding on the left moves every token, so a fixed amount of it is repeated.
-        padding = stated.get("padding") or {}
+        padding = self.recorded.get("padding") or {}
         fixed = padding.get("direction") == "Left" and isinstance(padding["strategy"], dict)
         self.padded = padding["strategy"]["Fixed"] if fixed else None
         self._set_labels(given.labels)
         inner = self.model.get_base_model() if base else self.model
         self.arguments = set(inspect.signature(inner.forward).parameters)
-
-    @classmethod
-    def read(cls, folder: str, about: dict[str, Any], given: Given) -> Self:
-        with quietly(), torch.random.fork_rng([]):
-            return cls(folder, given)
 
     @quietly()
     def _write(self, folder: Path) -> dict[str, Any]:
@@ -109,7 +58,7 @@ class Model(Classifier):
         return {}
 
     def _set_truncation(self, recorded: dict[str, Any], wanted: int | None) -> None:
-        most, least = _positions(self.model), self.tokenizer.num_special_tokens_to_add() + 1
+        most, least = positions(self.model), self.tokenizer.num_special_tokens_to_add() + 1
         if wanted is not None and not least <= wanted <= most:
             allowed = f"from {least} to {most:,}" if most < NO_LIMIT else f"at least {least}"
             raise UserError(
@@ -146,24 +95,19 @@ class Model(Classifier):
             )
         self.labels = list(given or own)
 
-    def _encoded(self, texts: Sequence[Text]) -> list[dict[str, list[int]]]:
+    def encoded(self, texts: Sequence[Text]) -> list[Encoded]:
         sides = [list(texts)] if isinstance(texts[0], str) else map(list, zip(*texts, strict=True))
         longest = self.longest if self.length_is_known else min(self.longest, LONGEST + 1)
         encoded = self.tokenizer(*sides, truncation=self.strategy, max_length=longest)
         if self.padded:
             left = {"padding": "max_length", "padding_side": "left"}
             encoded = self.tokenizer.pad(encoded, max_length=min(self.padded, longest), **left)
-        tokens = np.concatenate(encoded["input_ids"])
         if not self.length_is_known and max(map(len, encoded["input_ids"])) > LONGEST:
             raise UserError(
                 f"A text has over {LONGEST:,} tokens, and {self.name} does not say where training "
                 "cut its texts. Give that length with --max-length."
             )
-        # A tokenizer may have more tokens than the model, as long as no text produces them.
-        if tokens.max(initial=0) >= getattr(self.config, "vocab_size", NO_LIMIT):
-            raise UserError(
-                f"The tokenizer gives tokens that {self.name} does not have. {USE_TOKENIZER}"
-            )
+        self.require_known(chain(*encoded["input_ids"]))
         names = [name for name in encoded if name in self.arguments]
         empty = {"input_ids": [self.tokenizer.eos_token_id or 0], "attention_mask": [1]}
         return [
@@ -171,33 +115,28 @@ class Model(Classifier):
             for row in range(len(texts))
         ]
 
-    @quietly()
+    @staticmethod
     @torch.no_grad()
-    def _answers(self, texts: Sequence[Text]) -> Answers:
+    def scored(model: Any, rows: Sequence[Encoded]) -> Answers:
         """Texts of one length share a batch, so there is no padding. BART also needs them to have
         as many end tokens."""
-        rows, alike = self._encoded(texts), defaultdict(list)
+        config, alike = model.config.get_text_config(), defaultdict(list)
         for index, row in enumerate(rows):
             ids = row["input_ids"]
-            alike[len(ids), ids.count(self.tokenizer.eos_token_id)].append(index)
-        logits = np.zeros((len(rows), len(self.labels)))
+            alike[len(ids), ids.count(getattr(config, "eos_token_id", None))].append(index)
+        logits = np.zeros((len(rows), max(2, model.config.num_labels)))
         for (length, _), indices in alike.items():
             # Without a padding token, a causal classifier refuses more than one text.
-            alone = getattr(self.config, "pad_token_id", None) is None
+            alone = getattr(config, "pad_token_id", None) is None
             size = 1 if alone else max(1, BATCH_TOKENS // length)
             for first in range(0, len(indices), size):
                 batch = indices[first : first + size]
-                found = self._logits({name: [rows[i][name] for i in batch] for name in rows[0]})
+                inputs = {name: [rows[i][name] for i in batch] for name in rows[0]}
+                tensors = {k: torch.tensor(ids, device=model.device) for k, ids in inputs.items()}
+                found = model(**tensors).logits
                 logits[batch, -found.shape[1] :] = found.cpu().numpy()
         return Answers(logits, logits.argmax(1))
 
-    def _logits(self, inputs: dict[str, list[list[int]]]) -> torch.Tensor:
-        tensors = {name: torch.tensor(ids, device=self.device) for name, ids in inputs.items()}
-        try:
-            logits: torch.Tensor = self.model(**tensors).logits
-        except (ValueError, IndexError, RuntimeError) as error:
-            raise UserError(
-                f"{self.name} fails on these texts: {cause_of(error)}. Check --tokenizer and "
-                f"--max-length. Otherwise: {WAY_ON}"
-            ) from None
-        return logits
+    @staticmethod
+    def example(row: Encoded, label: int, *, answer_only: bool) -> dict[str, Any]:
+        return row | {"labels": label}

@@ -8,6 +8,7 @@ from genvsdisc.data import origin
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.errors import UserError
 from genvsdisc.store.folders import CALIBRATION, Store, manifest_of, read_manifest
+from genvsdisc.store.specs.references import ReferenceSpec
 
 
 def is_stored(folder: Path) -> bool:
@@ -30,6 +31,8 @@ def opened(folder: Path) -> tuple[str, dict[str, Any], str | None]:
         return source, about | {"likelihood": manifest["spec"]["calibrated"]}, tokenizer
     if manifest.get("stage") != "train":
         raise UserError(f"{folder} is no model. `genvsdisc gc` lists those of the store.")
+    if manifest.get("kind") == ReferenceSpec.__name__:
+        raise UserError(f"{folder} is a reference model. It serves only its audit's attacks.")
     if not Store(folder.parent).has_weights(folder.name):
         raise UserError(
             f"The weights in {folder} were dropped by keep_weights=false. Delete it and its logits "

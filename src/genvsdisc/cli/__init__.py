@@ -75,14 +75,18 @@ def _parser() -> argparse.ArgumentParser:
         "audit",
         "Find which classifier to use for your file, or what your trained model leaks",
         "With FILE, it trains each kind of classifier. They are kept in results/, so none is "
-        "trained twice. With --model, --members and --nonmembers, it trains nothing.",
+        "trained twice. With --model, --members and --nonmembers, it trains nothing, unless "
+        "--references says so.",
     )
-    for added in (audit, command("data", "Show how a file of labelled texts is read")):
+    data = command("data", "Show how a file of labelled texts is read")
+    drop = command("drop", "Write a training file without the rows that an audit lists")
+    for added in (audit, data, drop):
         _takes_a_file(added, optional=added is audit)
         for role in ("text", "label"):
             added.add_argument(
                 f"--{role}", metavar="COLUMN", help="its name, or its position from 1"
             )
+    for added in (audit, data):
         added.add_argument(
             "--group",
             action="append",
@@ -90,6 +94,10 @@ def _parser() -> argparse.ArgumentParser:
             metavar="COLUMN",
             help="an attribute; repeatable",
         )
+    drop.add_argument(
+        "--rows", type=Path, required=True, metavar="CSV", help="their ids, as in exposed.csv"
+    )
+    drop.add_argument("--out", type=Path, required=True, help="a new .csv or .jsonl file")
     audit.add_argument(
         "--out", metavar="DIR", type=Path, default=Path("audit"), help="default: audit"
     )
@@ -106,7 +114,7 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--profile", help="as for snakemake; slurm means a cluster, at paper scale")
     audit.add_argument("--show-text", action="store_true", help="quote the most exposed rows")
     audit.add_argument("--cores", type=_positive, metavar="N", help="default: all")
-    audit.add_argument("--model", help="a trained sequence classifier: its hub id or folder")
+    audit.add_argument("--model", help="a trained model: its hub id or folder")
     audit.add_argument("--members", type=Path, metavar="FILE", help="rows that it was trained on")
     audit.add_argument("--nonmembers", type=Path, metavar="FILE", help="others, of the same kind")
     fed = audit.add_argument_group("how the model was fed in training, if its files do not say")
@@ -117,6 +125,18 @@ def _parser() -> argparse.ArgumentParser:
         "--pair",
         metavar="COLUMN",
         help="the other text of a pair. It follows --text, or without that, the file's order holds",
+    )
+    fed.add_argument(
+        "--prompt",
+        metavar="TEMPLATE",
+        help=r"for a causal language model, such as 'Review: {text}\nSentiment: {label}'",
+    )
+    audit.add_argument("--base", metavar="MODEL", help="the public model that it was tuned from")
+    audit.add_argument(
+        "--references",
+        type=int,
+        metavar="N",
+        help="fine-tune the base N times, for a stronger attack on --model; try 4",
     )
     export = configured("export", "Write an audit's recommended model to a folder")
     export.add_argument("audit", metavar="AUDIT_DIR", type=Path)
@@ -161,6 +181,28 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="attributes are scores from 0 to 1, and only rows at 0.5 or more form groups (WILDS)",
     )
+    for added in (audit, attack):
+        added.add_argument(
+            "--serves",
+            choices=("labels", "probabilities", "logits"),
+            help="the most that the model's service returns; default: logits",
+        )
+        added.add_argument(
+            "--against", type=Path, metavar="DIR", help="an earlier audit of the same rows"
+        )
+    for flag, commands_with_it, what in (
+        ("--max-auroc", (audit, attack), "an attack's AUROC is above"),
+        (
+            "--max-tpr",
+            (audit, attack),
+            "the share of members found at 1%% false positives is above",
+        ),
+        ("--min-worst-group", (audit, groups), "the worst group's accuracy is below"),
+    ):
+        for added in commands_with_it:
+            added.add_argument(
+                flag, type=float, metavar="X", help=f"exit 1 if {what} X, or cannot be judged"
+            )
     doctor = configured(
         "doctor",
         "Check this machine, or a cluster, before a run",

@@ -5,44 +5,57 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from genvsdisc.attacks.assess import FPRS, PAPER_SETTINGS
 from genvsdisc.attacks.files import EXPECTED
-from genvsdisc.attacks.users import Assessed, assess_table
+from genvsdisc.attacks.users import assess_table
 from genvsdisc.cli.context import announce_reading, show, teller
-from genvsdisc.cli.folders import PAGE, Out
 from genvsdisc.data.readers import tables
 from genvsdisc.data.readers.formats import read_table
+from genvsdisc.metrics.gate import Limits, exit_status
+from genvsdisc.pipeline.running.audit_folder import PAGE, Out
 from genvsdisc.pipeline.running.console import say
 from genvsdisc.plotting.table import Block, Table
+from genvsdisc.trained import change, results, wording
+from genvsdisc.trained.advice import Case
 
 
 def run(args: Namespace) -> int:
     wanted = Out(args.out, [args.file]) if args.out else None
+    limits, earlier = Limits(args.max_auroc, args.max_tpr), None
+    if args.against:
+        earlier = change.earlier(args.against)
     announce_reading(args.file)
     table = read_table(args.file, EXPECTED, args.encoding)
-    found = assess_table(table, args.likelihood, teller())
+    found = assess_table(table, args.likelihood, args.serves or "logits", teller())
+    judged = results.Results(Case(found), table.ids(), limits, earlier)
     if wanted:
         with wanted.claimed() as out, out.drafting(private=False) as draft:
-            _write_page(draft, table, found)
+            _write_page(draft, table, judged)
         say(f"Report: {out.folder / PAGE}")
-    show(args, found.numbers, _lines(found.report))
-    return 0
+    numbers = judged.numbers
+    show(args, numbers, [*_lines(numbers), "", *wording.lines(numbers)])
+    return exit_status(numbers["gate"])
 
 
-def _write_page(out: Path, table: tables.Table, found: Assessed) -> None:
-    from genvsdisc.audit import page, trained  # Matplotlib takes a second to import
+def _write_page(out: Path, table: tables.Table, judged: results.Results) -> None:
+    from genvsdisc.audit.page import About  # Matplotlib takes a second to import
+    from genvsdisc.trained import page
 
+    found, ids = judged.found, table.ids()
     arrays = (found.outputs.member, found.outputs.label, found.outputs.logits)
-    about = page.About(
-        title=trained.TITLE,
+    about = About(
+        title=page.TITLE,
         source=Path(table.origin).name,
         digest=hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:16],
         warnings=found.report["warnings"],
         notes=[],
         labels=found.labels,
-        ids=table.ids(),
+        ids=ids,
     )
-    trained.write(out, found, about)
+    rows = pd.DataFrame({"id": ids, "label": found.outputs.label, "row": range(len(ids))})
+    page.write(out, judged, about, rows[found.outputs.member])
 
 
 def _lines(report: dict[str, Any]) -> list[str]:
@@ -75,4 +88,4 @@ def _lines(report: dict[str, Any]) -> list[str]:
             f"Each GBM was fitted on a sample of {PAPER_SETTINGS.max_rows:,} rows; all rows were "
             "scored."
         )
-    return [*lines, "", *report["verdict"]]
+    return lines

@@ -1,35 +1,47 @@
 """`genvsdisc audit`. Of a file, it is the workflow's target `audit`, which is handed the
-resolved settings. Of a trained model, it needs no workflow."""
+resolved settings. Of a trained model, it is `trained.audit`."""
 
 import csv
 import json
 import os
 import shutil
-import subprocess
-import sys
 from argparse import Namespace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from genvsdisc import config
-from genvsdisc.audit import pretrained, private
+from genvsdisc.audit import pretrained
 from genvsdisc.audit.plan import audit_node
 from genvsdisc.cli.context import announce_reading, layers_of, show, teller
 from genvsdisc.cli.data import described, own_dataset
-from genvsdisc.cli.folders import EXPOSED, NUMBERS, PAGE, ROWS, WORKFLOW, Out
 from genvsdisc.config.project import project_dir
-from genvsdisc.config.settings import RESOLVED, Settings
+from genvsdisc.config.settings import Settings
 from genvsdisc.data.catalogue import OWN
 from genvsdisc.data.readers.labelled import read_labelled
 from genvsdisc.errors import UserError
+from genvsdisc.metrics.gate import Check, Limits, exit_status
 from genvsdisc.pipeline.planning.graph import Graph
+from genvsdisc.pipeline.running.audit_folder import (
+    EXPOSED,
+    NUMBERS,
+    PAGE,
+    RISK,
+    ROWS,
+    WORKFLOW,
+    Out,
+)
 from genvsdisc.pipeline.running.console import say
 from genvsdisc.pipeline.running.snakemake_internals import is_cluster_profile
 from genvsdisc.pipeline.running.targets import PAGES
 from genvsdisc.store.folders import Store
-from genvsdisc.system import TYPED_IN
+from genvsdisc.trained.request import Request
 
-FILES = (PAGE, NUMBERS, EXPOSED, ROWS)  # the copies of PAGES["audit"]
+FILES = (PAGE, NUMBERS, EXPOSED, RISK, ROWS)  # the copies of PAGES["audit"]
+FOR_A_MODEL = (
+    *("tokenizer", "max_length", "labels", "pair", "prompt", "base", "references", "serves"),
+    "against",
+)
 FINE_TUNING = {"epochs": 5, "label_start": "name"}
 FEW_CORES = 3  # up to this many, they are better spent on a model each than on one model
 
@@ -90,45 +102,41 @@ def run(args: Namespace) -> int:
 
 
 def _of_model(args: Namespace) -> int:
-    from genvsdisc.audit.matching import require_every_text
-    from genvsdisc.audit.trained import audit_model
-    from genvsdisc.classifiers.base import Given, load
+    from genvsdisc.trained import wording
+    from genvsdisc.trained.audit import audit
 
-    training = (args.size, args.pretrained, args.profile, args.config, args.configfile)
-    if any(training) or args.epsilon is not None:
+    if args.size or args.pretrained or args.epsilon is not None:
         raise UserError(
-            "With --model nothing is trained. Leave out --size, --pretrained, --epsilon, --profile "
-            "and --config."
+            "--size, --pretrained and --epsilon are for training on a file. Leave them out."
         )
     if args.cores:
         os.environ["OMP_NUM_THREADS"] = str(args.cores)
-    wanted = Out(args.out, [args.members, args.nonmembers])
-    files = [own_dataset(args, file) for file in (args.members, args.nonmembers)]
-    members, others = (read_labelled(file, args.pair) for file in files)
-    require_every_text(members, text_is_named=bool(args.text))
-    # The order of a pair's columns is that of the members' file.
-    if args.pair and others.columns["text"] == members.columns["pair"]:
-        named = files[1].model_copy(update={"text": members.columns["text"]})
-        others = read_labelled(named, members.columns["pair"])
-    labels = None
+    options = {field.name: getattr(args, field.name) for field in fields(Request)}
     if args.labels:
-        labels = [name.strip() for name in next(csv.reader([args.labels], skipinitialspace=True))]
-    model = load(args.model, Given(args.tokenizer, args.max_length, labels))
-    name = Path(args.model).resolve().name if Path(args.model).is_dir() else args.model
-    command = None if args.pair or members.obstacle() else private.command(files[0])
-    with wanted.claimed() as out, out.drafting(private=args.show_text) as draft:
-        options = {"show_text": args.show_text, "command": command, "tell": teller()}
-        report = audit_model(model, name, members, others, draft, **options)
-    show(args, report, [*report["verdict"], *report["notes"][1:], f"Report: {out.folder / PAGE}"])
-    return 0
+        names = next(csv.reader([args.labels], skipinitialspace=True))
+        options["labels"] = [name.strip() for name in names]
+    report, folder = audit(Request(**{k: v for k, v in options.items() if v is not None}), teller())
+    show(args, report, [*wording.lines(report), *report["notes"][1:], f"Report: {folder / PAGE}"])
+    return exit_status(report["gate"])
+
+
+def _gate(limits: Limits, report: dict[str, Any]) -> list[Check]:
+    """On the model that the audit of a file recommends, as its export serves it."""
+    if (choice := report["recommendation"]["paradigm"]) is None:
+        doubt = "No model is recommended."
+        return limits.on_leakage(None, doubt) + limits.on_worst_group(None, doubt)
+    model, doubt = report["models"][choice], "" if report["controls_pass"] else "A control failed."
+    checks = limits.on_leakage(model["leakage"]["probabilities"], doubt)
+    return checks + limits.on_worst_group(model["worst_group_accuracy"])
 
 
 def _of_file(args: Namespace) -> int:
-    if any((args.tokenizer, args.max_length, args.labels, args.pair)):
+    if given := [name for name in FOR_A_MODEL if getattr(args, name) is not None]:
         raise UserError(
-            "--tokenizer, --max-length, --labels and --pair say how a trained model is fed. Leave "
-            "them out, or give that model with --model."
+            f"--{given[0].replace('_', '-')} is for a trained model. Leave it out, or give that "
+            "model with --model."
         )
+    limits = Limits(args.max_auroc, args.max_tpr, args.min_worst_group)
     if args.size and args.pretrained:
         raise UserError("A pretrained model has its own size. Give --size or --pretrained.")
     announce_reading(args.file)
@@ -138,30 +146,15 @@ def _of_file(args: Namespace) -> int:
     audit_node(Graph(settings), fetch=False)  # to refuse before any work
     wanted = Out(args.out, [args.file, *args.configfile], FILES, Store(settings.results))
     with wanted.claimed() as out:
-        (work := out.folder / WORKFLOW).mkdir(exist_ok=True)
-        (work / RESOLVED).write_text(settings.model_dump_json(exclude_unset=True), "utf-8")
+        work = out.folder / WORKFLOW
         built = dict(zip(FILES, (work / file for file in PAGES["audit"]), strict=True))
         shutil.rmtree(built[PAGE].parent, ignore_errors=True)  # an earlier audit's
-        if _run_workflow(args, work):
+        if out.run("audit", settings, args.profile, args.cores):
             if (out.folder / PAGE).exists():
                 say(f"{out.folder / PAGE} is still that of an earlier audit.")
             return 1
         out.fill(built, private=settings.private and settings.show_text)
         report = json.loads(built[NUMBERS].read_bytes())
-    show(args, report, [f"Report: {out.folder / PAGE}"])
-    return 0
-
-
-def _run_workflow(args: Namespace, work: Path) -> int:
-    """Gives its exit status."""
-    command = [sys.executable, "-m", "genvsdisc", "run", "audit"]
-    command += ["--directory", str(work.absolute())]
-    command += ["--profile", args.profile] if args.profile else []
-    command += ["--cores", str(args.cores)] if args.cores else []
-    environment = os.environ | {TYPED_IN: str(Path.cwd())}
-    with subprocess.Popen(command, stdout=sys.stderr.fileno(), env=environment) as process:
-        try:
-            process.wait()
-        finally:  # Ctrl-C reaches Snakemake too, which then stops its jobs
-            process.wait()
-    return process.returncode
+    gate = report["gate"] = _gate(limits, report)
+    show(args, report, [*(check["text"] for check in gate), f"Report: {out.folder / PAGE}"])
+    return exit_status(gate)

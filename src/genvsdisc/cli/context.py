@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from genvsdisc import config
 from genvsdisc.config.project import project_dir
 from genvsdisc.config.settings import Settings
@@ -29,16 +27,7 @@ SLOW_FILE_BYTES = 30_000_000
 
 
 def layers_of(args: Namespace) -> list[config.Layer]:
-    layers = [config.read_file(path) for path in args.configfile]
-    for entry in args.config:
-        key, equals, text = entry.partition("=")
-        if not equals:
-            raise UserError(f"--config takes KEY=VALUE, not '{entry}'. Put targets before it.")
-        try:  # all strings, as Snakemake reads it
-            layers.append({key: yaml.load(text, yaml.BaseLoader) or ""})
-        except yaml.YAMLError:
-            layers.append({key: text})
-    return layers
+    return config.typed_layers(args.configfile, args.config)
 
 
 def store_of(args: Namespace) -> Store:

@@ -7,10 +7,10 @@ from pathlib import Path
 from genvsdisc import config
 from genvsdisc.audit.export import chosen, export
 from genvsdisc.cli.context import layers_of, show
-from genvsdisc.cli.folders import WORKFLOW
 from genvsdisc.config.project import project_dir
 from genvsdisc.config.settings import RESOLVED
 from genvsdisc.errors import UserError
+from genvsdisc.pipeline.running.audit_folder import WORKFLOW
 from genvsdisc.store.folders import Store
 
 

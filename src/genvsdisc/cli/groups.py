@@ -5,16 +5,20 @@ from typing import Any
 
 from genvsdisc.cli.context import announce_reading, show
 from genvsdisc.data.readers.formats import read_table
+from genvsdisc.metrics.gate import Limits, exit_status
 from genvsdisc.metrics.predictions import LABEL, PREDICTION, evaluate_table
 from genvsdisc.plotting.table import Block, Table
 
 
 def run(args: Namespace) -> int:
+    limits = Limits(min_worst_group=args.min_worst_group)
     announce_reading(args.file)
     table = read_table(args.file, (*LABEL, *PREDICTION), args.encoding)
     report = evaluate_table(table, args.group, identities=args.identities)
-    show(args, report, _lines(report))
-    return 0
+    gate = limits.on_worst_group(report["worst_group_accuracy"])
+    report |= {"gate": gate} if gate else {}
+    show(args, report, [*_lines(report), *(check["text"] for check in gate)])
+    return exit_status(gate)
 
 
 def _share(value: float | None, interval: tuple[float, float] | None) -> list[str]:

@@ -226,3 +226,17 @@ def as_option(key: str, value: Any) -> str:
     """As it is typed after --config."""
     text = yaml.safe_dump([value], default_flow_style=True, width=10**6).strip()[1:-1]
     return f"{key}={shlex.quote(text)}"
+
+
+def typed_layers(files: Sequence[Path], entries: Sequence[str]) -> list[Layer]:
+    """Those of --configfile and --config."""
+    layers = [read_file(path) for path in files]
+    for entry in entries:
+        key, equals, text = entry.partition("=")
+        if not equals:
+            raise UserError(f"--config takes KEY=VALUE, not '{entry}'. Put targets before it.")
+        try:  # all strings, as Snakemake reads it
+            layers.append({key: yaml.load(text, yaml.BaseLoader) or ""})
+        except yaml.YAMLError:
+            layers.append({key: text})
+    return layers

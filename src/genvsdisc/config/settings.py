@@ -26,6 +26,7 @@ from genvsdisc.store.specs.base import (
 from genvsdisc.store.specs.data import Roles, Tokenizer
 from genvsdisc.store.specs.defences import Epsilon
 from genvsdisc.store.specs.execution import Access, Execution, OwnDataset
+from genvsdisc.store.specs.references import Loss, References
 from genvsdisc.store.specs.results import AttackSettings
 from genvsdisc.store.specs.training import DEFAULT_RECIPE, Architecture, Recipe
 
@@ -109,10 +110,23 @@ class Shortcut(Frozen):
 PRIVATE_RECIPE = "dp8"  # a private audit and `bench --private` start from this one
 
 
+class GivenTuning(Frozen):
+    """What is known of an audited model's training, in place of what its files record."""
+
+    learning_rate: PositiveReal | None = None
+    epochs: PositiveReal | None = None
+    batch_size: Positive | None = None
+    loss: Loss | None = None
+
+
 class Audit(Frozen):
+    hidden_keys = ("planned",)
+
     # The pretrained encoder that an audit fine-tunes beside its other models. auto is MiniLM.
     encoder: str | None = "auto"
     epsilon: Epsilon | None = None  # if given, every model is trained with DP-SGD
+    references: GivenTuning = GivenTuning()
+    planned: References | None = None  # set by `genvsdisc audit --references`
 
 
 class Cluster(Frozen):
@@ -283,6 +297,7 @@ class Settings(Frozen):
         pairs = (self.tokenizers, *(s.pretrained for s in self.models.values() if s.pretrained))
         names = {name for pair in pairs for _, name in pair if isinstance(name, str)}
         names |= {name for name in [self.audit.encoder] if name and name != "auto"}
+        names |= {self.audit.planned.base} if self.audit.planned else set()
         return {model_id(name): Path(name).absolute() for name in names if Path(name).is_dir()}
 
     @property

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -18,11 +18,11 @@ from genvsdisc.data.readers import classes, limits
 from genvsdisc.data.readers.columns import LABEL, other_texts, text_and_label
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.data.readers.tables import TEXT, Table, column_name
-from genvsdisc.data.rows import tidied
+from genvsdisc.data.rows import Ints, tidied
 from genvsdisc.data.training_groups import TrainingGroups
 from genvsdisc.errors import UserError
 from genvsdisc.store.specs.data import Described, FileSource, OwnGroups
-from genvsdisc.store.specs.execution import OwnDataset
+from genvsdisc.store.specs.execution import NamedColumns, OwnDataset
 
 LEAST_ROWS = 100
 CHARACTERS_PER_TOKEN = 4
@@ -46,6 +46,7 @@ class Labelled:
     unread: list[str]  # those of them that hold texts
     labels: pd.Categorical
     ids: list[str]  # the file's own ids, or else each row's number, counted from the header
+    positions: Ints  # of the rows that were kept, in the table
     groups: dict[str, pd.Categorical]
     dropped: dict[str, int]  # by reason
     remarks: tuple[str, ...]
@@ -122,13 +123,20 @@ def _in_order(
     return {"text": names[0], "pair": names[1]}
 
 
-@lru_cache(maxsize=4)
-def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
+def table_of(own: OwnDataset, pair: str | None = None) -> Table:
     given = (own.text, pair, own.label, *own.groups, *own.identities)
     named = [column_name(name) for name in given if name and not name.isdecimal()]
-    table = (
-        read_table(own.path, (*named, *TEXT, *LABEL), own.encoding) if own.path else read_hub(own)
-    )
+    if own.path is None:
+        return read_hub(own)
+    return read_table(own.path, (*named, *TEXT, *LABEL), own.encoding)
+
+
+@lru_cache(maxsize=4)
+def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
+    return labelled_of(replace(table_of(own, pair), origin=own.name), own, pair)
+
+
+def labelled_of(table: Table, own: NamedColumns, pair: str | None) -> Labelled:
     identities = [table.named(name) for name in own.identities]
     groups = [*map(table.named, own.groups), *identities]
     second = [table.named(pair)] if pair else []
@@ -141,17 +149,20 @@ def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
     lengths, (labels,) = np.array(list(map(len, texts))), classes.read(table, columns["label"])
     if lengths.max() > limits.MAX_CHARACTERS:
         raise UserError(
-            f"{own.name}, {table.unit} {table.frame.index[lengths.argmax()]}: the text is over the "
-            f"limit of {limits.MAX_CHARACTERS:,} characters. Shorten it, or look for a stray quote."
+            f"{table.origin}, {table.unit} {table.frame.index[lengths.argmax()]}: the text is "
+            f"over the limit of {limits.MAX_CHARACTERS:,} characters. Shorten it, or look for a "
+            "stray quote."
         )
     faults = {"no text": lengths == 0, "no label": (labels.codes < 0) & (lengths > 0)}
     if (rejected := _rejected(table, columns) & (lengths > 0) & (labels.codes >= 0)).any():
         faults["the answer 'reject' or 'ignore'"] = rejected
     kept = np.flatnonzero(~np.any(list(faults.values()), axis=0))
     if not len(kept):
-        raise UserError(f"{own.name} has no row with both a text and a label. Check the columns.")
+        raise UserError(
+            f"{table.origin} has no row with both a text and a label. Check the columns."
+        )
     labels = labels[kept].remove_unused_categories()
-    limits.require_classes(own.name, len(labels.categories))
+    limits.require_classes(table.origin, len(labels.categories))
     remarks = [
         f"Dropped, with {reason}: {rows.sum():,}, from {table.unit} {table.frame.index[rows][0]}."
         for reason, rows in faults.items()
@@ -175,7 +186,7 @@ def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
         else:
             remarks.append("Some ids are empty or repeated, so rows go by their numbers.")
     return Labelled(
-        origin=own.name,
+        origin=table.origin,
         columns=columns,
         texts=texts,
         written=[written[index] for index in kept],
@@ -184,6 +195,7 @@ def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
         unread=unread,
         labels=labels,
         ids=[ids[index] for index in kept],
+        positions=kept,
         groups={name: attributes.read(table, name, name in identities)[kept] for name in groups},
         dropped={reason: int(rows.sum()) for reason, rows in faults.items()},
         remarks=(*table.remarks, *guesses, *remarks),

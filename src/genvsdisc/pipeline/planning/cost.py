@@ -18,6 +18,7 @@ from genvsdisc.store.specs.data import (
     InstalledSource,
     TokensSpec,
 )
+from genvsdisc.store.specs.references import ReferenceSpec
 from genvsdisc.store.specs.results import AttackSpec
 from genvsdisc.store.specs.training import ExtractSpec, LatencySpec, PublicSpec, TrainSpec
 
@@ -185,6 +186,8 @@ def seconds(node: Node, rate: Rate) -> float:
         weights = shape.body + info.head_share * spec.words * shape.width
         passes = (2 if info.pass_per_class else 1) * (spec.noise_draws or 1)  # it has two classes
         return 1 + 6 * passes * spec.batch.texts * spec.batch.tokens * weights / rate.flops
+    if isinstance(spec, ReferenceSpec):
+        return 10 + spec.size.flops(spec.tuning.epochs) / rate.flops
     if isinstance(spec, PublicSpec):
         load = Workload.of(node)
         passes = load.classes if PARADIGMS[spec.model.paradigm].pass_per_class else 1
@@ -210,6 +213,8 @@ def seconds(node: Node, rate: Rate) -> float:
 
 
 def disk_bytes(node: Node, *, keep_weights: bool) -> float:
+    if isinstance(node.spec, ReferenceSpec):
+        return 1e5 + keep_weights * 4 * node.spec.size.parameters
     model = model_of(node)
     if model is None:
         return {"prepare": 2e7, "tokenize": 1e7, "fetch": 5e8}.get(node.spec.stage, 1e5)
@@ -227,6 +232,8 @@ def disk_bytes(node: Node, *, keep_weights: bool) -> float:
 def memory_mb(node: Node, *, gpu: bool, batch_tokens: int) -> int:
     """The host's memory. Training holds the weights, their gradient, two moments, their average
     and the best so far. With a GPU, these still pass through the host to reach a checkpoint."""
+    if isinstance(node.spec, ReferenceSpec):
+        return round(8000 + 4 * 5 * node.spec.size.parameters / 1e6)
     model = node if isinstance(node.spec, PublicSpec) else model_of(node)
     if model is None or isinstance(node.spec, AttackSpec):
         return 4000 if isinstance(node.spec, LatencySpec) else 2000

@@ -13,6 +13,7 @@ from genvsdisc.pipeline.planning import cost
 from genvsdisc.pipeline.planning.machine import Machine
 from genvsdisc.store.folders import Store, read_manifest
 from genvsdisc.store.keys import Node
+from genvsdisc.store.specs.references import ReferenceSpec
 from genvsdisc.store.specs.training import ExtractSpec, LatencySpec, PublicSpec, TrainSpec
 
 THREAD_PARAMETERS = 1_500_000  # for each thread: with fewer, a core is better spent on another job
@@ -22,7 +23,7 @@ MEASURABLE_SECONDS = 60  # less than this is mostly warm-up
 
 
 def uses_model(node: Node) -> bool:
-    return isinstance(node.spec, TrainSpec | ExtractSpec | PublicSpec | LatencySpec)
+    return isinstance(node.spec, TrainSpec | ExtractSpec | PublicSpec | LatencySpec | ReferenceSpec)
 
 
 @dataclass(frozen=True)

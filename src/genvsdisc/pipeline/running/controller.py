@@ -32,7 +32,6 @@ from genvsdisc.pipeline.running.remote import LOGS_VARIABLE, STORE_VARIABLE
 from genvsdisc.pipeline.running.snakemake_internals import Invocation
 from genvsdisc.pipeline.running.targets import (
     FILES,
-    GRID_TARGETS,
     NAME_OF_FILE,
     Targets,
     folder_of,
@@ -111,7 +110,7 @@ class Controller:
     def target_inputs(self, target: str) -> list[str]:
         """Of a rule such as `all` or `models`."""
         files = [file for name in self._plan(target) for file in self.targets.published(name)]
-        if target in GRID_TARGETS:
+        if target in self.targets.results:
             # With no input at all, Snakemake would run the rule and not say that nothing is left.
             return self.dag.markers(self.targets.results[target]) or [self.store]
         return files

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from genvsdisc.audit.plan import audit_node
+from genvsdisc.audit.references import reference_nodes
 from genvsdisc.config.axes import Axes
 from genvsdisc.errors import Unavailable, UserError, suggest
 from genvsdisc.papers.records import Artefact
@@ -18,12 +19,14 @@ from genvsdisc.store.keys import Node, walk
 from genvsdisc.store.specs.results import AggregateSpec, Cell
 
 SENSITIVITY_FILES = ("report/sensitivity.csv", "report/sensitivity.png")
+AUDIT_FILES = ("audit.html", "audit.json", "exposed.csv", "risk.csv", "rows.csv")
 PAGES = {
     "report": ["report/index.html", "report/claims.csv", *SENSITIVITY_FILES],
-    "audit": ["report/audit.html", "report/audit.json", "report/exposed.csv", "report/rows.csv"],
+    "audit": [f"report/{name}" for name in AUDIT_FILES],
 }
 PAGE_RULES = {rule: page for page in PAGES for rule in (page, f"publish_{page}")}
 PAGE_RULES["sensitivity"] = "report"
+REFERENCES = "references"  # the target of `genvsdisc audit --references`
 WITH_REPORT = ("all", "demo", "survey")
 FILES = {name: artefact.files for name, artefact in ARTEFACTS.items()} | PAGES
 NAME_OF_FILE = {file: name for name, files in FILES.items() for file in files}
@@ -43,7 +46,7 @@ def folder_of(target: str) -> str | None:
 
 def is_target(name: str) -> bool:
     """False for the name of a stage's rule, which Snakemake cannot build by that name alone."""
-    return "/" in name or name in GROUPS or name in GRID_TARGETS or name in PAGE_RULES
+    return "/" in name or name in (*GROUPS, *GRID_TARGETS, *PAGE_RULES, REFERENCES)
 
 
 def _asks_for_every_choice(target: str) -> bool:
@@ -86,6 +89,8 @@ class Targets:
             elif target in GRID_TARGETS:
                 grid = cells(select(self.graph.settings, Axes()))
                 self.results[target] = [GRID_TARGETS[target](self.graph, cell) for cell in grid]
+            elif target == REFERENCES:
+                self.results[target] = reference_nodes(self.graph.settings.audit.planned)
             elif folder := folder_of(target):
                 self._plan_marker(target, folder)
             elif name == "report":

@@ -5,12 +5,13 @@ import pkgutil
 import platform
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 from genvsdisc import __version__
 from genvsdisc.data.catalogue import OWN
@@ -25,6 +26,7 @@ from genvsdisc.system import as_typed, without_garbage_collection
 log = logging.getLogger(__name__)
 
 LIBRARIES = ("torch", "transformers", "tokenizers", "scikit-learn", "numpy", "pandas")
+Runner = Callable[[Any, Task], dict[str, Any] | None]
 
 
 def work(path: Path, output: Path) -> int:
@@ -91,7 +93,8 @@ def _failed_input(order: Order, store: Store) -> str | None:
     return next((f for f in order.upstream.values() if store.failure(f) and not store.has(f)), None)
 
 
-def build(order: Order, job: JobFile, *, mark: bool = True) -> None:
+def build(order: Order, job: JobFile, *, mark: bool = True, runner: Runner | None = None) -> None:
+    """A `runner` takes the place of the spec's own, for what only the caller has in memory."""
     store = Store(job.execution.results)
     try:
         with store.lock(order.folder):
@@ -100,7 +103,7 @@ def build(order: Order, job: JobFile, *, mark: bool = True) -> None:
             if _is_built(order, store):
                 log.info("Already stored: %s", order.folder)
             else:
-                _build(order, job, store)
+                _build(order, job, store, runner)
             if mark:
                 store.mark(order.folder)
     except Exception as error:
@@ -134,7 +137,7 @@ def _is_own(order: Order) -> bool:
     return order.folder.partition("/")[2].startswith(f"{OWN}-")
 
 
-def _build(order: Order, job: JobFile, store: Store) -> None:
+def _build(order: Order, job: JobFile, store: Store, runner: Runner | None) -> None:
     log.info("Building %s", order.folder)
     spec = order.load_spec()
     old_model = (
@@ -147,7 +150,7 @@ def _build(order: Order, job: JobFile, store: Store) -> None:
         if spec.runner.partition(":")[0] in sys.modules
         else without_garbage_collection()
     ):
-        runner = pkgutil.resolve_name(spec.runner)
+        runner = runner or pkgutil.resolve_name(spec.runner)
     upstream = {role: store.open(folder) for role, folder in order.upstream.items()}
     started = time.monotonic()
     with store.writing(order.folder, private=job.execution.private and _is_own(order)) as output:

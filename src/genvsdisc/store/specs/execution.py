@@ -33,18 +33,23 @@ class Access(Frozen):
     max_tokens: Count = 4_000_000
 
 
-class OwnDataset(Frozen):
-    """A user's labelled texts, in a file or on the hub. Columns that are not named are found."""
+class NamedColumns(Frozen):
+    """Of a user's table. Those that are not named are found."""
+
+    text: Column | None = None
+    label: Column | None = None
+    groups: Columns = ()
+    identities: Columns = ()  # each says whether a row has it; the other rows form no group
+
+
+class OwnDataset(NamedColumns):
+    """A user's labelled texts, in a file or on the hub."""
 
     path: File | None = None
     hub: str | None = None
     config: str | None = None
     revision: Annotated[str, BeforeValidator(str)] | None = None
-    text: Column | None = None
-    label: Column | None = None
     encoding: Annotated[str, AfterValidator(known_encoding)] | None = None
-    groups: Columns = ()
-    identities: Columns = ()  # each says whether a row has it; the other rows form no group
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:

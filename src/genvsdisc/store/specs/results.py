@@ -46,7 +46,7 @@ class Mitigation(Frozen):
 # The sets of attacks that are run and stored together. "grid" is run on every model of the grid,
 # "channels" in audits and in the study of channels, and "calibrated" needs reference models.
 # "public" needs the pretrained model. "strongest" is all but "calibrated", and the best of them.
-Suite = Literal["grid", "channels", "calibrated", "public", "strongest"]
+Suite = Literal["grid", "channels", "calibrated", "public", "strongest", "audit"]
 
 
 class AttackSpec(Spec):

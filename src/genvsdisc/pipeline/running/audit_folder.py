@@ -1,18 +1,25 @@
-"""The folder that an audit writes to."""
+"""The folder that an audit writes to, and the workflow that it runs there."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
+from genvsdisc.config.settings import RESOLVED, Settings
 from genvsdisc.pipeline.running.console import say
 from genvsdisc.store import written
 from genvsdisc.store.folders import Store
 from genvsdisc.store.locks import try_lock
+from genvsdisc.system import TYPED_IN
 
-PAGE, NUMBERS, EXPOSED, ROWS = "index.html", "audit.json", "exposed.csv", "rows.csv"
-WORKFLOW = Path(written.OURS, "workflow")  # the working folder of an audit of a file
+PAGE, NUMBERS, EXPOSED, RISK = "index.html", "audit.json", "exposed.csv", "risk.csv"
+ROWS, SCORES = "rows.csv", "scores.parquet"  # of the audit of a file, and of a trained model
+WORKFLOW = Path(written.OURS, "workflow")  # its working folder
+STDERR = 2  # in a notebook, sys.stderr has no number
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,7 @@ class Out:
 
     folder: Path
     inputs: Sequence[Path]
-    names: Sequence[str] = (PAGE, NUMBERS, EXPOSED)
+    names: Sequence[str] = (PAGE, NUMBERS, EXPOSED, RISK, SCORES)
     store: Store | None = None
 
     def __post_init__(self) -> None:
@@ -61,8 +68,26 @@ class Out:
         self._check()  # a file may have come during the work
         for name, source in sources.items():
             written.copy(source, self.folder / name, private=private)
+        if SCORES not in sources:
+            written.remove(self.folder / SCORES)
         if ROWS not in sources and written.remove(self.folder / ROWS):
             say(
                 f"This replaces the audit of a file in {self.folder}/. Its command brings that "
                 "back with no training, and --out keeps both."
             )
+
+    def run(self, target: str, settings: Settings, profile: str | None, cores: int | None) -> int:
+        """Gives the workflow's exit status. Every path in the settings must be absolute."""
+        (work := self.folder / WORKFLOW).mkdir(exist_ok=True)
+        (work / RESOLVED).write_text(settings.model_dump_json(exclude_unset=True), "utf-8")
+        command = [sys.executable, "-m", "genvsdisc", "run", target]
+        command += ["--directory", str(work.absolute())]
+        command += ["--profile", profile] if profile else []
+        command += ["--cores", str(cores)] if cores else []
+        environment = os.environ | {TYPED_IN: str(Path.cwd())}
+        with subprocess.Popen(command, stdout=STDERR, env=environment) as process:
+            try:
+                process.wait()
+            finally:  # Ctrl-C reaches Snakemake too, which then stops its jobs
+                process.wait()
+        return process.returncode

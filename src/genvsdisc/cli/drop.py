@@ -1,0 +1,41 @@
+"""`genvsdisc drop FILE`: a training file without the rows that an audit lists."""
+
+from argparse import Namespace
+
+import numpy as np
+import pandas as pd
+
+from genvsdisc.cli.context import announce_reading, show
+from genvsdisc.data.readers.formats import read_table
+from genvsdisc.data.readers.labelled import labelled_of, table_of
+from genvsdisc.data.readers.tables import ESCAPED
+from genvsdisc.errors import UserError, listed
+from genvsdisc.store.files import replacing
+from genvsdisc.store.specs.execution import OwnDataset
+
+
+def run(args: Namespace) -> int:
+    if args.out.suffix not in (".csv", ".jsonl") or args.out.exists():
+        raise UserError(f"--out must be a new file that ends in .csv or .jsonl, not {args.out}.")
+    announce_reading(args.file)
+    own = OwnDataset(path=args.file, text=args.text, label=args.label, encoding=args.encoding)
+    table, listing = table_of(own), read_table(args.rows, ("id",))
+    read = labelled_of(table, own, None)
+    ids = set(listing.strings("id").str.replace(ESCAPED, r"\1", regex=True))
+    if unknown := sorted(ids - set(read.ids)):
+        raise UserError(
+            f"{args.file} has no row with the id {listed(unknown, 3)}. Give the file that was "
+            "audited, with the same --text and --label."
+        )
+    texts = pd.Series(read.texts)
+    doomed = read.positions[texts.isin(texts[pd.Series(read.ids).isin(ids)])]  # with their copies
+    kept = table.frame.iloc[np.setdiff1d(np.arange(len(table.frame)), doomed)]
+    with replacing(args.out) as path:
+        path.touch(args.file.stat().st_mode & 0o666)  # no more open than the file that it is from
+        if args.out.suffix == ".csv":
+            kept.to_csv(path, index=False, encoding=args.encoding)
+        else:
+            kept.to_json(path, orient="records", lines=True, double_precision=15)
+    report = {"dropped": len(doomed), "kept": len(kept)}
+    show(args, report, [f"Dropped {len(doomed):,} rows. {args.out} has the other {len(kept):,}."])
+    return 0

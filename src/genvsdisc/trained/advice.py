@@ -1,0 +1,135 @@
+"""What to do about a trained model's leak. A step is advised only where it fits the case."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from genvsdisc.attacks.findings import leaks_more
+from genvsdisc.attacks.registry import EXPOSURES
+from genvsdisc.attacks.users import Assessed
+from genvsdisc.audit import private
+from genvsdisc.pipeline.running.audit_folder import EXPOSED
+from genvsdisc.pipeline.running.console import duration
+from genvsdisc.store.specs.execution import OwnDataset
+from genvsdisc.system import as_typed
+from genvsdisc.trained.request import Request, option
+
+USUAL_REFERENCES = 4
+OVERFITTED = 0.05  # the members' accuracy, above that of the others
+MOST_DROPPED = 0.2  # of the members
+PRIVATE_ROWS = 3000  # the fewest with which a private model has learned in docs/defences.md
+
+Step = dict[str, Any]  # a text, and the commands for it
+
+
+def _step(text: str, *commands: str | None) -> Step:
+    return {"text": text, "commands": list(commands) if all(commands) else []}
+
+
+@dataclass(frozen=True)
+class Case:
+    found: Assessed
+    request: Request | None = None  # None if only scores were given
+    reference_seconds: float | None = None  # for one, if it can have any
+    names_its_base: bool = False
+
+    def _again(self, name: str, **changes: Any) -> str | None:
+        """The same audit in a folder of its own, and compared with this one."""
+        if self.request is None or self.request.out is None:
+            return None
+        out = self.request.out
+        changes = {"against": out, "out": Path(f"{out.resolve()}-{name}")} | changes
+        return self.request.command(**changes)
+
+    def _serve_less(self) -> Iterator[Step]:
+        report, words = self.found.report, self.found.words
+        for exposure in reversed(EXPOSURES[: EXPOSURES.index(report["exposure"])]):
+            less = report["leakage"].get(exposure)
+            few = max(self.found.finding["found"] / 2, 2 * self.found.finding["chance"])
+            if less and leaks_more(self.found.finding, less) and less["found"] <= few:
+                yield _step(
+                    f"Serve only its {words[exposure]}, and keep the model itself to yourself. "
+                    f"That costs no accuracy, and the AUROC falls to {less['auroc']:.2f}, with "
+                    f"{less['found']:,} training rows found. To judge it that way, use --serves "
+                    f"{exposure}.",
+                    self._again(exposure, serves=exposure, against=None),
+                )
+                return
+
+    def _stop_earlier(self) -> Iterator[Step]:
+        outputs = self.found.outputs
+        right = outputs.prediction == outputs.label
+        own, others = right[outputs.member].mean(), right[~outputs.member].mean()
+        by_likelihood = self.found.report["exposure"] == "logits" and outputs.n_tokens is not None
+        if own - others < OVERFITTED and not by_likelihood:
+            return
+        fit = f"It is right on {own:.0%} of its training rows and {others:.0%} of the others."
+        folder = Path(self.request.model) if self.request and self.request.command() else None
+        saved = [*folder.glob("checkpoint-[0-9]*")] if folder and folder.is_dir() else []
+        if len(saved) > 1:
+            first = as_typed(min(saved, key=lambda path: (len(path.name), path.name)))
+            text = f"Stop earlier. {fit} See what its first checkpoint leaks, and what that costs."
+            yield _step(text, self._again("earlier", model=first))
+        else:
+            text = f"Stop earlier. {fit} Train it again for half as many epochs, and compare."
+            yield _step(text, self._again("earlier"))
+
+    def _drop_rows(self) -> Iterator[Step]:
+        finding, request = self.found.finding, self.request
+        if (
+            not 2 * max(1, finding["chance"])
+            <= finding["found"]
+            <= MOST_DROPPED * finding["members"]
+        ):
+            return
+        commands: list[str | None] = []
+        if request and request.out and request.command():
+            suffix = ".csv" if request.members.suffix == ".csv" else ".jsonl"
+            kept = request.members.with_name(f"{request.members.name.split('.')[0]}-kept{suffix}")
+            words = ["genvsdisc", "drop", *option("--rows", request.out / EXPOSED)]
+            for name in ("text", "label", "encoding"):
+                words += option(f"--{name}", value) if (value := getattr(request, name)) else []
+            words += [*option("--out", kept), "--", as_typed(request.members)]
+            commands = [shlex.join(words), "# Train it again on the rows that were kept. Then:"]
+            commands.append(self._again("dropped", members=kept))
+        yield _step(
+            f"Drop the {finding['found']:,} rows in {EXPOSED}, train it again, and audit again. "
+            "That protects those rows, but others may take their place.",
+            *commands,
+        )
+
+    def _train_privately(self) -> Iterator[Step]:
+        request = self.request
+        if self.found.report["n_members"] < PRIVATE_ROWS:
+            return
+        command = None
+        if request and isinstance(request.members, Path) and not request.pair:
+            columns = {"text": request.text, "label": request.label, "groups": tuple(request.group)}
+            own = OwnDataset(path=request.members, encoding=request.encoding, **columns)
+            command = private.command(own)
+        yield _step(
+            "Train privately. DP-SGD alone bounds what any attack can find, at a cost in accuracy. "
+            "There are enough rows to try it.",
+            command,
+        )
+
+    def _attack_harder(self) -> Iterator[Step]:
+        request = self.request
+        if request is None or request.references or self.reference_seconds is None:
+            return
+        named = request.base or self.names_its_base
+        seconds = USUAL_REFERENCES * self.reference_seconds
+        yield _step(
+            f"See what a stronger attacker finds, with {USUAL_REFERENCES} reference models. They "
+            f"take about {duration(seconds)} on this machine."
+            + ("" if named else " Set BASE to the public model that this one was tuned from."),
+            (command := request.command(references=USUAL_REFERENCES, out=request.out))
+            and (command if named else f'{command} --base "$BASE"'),
+        )
+
+    def steps(self) -> list[Step]:
+        remedies = (self._serve_less, self._stop_earlier, self._drop_rows, self._train_privately)
+        found = [x for remedy in remedies for x in remedy()] if self.found.report["leak"] else []
+        return [*found, *self._attack_harder()]
