@@ -114,12 +114,6 @@ def _lira_inputs(view: View, signal: Signal) -> tuple[Floats, Floats, Bools]:
     return signal(view), references, trained_on
 
 
-def unseen_log_odds(view: View) -> Floats:
-    """(N,): the mean over the reference models that were not trained on the row."""
-    _, references, trained_on = _lira_inputs(view, _true_log_odds)
-    return _mean(references, ~trained_on)
-
-
 def _rmia_on(view: View, signal: Signal) -> Floats:
     """At gamma = 1, a population changes no row's rank, so it may be left out."""
     models = [view, *view.references]

@@ -8,17 +8,22 @@ otherwise a linear model on words.
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit, ndtri
 from scipy.stats import rankdata
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from genvsdisc.attacks.blind import word_features
-from genvsdisc.attacks.calibrated import unseen_log_odds
-from genvsdisc.attacks.gbm import cross_fitted_gbm
+from genvsdisc.attacks.calibrated import rmia_conditional
+from genvsdisc.attacks.crossfit import assign_folds, cross_fit
+from genvsdisc.attacks.gbm import MANY_CLASSES
 from genvsdisc.attacks.outputs import View
 from genvsdisc.data.rows import Floats, Ints
 
 FOLDS = 5
+MOST_RATIO = 10  # of RMIA's, as a logarithm. A probability of 0 would swamp the other rows
 
 
 def ease_of(texts: Sequence[str], label: Ints, classes: int) -> Floats:
@@ -36,14 +41,55 @@ def correct(view: View) -> Floats:
     return np.asarray(view.outputs.prediction == view.outputs.label, dtype=float)
 
 
+def _margin(view: View) -> Floats:
+    return view.at_label(view.log_odds)
+
+
+def _of_references(view: View, values: Floats) -> tuple[Floats, Floats]:
+    """The means of (R, N) `values` over the references that had each row, and that did not."""
+    had = np.stack([model.outputs.member for model in view.references])
+    return values.mean(0, where=had), values.mean(0, where=~had)
+
+
+def _normal_scores(values: Floats, label: Ints) -> Floats:
+    """Ranks within each class, on the normal's scale. Unlike margins, they can be compared between
+    models that are not equally sure of themselves."""
+    by_class = pd.Series(values).groupby(label)
+    return np.asarray(ndtri(by_class.rank() / (by_class.transform("size") + 1)))
+
+
 def correct_if_hard(view: View) -> Floats:
     """The same, with the harder rows first among the right ones, and among the wrong ones."""
-    ease = unseen_log_odds(view) if view.references else view.outputs.ease
+    ease = view.outputs.ease
+    if view.references:
+        _, ease = _of_references(view, np.stack(list(map(_margin, view.references))))
     assert ease is not None
     return np.asarray(correct(view) - rankdata(ease) / (len(ease) + 1))
 
 
-def with_gbm(view: View) -> Floats:
-    assert view.outputs.ease is not None
-    columns = (view.at_label(view.log_odds), view.outputs.ease, view.outputs.label)
-    return cross_fitted_gbm(np.column_stack(columns), view)
+def _features(view: View) -> Floats:
+    label, ease, classes = view.outputs.label, view.outputs.ease, view.logits.shape[1]
+    assert ease is not None
+    columns = [_normal_scores(values, label) for values in (_margin(view), ease)]
+    if view.references:
+        margins = np.stack(list(map(_margin, view.references)))  # (R, N)
+        ranks = np.stack([_normal_scores(own, label) for own in margins])
+        columns += [*_of_references(view, ranks), *_of_references(view, expit(margins))]
+        columns += [expit(_margin(view)), rmia_conditional(view).clip(-MOST_RATIO, MOST_RATIO)]
+    if classes <= MANY_CLASSES:
+        columns.append(np.eye(classes)[label])
+    return np.column_stack(columns)
+
+
+def sure_if_hard(view: View) -> Floats:
+    """A logistic regression of the second degree, on how sure the model is of a row and how hard
+    that is. It is smooth, so on a thousand rows it orders the surest members better than trees."""
+    features, member = StandardScaler().fit_transform(_features(view)), view.outputs.member
+    features = PolynomialFeatures(2, include_bias=False).fit_transform(features)
+
+    def fit_and_score(train: Ints, held_out: Ints) -> Floats:
+        model = LogisticRegression(C=0.1, max_iter=1000).fit(features[train], member[train])
+        return np.asarray(model.decision_function(features[held_out]))
+
+    folds = assign_folds(member, view.settings.folds, view.outputs.alike)
+    return cross_fit(fit_and_score, member, folds, view.settings.max_rows)

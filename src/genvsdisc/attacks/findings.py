@@ -104,15 +104,21 @@ def _without_twins(scores: Mapping[str, Floats]) -> dict[str, Floats]:
 def findings(scores: Mapping[str, Floats], outputs: Outputs) -> dict[str, Finding]:
     """For each exposure that some attack needs. Among the attacks that need no more and show a
     leak, or else among all that need no more, it is the one with the highest sum of AUROC and TPR.
+    Reference models are trained to be sure of members, so with them it is the one that finds most.
     Empty if no class has rows on both sides."""
     compared, distinct = Compared.of(outputs), _without_twins(scores)
     if not len(compared.rows):
         return {}
     tested = [_tested(name, own, compared, len(distinct)) for name, own in distinct.items()]
+    by_found = any(ATTACKS[name].suite == "calibrated" for name in scores)
+
+    def merit(x: Finding) -> tuple[bool, int, float]:
+        return x["leak"], x["found"] if by_found else 0, x["auroc"] + x["found"] / x["members"]
+
     found: dict[str, Finding] = {}
     for level in sorted(set(map(_needs, scores))):
         candidates = [x for x in tested if _needs(x["attack"]) <= level]
-        best = max(candidates, key=lambda x: (x["leak"], x["auroc"] + x["found"] / x["members"]))
+        best = max(candidates, key=merit)
         own = scores[best["attack"]][compared.rows]
         chance = within_class.found_by_chance(own, compared.member, compared.label, FPR)
         found[EXPOSURES[level]] = best | {

@@ -86,8 +86,8 @@ _REGISTERED = (
     Attack("correct", "Right or wrong", "difficulty:correct", "labels", "audit"),
     Attack("correct_if_hard", "Right on a hard row", "difficulty:correct_if_hard", "labels",
            "audit", in_attack_command=False),
-    Attack("gbm_difficulty", "GBM-difficulty", "difficulty:with_gbm", "probabilities", "audit",
-           learned=True, in_attack_command=False),
+    Attack("sure_if_hard", "Sure of a hard row", "difficulty:sure_if_hard", "probabilities",
+           "audit", learned=True, in_attack_command=False),
     # Choices among all of the above that were run, so these come last.
     Attack("strongest", "Strongest", "strongest:by_auroc", "logits", "strongest", learned=True),
     Attack("strongest_probabilities", "Strongest on probabilities", "strongest:on_probabilities",

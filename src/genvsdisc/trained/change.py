@@ -15,6 +15,7 @@ from genvsdisc.metrics import within_class
 from genvsdisc.pipeline.running.audit_folder import SCORES
 
 DRAWS = 200
+OPTIONS = ("serves", "references")  # those that change the attack
 MEASURES = {"auroc": "AUROC", "tpr": "TPR at 1% FPR", "accuracy": "Accuracy"}
 
 
@@ -24,7 +25,8 @@ def scores_of(found: Assessed, keys: list[str], references: int) -> pd.DataFrame
     frame = pd.DataFrame({"key": keys, "member": outputs.member, "score": found.scores[attack]})
     frame["label"] = np.array(found.labels)[outputs.label]
     frame["right"] = outputs.prediction == outputs.label
-    frame.attrs = {"attack": attack, "serves": found.report["serves"], "references": references}
+    frame.attrs = {"serves": found.report["serves"], "references": references}
+    frame.attrs |= {"attack": attack, "learned": ATTACKS[attack].learned}
     return frame
 
 
@@ -33,7 +35,7 @@ def earlier(folder: Path) -> pd.DataFrame:
         frame = pd.read_parquet(
             folder / SCORES, columns=["key", "member", "label", "score", "right"]
         )
-        ATTACKS[frame.attrs["attack"]]
+        frame.attrs = {name: frame.attrs[name] for name in (*OPTIONS, "learned")}
     except (OSError, ValueError, KeyError):
         raise UserError(
             f"{folder} has no readable {SCORES}. --against takes the folder of an earlier `audit "
@@ -74,7 +76,7 @@ def change(before: pd.DataFrame, now: pd.DataFrame) -> dict[str, Any]:
     rng, strata = np.random.default_rng(0), both.groupby(["label", "member"]).indices.values()
     draws = (np.concatenate([rng.choice(x, len(x)) for x in strata]) for _ in range(DRAWS))
     half = 1.96 * np.std([np.diff(measured(rows), axis=0)[0] for rows in draws], axis=0, ddof=1)
-    if any(ATTACKS[frame.attrs["attack"]].learned for frame in (before, now)):
+    if before.attrs["learned"] or now.attrs["learned"]:
         half[:2] *= np.sqrt(2)  # see `roc.auroc_interval`
     found: dict[str, Any] = {"members": int(member.sum()), "nonmembers": int((~member).sum())}
     for name, (old, new), h in zip(MEASURES, measured(np.arange(len(both))).T, half, strict=True):
@@ -82,5 +84,5 @@ def change(before: pd.DataFrame, now: pd.DataFrame) -> dict[str, Any]:
         found[name] = {"before": old, "now": new, "change": new - old, "change_ci": interval}
     if FPR * found["nonmembers"] < 1:
         found["tpr"] = None
-    differ = [name for name in ("serves", "references") if before.attrs[name] != now.attrs[name]]
+    differ = [name for name in OPTIONS if before.attrs[name] != now.attrs[name]]
     return found | {"options_differ": differ}

@@ -17,7 +17,7 @@ def summary(found: Assessed, references: int) -> str:
     finding, leak, attack = found.finding, found.report["leak"], ATTACKS[found.finding["attack"]]
     seen = found.words[found.report["exposure"]]
     who = f"Someone who can send this model a text and see its {seen}"
-    if attack.suite == "calibrated" or (references and attack.name == "correct_if_hard"):
+    if attack.suite == "calibrated" or (references and attack.name.endswith("_if_hard")):
         who += ", and who tunes the public base on similar texts,"
     elif attack.suite == "public":
         who += ", and who has the public base,"
