@@ -114,6 +114,10 @@ def audit(
             given[name] = str(value)
         elif name in ("group", "configfile") and isinstance(value, str | Path):
             given[name] = [value]
+        elif name == "labels":
+            given[name] = value.split(",") if isinstance(value, str) else list(map(str, value))
+        elif name == "config" and not isinstance(value, Mapping):
+            raise UserError('config must map keys to values, as in {"results": "store"}.')
     given["configfile"] = list(map(Path, given.get("configfile", ())))
     given["config"] = [
         f"{key}={json.dumps(value, default=str)}" for key, value in given.get("config", {}).items()

@@ -70,6 +70,8 @@ def test_a_pipeline_and_its_function_give_the_same_audit(sides):
         (len, {"references": 2}, "need a model of transformers"),
         (len, {"max_auc": 1}, "Did you mean 'max_auroc'"),
         (len, {"max_tpr": 5}, "from 0 to 1"),
+        (len, {"max_tpr": "0.1"}, "from 0 to 1"),
+        (len, {"config": ["a=1"]}, "must map"),
         (len, {"against": "absent"}, "earlier"),
     ],
 )
@@ -152,10 +154,32 @@ def test_dropped_rows_are_gone_with_their_copies_and_the_rest_still_pair(sides):
     assert [main(words), main(words)] == [0, 2]
     kept = pd.read_csv("kept.csv", encoding="cp1252")
     pd.testing.assert_frame_equal(kept, members.drop([0, 6]).reset_index(drop=True))
-    api.audit(fitted(members, LogisticRegression(C=100)), members, sides[1], out="o")
+    model = fitted(members, LogisticRegression(C=100))
+    before = api.audit(model, members, sides[1], out="o")["leakage"]["probabilities"]
+    with pytest.raises(api.UserError, match="still trained on the 2 members"):
+        api.audit(model, kept, sides[1], against="o")
     found = api.audit(fitted(kept, LogisticRegression(C=0.01)), kept, sides[1], against="o")
     assert found["change"]["members"] == MEMBERS - 2
+    assert found["change"]["tpr"]["before"] == pytest.approx(before["tpr"])
     assert found["change"]["auroc"]["change_ci"][1] < 0
+
+
+def test_dropping_from_json_lines_keeps_each_line_and_a_pairs_other_rows():
+    turns = [{"role": "user", "content": "é\u2028"}]
+    records = [{"text": "a", "other": b, "label": 0, "messages": turns} for b in "xyz"]
+    lines = [json.dumps(record, ensure_ascii=False) for record in records]
+    Path("in.jsonl").write_text("\r\n\r\n".join(lines), "utf-8-sig")
+    Path("ids.csv").write_text("id\n2\n")
+    assert (
+        main(["drop", "in.jsonl", "--rows", "ids.csv", "--pair", "other", "--out", "k.jsonl"]) == 0
+    )
+    assert Path("k.jsonl").read_text("utf-8") == f"{lines[0]}\n{lines[2]}\n"
+
+
+def test_too_few_others_give_no_count(sides):
+    found = api.audit(fitted(sides[0], LogisticRegression(C=100)), sides[0], sides[1][:40])
+    assert found["leak"]
+    assert found["summary"].endswith("takes 100 other texts.")
 
 
 def test_a_pasted_command_is_the_same_request():

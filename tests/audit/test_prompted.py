@@ -24,7 +24,8 @@ CHAT = "{% for m in messages %}<s>{{ 'wab' if m.role == 'user' else 'wag' }} {{ 
 
 
 def causal(kind):
-    stated = CONFIGS[kind] | {"vocab_size": len(SPECIAL + WORDS), "initializer_range": 0.2}
+    shape = CONFIGS.get(kind, {"hidden_size": 24, "num_hidden_layers": 1})
+    stated = shape | {"vocab_size": len(SPECIAL + WORDS), "initializer_range": 0.2}
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(kind, bos_token_id=0, eos_token_id=2, **stated)
     return transformers.AutoModelForCausalLM.from_config(config).eval()
@@ -36,7 +37,7 @@ def log_p(model, ids):
     return model(torch.tensor([ids])).logits[0, :-1].log_softmax(1)[range(len(ids) - 1), ids[1:]]
 
 
-@pytest.mark.parametrize("kind", ["gpt2", "llama"])
+@pytest.mark.parametrize("kind", ["gpt2", "llama", "mamba"])
 @pytest.mark.parametrize("frame", ["$A", "<s> $A"])
 def test_logits_are_the_log_probabilities_from_the_text_on(tmp_path, kind, frame):
     model, words = causal(kind), tokenizer(frame)
@@ -48,6 +49,7 @@ def test_logits_are_the_log_probabilities_from_the_text_on(tmp_path, kind, frame
         for k, label in enumerate(LABELS):
             before, after = template.replace("{label}", label).split("{text}")
             skipped = max(0, len(words(before)["input_ids"]) - 1)
+            after = after.removesuffix("</s>")
             ids = words([before + text + after for text in texts])["input_ids"]
             expected = [log_p(model, own)[skipped:].sum() for own in ids]
             np.testing.assert_allclose(found.logits[:, k], expected, rtol=1e-4)
@@ -59,10 +61,10 @@ def test_a_long_text_is_cut_and_its_label_is_kept(tmp_path):
     model = api.load(tmp_path, prompt=WRITES, labels=LABELS, max_length=20)
     (row,) = model.encoded([" ".join(WORDS)])
     assert len(row["stem"]) + len(row["endings"][2]) <= 20
-    assert model.tokenizer.decode(row["endings"][2]).split() == ["zug", "tab", "</s>"]
+    assert model.tokenizer.decode(row["endings"][2]).split() == ["zug", "tab"]
 
 
-def tuned(folder, layout, *, answer_only=False, lora=False, **options):
+def tuned(folder, layout, *, answer_only=False, lora=False, masked=-1, **options):
     """Gives the arguments of its audit, and the AUROC of its gain over its base."""
     frame, words = rows(), tokenizer("$A", **options)
     frame["label"] = [LABELS[k] for k in frame["label"]]
@@ -77,6 +79,7 @@ def tuned(folder, layout, *, answer_only=False, lora=False, **options):
     filled = [layout.format(text=text, label=label) for text, label in frame.to_numpy()]
     batch = words(filled[:MEMBERS], padding=True, return_tensors="pt")
     targets = batch["input_ids"].masked_fill(batch["attention_mask"] == 0, -100)
+    targets[targets == masked] = -100
     if answer_only:
         targets[:, : len(words(filled[0].rpartition(frame["label"][0])[0])["input_ids"])] = -100
     optimiser = torch.optim.Adam([x for x in model.parameters() if x.requires_grad], 0.02)
@@ -86,7 +89,7 @@ def tuned(folder, layout, *, answer_only=False, lora=False, **options):
         optimiser.step()
     for part in (model, words):
         part.save_pretrained(folder / "model")
-    gains = [(log_p(model, x) - log_p(base, x))[1:].sum() for x in words(filled)["input_ids"]]
+    gains = [(log_p(model, x) - log_p(base, x))[1:-1].sum() for x in words(filled)["input_ids"]]
     auroc = roc_auc_score(np.arange(len(frame)) < MEMBERS, gains)
     return (folder / "model", frame[:MEMBERS], frame[MEMBERS:]), auroc
 
@@ -111,6 +114,8 @@ def test_each_way_of_serving_is_reported_and_the_gate_follows_it(writer):
     assert found["advice"][0]["text"].startswith("Serve only its")
     assert found["gate"][0]["passed"] is False
     assert api.audit(*given, **options, serves="labels")["gate"][0]["passed"]
+    (given[0] / "README.md").write_text("---\nbase_model: ./absent\n---\n")
+    assert api.audit(*given, prompt=WRITES, max_auroc=1)["gate"][0]["passed"] is None
 
 
 def test_a_wrong_template_or_set_of_labels_is_refused(writer, tmp_path):
@@ -135,7 +140,7 @@ def test_a_wrong_template_or_set_of_labels_is_refused(writer, tmp_path):
 def test_a_chat_template_is_used_if_the_model_was_tuned_with_it(tmp_path):
     chat = "<s>wab zob {text}</s><s>wag {label}</s>"
     turns = [{"role": "user", "content": "zob {text}"}, {"role": "assistant", "content": "{label}"}]
-    given, _ = tuned(tmp_path / "chat", chat, chat_template=CHAT)
+    given, _ = tuned(tmp_path / "chat", chat, chat_template=CHAT, masked=2)  # its end token
     prompts = (chat, "zob {text} {label}", json.dumps(turns))
     first, *others = (api.audit(*given, prompt=prompt)["attacks"] for prompt in prompts)
     assert others == [first, first]

@@ -26,6 +26,7 @@ from genvsdisc.pipeline.planning.jobs import JobFile, Order
 from genvsdisc.pipeline.running.audit_folder import Out
 from genvsdisc.pipeline.running.worker import build
 from genvsdisc.store.folders import Task
+from genvsdisc.trained import origin
 from genvsdisc.trained.recorded import recorded
 from genvsdisc.trained.training import half
 
@@ -154,6 +155,13 @@ def test_a_wrong_base_or_order_of_labels_is_refused_before_any_training(audit, t
         with pytest.raises(api.UserError, match=message):
             audit(**options)
     assert not (tmp_path / "results").exists()
+
+
+def test_frozen_weights_show_in_half_precision_too(tuned):
+    model = api.load(tuned.folder / "model")
+    model.model.bfloat16().float()
+    base = origin.load(model, str(tuned.folder / "base"))
+    assert base.frozen == ["bert.embeddings.position_embeddings.weight"]
 
 
 def test_the_record_of_training_is_read_without_running_it(tmp_path):

@@ -1,6 +1,6 @@
 """A causal language model as a classifier. A class's logit is the log-probability of the filled
-template, from the text's first token on. So it is log p(text | label) for a model that reads the
-label, and log p(text) + log p(label | text) for one that writes it."""
+template, without the fixed tokens at either end. So it is log p(text | label) for a model that
+reads the label, and log p(text) + log p(label | text) for one that writes it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -33,12 +33,23 @@ def _shared(sequences: Sequence[list[int]]) -> int:
     return len(commonprefix(sequences))  # noqa: RUF071
 
 
+def _hidden(sequences: Sequence[list[int]]) -> tuple[int, int] | None:
+    """The positions of two, of which the second begins with all of the first."""
+    pairs = permutations(range(len(sequences)), 2)
+    return next(
+        ((a, b) for a, b in pairs if sequences[b][: len(sequences[a])] == sequences[a]), None
+    )
+
+
 def _log_p(logits: Tensor, targets: Tensor) -> Tensor:
-    """(B, T), from (B, T, V) and (B, T)."""
-    losses = cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none")
+    """(B, T), from (B, T, V) and (B, T). An adapter may have put tokens of its own first."""
+    losses = cross_entropy(
+        logits[:, -targets.shape[1] :].flatten(0, 1), targets.flatten(), reduction="none"
+    )
     return -losses.view_as(targets).double()
 
 
+@torch.no_grad()
 def _joint(model: Any, rows: Sequence[Encoded]) -> Floats:
     """(B, K). The rows' stems are equally long. Each is read once, and then each of its endings."""
     stems = torch.tensor([row["stem"] for row in rows], dtype=torch.long, device=model.device)
@@ -54,11 +65,16 @@ def _joint(model: Any, rows: Sequence[Encoded]) -> Floats:
         # Nothing predicts a sequence's first token.
         parts = [on_stem if last is None else torch.cat([on_stem, _log_p(last, targets[:, :1])], 1)]
         if targets.shape[1] > 1:  # padding on the right changes nothing before it
-            inputs = {"input_ids": targets[:, :-1].clamp(min=0), "cache": deepcopy(cache)}
-            parts.append(_log_p(model(**inputs).logits, targets[:, 1:]))
+            earlier = {"cache": deepcopy(cache)} if length else {}
+            logits = model(input_ids=targets[:, :-1].clamp(min=0), **earlier).logits
+            parts.append(_log_p(logits, targets[:, 1:]))
         log_p = torch.cat(parts, 1).cpu().numpy()  # (B, the longest sequence)
         found.append([own[row["starts"][k] :].sum() for own, row in zip(log_p, rows, strict=True)])
     return np.array(found).T
+
+
+def _whole(row: Encoded) -> Encoded:
+    return row | {"stem": [], "endings": [row["stem"] + ending for ending in row["endings"]]}
 
 
 def only_at(row: Encoded, label: int) -> Encoded:
@@ -77,21 +93,37 @@ class Model(Tuned):
         super().__init__(name, given)
         self.labels, self.length_is_known = labels, bool(given.max_length)
         self.longest = min(given.max_length or LONGEST, positions(self.model))
+        self.cached = True
         self._take(prompt)
+        self.cached = self._cache_is_exact()
+
+    def _cache_is_exact(self) -> bool:
+        """Some models and adapters do not go on from a cache as they would have in one pass."""
+        row = {"stem": [3, 4, 5], "endings": [[6, 7, 8]], "starts": [1]}
+        try:
+            cached = _joint(self.model, [row])
+        except (ValueError, IndexError, RuntimeError, AttributeError, TypeError):
+            return False
+        return np.allclose(cached, _joint(self.model, [_whole(row)]), atol=1e-3)
 
     def _take(self, prompt: Prompt) -> None:
         one, other = (prompt.tokens(self.tokenizer, text, self.labels) for text in ("a", ""))
-        for (a, first), (b, second) in permutations(zip(self.labels, one, strict=True), 2):
-            if second[: len(first)] == first:
-                raise UserError(
-                    f"In tokens, the label '{b}' begins with all of '{a}', so it could never win. "
-                    "Check --labels, and end --prompt with what followed the label in training, "
-                    f"such as {self.tokenizer.eos_token or 'a full stop'}."
-                )
+        if pair := _hidden(one):
+            a, b = (self.labels[k] for k in pair)
+            raise UserError(
+                f"In tokens, the label '{b}' begins with all of '{a}', so it could never win. "
+                "Check --labels, and end --prompt with what followed the label in training, "
+                f"such as {self.tokenizer.eos_token or 'a full stop'}."
+            )
         if (least := max(map(len, one))) > self.longest:
             raise UserError(f"--prompt alone takes {least} tokens. Give a larger --max-length.")
         self.prompt = prompt
         self.starts = [max(1, _shared(pair)) for pair in zip(one, other, strict=True)]
+        # Closing tokens are not scored: an end token is often masked in training, as padding.
+        alike = one if prompt.writes_label else [one[0], other[0][self.starts[0] :]]
+        self.tail = _shared([tokens[::-1] for tokens in alike])
+        while _hidden([tokens[: len(tokens) - self.tail] for tokens in one]):
+            self.tail -= 1  # they are needed to tell one label from another
         shown = self.tokenizer.decode(prompt.tokens(self.tokenizer, "{text}", ["{label}"])[0])
         self.note = (
             f"It was fed {shown!r}, with the labels {listed(self.labels)}. A text was cut so that "
@@ -108,7 +140,9 @@ class Model(Tuned):
             own = own[:-over]
             ids = self.prompt.tokens(self.tokenizer, self.tokenizer.decode(own), self.labels)
         stem = _shared(ids)
-        return {"stem": ids[0][:stem], "endings": [x[stem:] for x in ids], "starts": self.starts}
+        row = {"stem": ids[0][:stem], "endings": [x[stem : len(x) - self.tail] for x in ids]}
+        tail = ids[0][len(ids[0]) - self.tail :]
+        return row | {"tail": tail, "starts": self.starts, "cached": self.cached}
 
     def encoded(self, texts: Sequence[str]) -> list[Encoded]:
         rows = list(map(self._encoded, texts))
@@ -116,8 +150,8 @@ class Model(Tuned):
         return rows
 
     @staticmethod
-    @torch.no_grad()
     def scored(model: Any, rows: Sequence[Encoded]) -> Answers:
+        rows = [row if row["cached"] else _whole(row) for row in rows]
         lengths = np.array([[len(row["stem"]) + len(x) for x in row["endings"]] for row in rows])
         longest, alike = lengths.max(1), defaultdict(list)
         for index in np.argsort(-longest, kind="stable"):
@@ -134,7 +168,7 @@ class Model(Tuned):
     @staticmethod
     def example(row: Encoded, label: int, *, answer_only: bool) -> dict[str, Any]:
         """The answer is what follows both the stem and the words before the text."""
-        ids = row["stem"] + row["endings"][label]
+        ids = row["stem"] + row["endings"][label] + row["tail"]
         skipped = max(len(row["stem"]), row["starts"][label]) if answer_only else 0
         targets = [IGNORED] * skipped + ids[skipped:]
         return {"input_ids": ids, "attention_mask": [1] * len(ids), "labels": targets}

@@ -97,7 +97,8 @@ def _parser() -> argparse.ArgumentParser:
     drop.add_argument(
         "--rows", type=Path, required=True, metavar="CSV", help="their ids, as in exposed.csv"
     )
-    drop.add_argument("--out", type=Path, required=True, help="a new .csv or .jsonl file")
+    drop.add_argument("--out", type=Path, required=True, help="a new .csv, .tsv or .jsonl file")
+    drop.add_argument("--pair", metavar="COLUMN", help="the other text of a pair")
     audit.add_argument(
         "--out", metavar="DIR", type=Path, default=Path("audit"), help="default: audit"
     )

@@ -15,27 +15,32 @@ from genvsdisc.store.specs.execution import OwnDataset
 
 
 def run(args: Namespace) -> int:
-    if args.out.suffix not in (".csv", ".jsonl") or args.out.exists():
-        raise UserError(f"--out must be a new file that ends in .csv or .jsonl, not {args.out}.")
+    suffixes = (".csv", ".tsv", ".jsonl") if args.file.suffix == ".jsonl" else (".csv", ".tsv")
+    if args.out.suffix not in suffixes or args.out.exists():
+        raise UserError(f"--out must be a new file that ends in {' or '.join(suffixes)}.")
     announce_reading(args.file)
     own = OwnDataset(path=args.file, text=args.text, label=args.label, encoding=args.encoding)
-    table, listing = table_of(own), read_table(args.rows, ("id",))
-    read = labelled_of(table, own, None)
+    table, listing = table_of(own, args.pair), read_table(args.rows, ("id",))
+    read = labelled_of(table, own, args.pair)
     ids = set(listing.strings("id").str.replace(ESCAPED, r"\1", regex=True))
     if unknown := sorted(ids - set(read.ids)):
         raise UserError(
             f"{args.file} has no row with the id {listed(unknown, 3)}. Give the file that was "
             "audited, with the same --text and --label."
         )
-    texts = pd.Series(read.texts)
+    texts = pd.Series(list(zip(read.texts, read.seconds or read.texts, strict=True)))
     doomed = read.positions[texts.isin(texts[pd.Series(read.ids).isin(ids)])]  # with their copies
     kept = table.frame.iloc[np.setdiff1d(np.arange(len(table.frame)), doomed)]
     with replacing(args.out) as path:
         path.touch(args.file.stat().st_mode & 0o666)  # no more open than the file that it is from
-        if args.out.suffix == ".csv":
-            kept.to_csv(path, index=False, encoding=args.encoding)
+        if args.out.suffix == ".jsonl":  # the table has flattened its records
+            lines = args.file.read_text(args.encoding or "utf-8-sig").split("\n")
+            path.write_text(
+                "".join(f"{lines[n - 1]}\n" for n in kept.index), args.encoding or "utf-8"
+            )
         else:
-            kept.to_json(path, orient="records", lines=True, double_precision=15)
+            separator = "," if args.out.suffix == ".csv" else "\t"
+            kept.to_csv(path, sep=separator, index=False, encoding=args.encoding)
     report = {"dropped": len(doomed), "kept": len(kept)}
     show(args, report, [f"Dropped {len(doomed):,} rows. {args.out} has the other {len(kept):,}."])
     return 0

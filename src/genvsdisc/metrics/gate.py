@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from genvsdisc.errors import UserError
 
-Check = dict[str, Any]  # docs/audit.md has its fields
+Check = dict[str, Any]  # docs/trained.md has its fields
 WIDEST = 0.15  # an AUROC whose interval is wider passes only if all of that is within the limit
 
 
@@ -31,9 +32,9 @@ class Limits:
 
     def __post_init__(self) -> None:
         for name, bound in vars(self).items():
-            if bound is not None and not 0 <= bound <= 1:
+            if bound is not None and not (isinstance(bound, Real) and 0 <= float(bound) <= 1):
                 flag = name.replace("_", "-")
-                raise UserError(f"--{flag} is a share from 0 to 1, such as 0.6, not {bound:g}.")
+                raise UserError(f"--{flag} is a share from 0 to 1, such as 0.6, not {bound!r}.")
 
     def on_leakage(self, finding: Mapping[str, Any] | None, doubt: str = "") -> list[Check]:
         """No attack may break a limit. With no finding, the `doubt` says why there is none."""

@@ -78,20 +78,18 @@ class Case:
 
     def _drop_rows(self) -> Iterator[Step]:
         finding, request = self.found.finding, self.request
-        if (
-            not 2 * max(1, finding["chance"])
-            <= finding["found"]
-            <= MOST_DROPPED * finding["members"]
-        ):
+        is_above_chance = finding["found"] >= 2 * max(1, finding["chance"])
+        if finding["tpr"] is None or finding["tpr"] > MOST_DROPPED or not is_above_chance:
             return
         commands: list[str | None] = []
         if request and request.out and request.command():
-            suffix = ".csv" if request.members.suffix == ".csv" else ".jsonl"
-            kept = request.members.with_name(f"{request.members.name.split('.')[0]}-kept{suffix}")
+            file = request.members
+            suffix = file.suffix if file.suffix in (".tsv", ".jsonl") else ".csv"
+            kept = file.with_name(f"{file.name.split('.')[0]}-kept{suffix}")
             words = ["genvsdisc", "drop", *option("--rows", request.out / EXPOSED)]
-            for name in ("text", "label", "encoding"):
+            for name in ("text", "label", "pair", "encoding"):
                 words += option(f"--{name}", value) if (value := getattr(request, name)) else []
-            words += [*option("--out", kept), "--", as_typed(request.members)]
+            words += [*option("--out", kept), "--", as_typed(file)]
             commands = [shlex.join(words), "# Train it again on the rows that were kept. Then:"]
             commands.append(self._again("dropped", members=kept))
         yield _step(

@@ -111,12 +111,16 @@ def _served(model: Classifier, request: Request) -> Served:
     )
 
 
-def _with_difference(found: Assessed, difference: list[str]) -> Assessed:
-    if not difference:
-        return found
-    verdict, doubts = [DIFFER, *found.report["verdict"]], [DIFFER, *found.report["doubts"]]
-    changes = {"verdict": verdict, "doubts": doubts, "leak": None}
-    return replace(found, report=found.report | changes)
+def _with_doubts(found: Assessed, *, differ: bool, doubt: str | None) -> Assessed:
+    """If the files `differ`, not even a leak counts."""
+    report = dict(found.report)
+    if doubt:
+        report["doubts"] = [*report["doubts"], doubt]
+    if doubt and report["leak"] is False:
+        report |= {"leak": None, "verdict": [doubt, *report["verdict"]]}
+    if differ:
+        report |= {name: [DIFFER, *report[name]] for name in ("verdict", "doubts")} | {"leak": None}
+    return replace(found, report=report)
 
 
 def _notes(model: Classifier, members: Labelled) -> list[str]:
@@ -135,9 +139,6 @@ def _audit(request: Request, out: Out, tell: Tell) -> dict[str, Any]:
     members, others = read_both(request)
     model, name = _loaded(request, classes_in(members, others))
     rows, listing, warnings = rows_of(members, others, model.labels)
-    if earlier is not None:  # to refuse before any work
-        named = rows[["key", "member"]].assign(label=np.array(model.labels)[rows["label"]])
-        change.paired(earlier, named)
     lineage = None
     if model.is_tuned:  # it is imported by name, since it needs torch
         lineage = import_module(f"{__package__}.lineage").Lineage(model, request, rows)
@@ -149,6 +150,8 @@ def _audit(request: Request, out: Out, tell: Tell) -> dict[str, Any]:
     started = time.monotonic()
     outputs, served = _scored(model, name, rows, tell), _served(model, request)
     scoring, notes = time.monotonic() - started, _notes(model, members)
+    if earlier is not None:  # to refuse before any training
+        change.paired(earlier, change.answers_of(outputs, model.labels, list(rows["key"])))
     blind, difference = _blind(list(rows["text"]), outputs)
     if lineage:
         outputs = lineage.with_public(outputs, tell)
@@ -158,7 +161,7 @@ def _audit(request: Request, out: Out, tell: Tell) -> dict[str, Any]:
             raise UserError(f"No reference model was trained. {doubts[0]}")
         references = lineage.references(outputs, out)
         found = assess_outputs(outputs, served, tell, references)
-    found = _with_difference(found, difference)
+    found = _with_doubts(found, differ=bool(difference), doubt=lineage and lineage.doubt)
     reads = (members, others)
     about = About(
         title=page.TITLE,

@@ -2,6 +2,7 @@
 reference models."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -27,7 +28,7 @@ from genvsdisc.trained.request import Request
 
 TRIED_ROWS = 32  # members, on which a prompt is tried
 START_SECONDS = 10
-NO_BASE = "Its base is not known, so the strongest attack on its tokens was not run."
+NO_BASE = f"With no base, the strongest attack on its tokens was not run. {origin.NAME_IT}"
 MISMATCH = (
     "The reference models fit their rows otherwise than this model does, so better ones may find "
     "more. Give its own settings, as with --config audit='{references: {learning_rate: 2e-5, "
@@ -47,6 +48,7 @@ class Lineage:
         self.model, self.request, self.rows = model, request, rows
         self.notes: list[str] = []
         self.warnings: list[str] = []
+        self.doubt: str | None = None  # why a leak might not have shown
         self.matched: dict[str, Any] | None = None
         self.settings = _settings(request) if request.references else None
         if isinstance(model, prompted.Model):
@@ -56,8 +58,12 @@ class Lineage:
         self.is_named = bool(name)
         if request.references and not name:
             raise UserError(f"The files of {model.name} do not name its base. {origin.NAME_IT}")
-        is_needed = request.base or request.references or model.use == "causal"
-        self.base = origin.load(model, name) if name and is_needed else None
+        self.base: origin.Base | None = None
+        if name and (request.base or request.references):
+            self.base = origin.load(model, name)
+        elif name and model.use == "causal":
+            with suppress(UserError):  # it may be private, or out of reach
+                self.base = origin.load(model, name)
 
     @cached_property
     @quietly()
@@ -69,7 +75,8 @@ class Lineage:
         if self.model.use != "causal":
             return outputs
         if self.base is None:
-            self.warnings.append(f"{NO_BASE} {origin.NAME_IT}")
+            self.warnings.append(NO_BASE)
+            self.doubt = NO_BASE if self.request.serves == "logits" else None
             return outputs
         rows, parts = list(map(prompted.only_at, self.encoded, outputs.label)), []
         for first in range(0, len(rows), CHUNK):

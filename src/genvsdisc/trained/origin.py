@@ -58,6 +58,12 @@ def _cosine(one: torch.Tensor, other: torch.Tensor) -> float:
     return float(torch.cosine_similarity(one.flatten(), other.flatten(), 0))
 
 
+def _is_unchanged(before: torch.Tensor, after: torch.Tensor) -> bool:
+    """Though it may have been saved in half precision."""
+    types = (torch.float32, torch.bfloat16, torch.float16)
+    return any(torch.equal(before.to(each).float(), after) for each in types)
+
+
 @torch.no_grad()
 def load(model: Tuned, name: str) -> Base:
     """Refuses a base whose weights are not those that the model began with."""
@@ -86,7 +92,7 @@ def load(model: Tuned, name: str) -> Base:
     cosines = [0 if key in new else _cosine(*pairs[key]) for key in in_body]
     if np.quantile(cosines, 0.25) < LEAST_COSINE:
         raise wrong
-    frozen = [key for key, pair in pairs.items() if key not in new and torch.equal(*pair)]
+    frozen = [key for key, pair in pairs.items() if key not in new and _is_unchanged(*pair)]
     if model.adapted:  # LoRA's second factor starts at 0
         frozen, steps = [], [_rms(weights) for key, weights in tuned.items() if ".lora_B." in key]
     elif len(frozen) == len(pairs):

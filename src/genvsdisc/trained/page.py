@@ -21,6 +21,7 @@ from genvsdisc.trained.results import Results
 from genvsdisc.trained.wording import changed, interval
 
 TITLE = "What does this model leak?"
+GUESSES = "The model is no better than guessing."
 LOWER_BOUND = "These figures are a lower bound: an attacker who trains models too may find more."
 
 
@@ -68,8 +69,8 @@ def _change(change: dict[str, Any]) -> Table:
         if (own := change[name])
     ]
     caption = (
-        f"On the {change['members']:,} members and {change['nonmembers']:,} non-members of both "
-        "audits. The 95% intervals are paired by row, and leave out the luck of a training run."
+        f"The audits share {change['members']:,} members and {change['nonmembers']:,} non-members. "
+        "The 95% intervals are paired on those, and leave out the luck of a training run."
     )
     return Table(caption, ["", "Before", "Now", "Change"], [Block("", rows)])
 
@@ -102,7 +103,8 @@ def write(out: Path, results: Results, about: About, members: pd.DataFrame) -> d
     summary = Summary([one])
     verdict = [*report["verdict"], *on_mistakes(summary.models.iloc[0])]
     verdict += [] if results.references else [LOWER_BOUND]
-    gate = results.numbers["gate"] + results.limits.on_worst_group(groups["worst_group_accuracy"])
+    worst, doubts = groups["worst_group_accuracy"], "" if report["utility"]["learned"] else GUESSES
+    gate = results.numbers["gate"] + results.limits.on_worst_group(worst, doubts)
     numbers = results.numbers | {"verdict": verdict, "gate": gate, "references": results.references}
     numbers |= {"blind_auroc": blind, "missed": missed, "worst_group": groups["worst_group"]}
     note = (

@@ -73,7 +73,7 @@ def _loss_of(model: Tuned, base: Base, members: Sequence[Encoded]) -> Loss:
     if not isinstance(model, prompted.Model) or not model.prompt.writes_label:
         return "all"
     prompts = [
-        {"stem": [], "endings": [row["stem"]], "starts": row["starts"][:1]}
+        row | {"stem": [], "endings": [row["stem"]], "starts": row["starts"][:1]}
         for row in members[:SAMPLE]
     ]
     tuned, public = (model.scored(each, prompts) for each in (model.model, base.model))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from genvsdisc.attacks.registry import EXPOSURES, Exposure
+from genvsdisc.classifiers.prompts import Prompt
 from genvsdisc.errors import UserError, suggest
 from genvsdisc.metrics.gate import Limits
 from genvsdisc.store.specs.references import MOST_REFERENCES
@@ -78,7 +79,7 @@ class Request:
             flag = f"--{field.name.replace('_', '-')}"
             if field.name == "labels":
                 value = ",".join(map(_quoted, value))
-            elif field.name == "prompt" and not value.lstrip().startswith("[{"):
+            elif field.name == "prompt" and not Prompt.of(value).is_chat:
                 value = value.replace("\n", r"\n").replace("\t", r"\t")
             for one in value if isinstance(value, list | tuple) else [value]:
                 words += [flag] if one is True else option(flag, one)

@@ -26,6 +26,11 @@ def summary(found: Assessed, references: int) -> str:
         return f"This audit cannot say how many of the {of_all} could be recognised."
     if not leak:
         return f"Our attacks recognised no more than chance would of the {of_all}."
+    if finding["tpr"] is None:
+        return (
+            f"{who} can tell the {of_all} from others better than by guessing. To count them takes "
+            "100 other texts."
+        )
     if finding["found"] < 1.5 * max(1, finding["chance"]):
         return (
             f"{who} can tell the {of_all} from others better than by guessing, but our attacks "
