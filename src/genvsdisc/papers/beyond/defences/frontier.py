@@ -101,19 +101,30 @@ def _worst_groups(models: pd.DataFrame, markers: Mapping[str, str]) -> Drawing:
     return Drawing(fig, models, notes)
 
 
+def _seeds_and_means(axes: Axes, part: pd.DataFrame, y: str, markers: Mapping[str, str]) -> None:
+    columns = [WORST[0], y]
+    for (paradigm, recipe), runs in part.groupby(["paradigm", "recipe"], sort=False):
+        colour, centre = style.LOOKS[str(paradigm)].colour, runs[columns].mean().to_numpy()
+        for seed in runs[columns].to_numpy():
+            axes.plot(*zip(centre, seed, strict=True), ".-", c=colour, ms=2.5, lw=0.4)
+        fill = "white" if is_weak(runs).any() else colour
+        axes.plot(*centre, marker=markers[str(recipe)], mec=colour, mfc=fill, ms=6, zorder=3)
+    axes.axhline(0.5, **style.REFERENCE)
+
+
 def _remedies(models: pd.DataFrame, markers: Mapping[str, str]) -> Drawing:
-    panels, columns = models.groupby(["dataset", "groups"], sort=False), [WORST[0], "auroc_rare"]
-    fig = _page(models, 1, len(panels), markers)
-    for (_, part), axes in zip(panels, fig.axes, strict=True):
-        for (paradigm, recipe), runs in part.groupby(["paradigm", "recipe"], sort=False):
-            colour, centre = style.LOOKS[str(paradigm)].colour, runs[columns].mean().to_numpy()
-            for seed in runs[columns].to_numpy():
-                axes.plot(*zip(centre, seed, strict=True), ".-", c=colour, ms=2.5, lw=0.4)
-            fill = "white" if is_weak(runs).any() else colour
-            axes.plot(*centre, marker=markers[str(recipe)], mec=colour, mfc=fill, ms=6, zorder=3)
-        axes.axhline(0.5, **style.REFERENCE)
-        axes.set(title=debiasing.heading(part), xlabel="Worst-group accuracy")
-    fig.axes[0].set_ylabel("AUROC on the rare groups' rows")
+    panels = models.groupby(["dataset", "groups"], sort=False)
+    fig = _page(models, 2, len(panels), markers)
+    upper, lower = fig.axes[: len(panels)], fig.axes[len(panels) :]
+    for (_, part), top, bottom in zip(panels, upper, lower, strict=True):
+        _seeds_and_means(top, part, "auroc_rare", markers)
+        _seeds_and_means(bottom, part, "auroc_rare_probabilities", markers)
+        top.set_title(debiasing.heading(part))
+        bottom.set_xlabel("Worst-group accuracy")
+    for axes in fig.axes:
+        axes.set_ylim(min(0.45, axes.get_ylim()[0]), 1.03)
+    upper[0].set_ylabel("Rare rows' AUROC, by logits")
+    lower[0].set_ylabel("Rare rows' AUROC, by probabilities")
     reading = (
         f"Lower right is better. A marker is the mean over {style.seeds(models)}, and a dot is one "
         "seed. Hollow marker: one of its models does no better than guessing. Grey line: chance."
