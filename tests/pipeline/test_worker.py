@@ -36,12 +36,12 @@ def test_one_failing_model_does_not_stop_the_others(tmp_path):
 def test_a_bundle_that_dies_keeps_what_it_finished_and_tries_its_killer_last(tmp_path, monkeypatch):
     job, real, begun = bundle(tmp_path), worker._build, []
 
-    def deadly(order, file, store):
+    def deadly(order, file, store, runner):
         begun.append("-".join(order.folder.replace("/sst5", "").split("-")[:2]))
         if begun[-1] == "train-disc":
             store.scratch(order.folder).mkdir(parents=True, exist_ok=True)
             raise SystemExit(137)
-        real(order, file, store)
+        real(order, file, store, runner)
 
     monkeypatch.setattr(worker, "_build", deadly)
     for _ in range(2):

@@ -157,7 +157,7 @@ def _audit(request: Request, out: Out, tell: Tell) -> dict[str, Any]:
         outputs = lineage.with_public(outputs, tell)
     found = assess_outputs(outputs, served, tell)
     if lineage and request.references:
-        if doubts := difference or ([] if found.report["leak"] else found.report["doubts"]):
+        if doubts := difference or found.report["doubts"]:
             raise UserError(f"No reference model was trained. {doubts[0]}")
         references = lineage.references(outputs, out)
         found = assess_outputs(outputs, served, tell, references)
