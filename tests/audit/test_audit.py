@@ -158,7 +158,8 @@ def test_the_api_gives_the_commands_numbers_without_torch(tmp_path, capsys):
     table = pd.DataFrame(logits, columns=["Logit Bad", "logit_good"])
     table.assign(member=member, label=np.array(["bad", "Good"])[label]).to_csv(tmp_path / "a.csv")
     assert main(["attack", str(tmp_path / "a.csv"), "--json"]) == 0
-    ours = json.loads(json.dumps(api.attack(member, label, logits)))
+    words = np.array(["bad", "Good"])[label]
+    ours = json.loads(json.dumps(api.attack(member, words, logits, classes=["bad", "Good"])))
     assert ours == json.loads(capsys.readouterr().out)
     found = api.groups([0, 1, 1], [0, 1, 0], {"Age band": ["a", "b", None]})
     assert (found["groups"][0]["accuracy"], found["groups"][0]["attribute"]) == (1, "Age band")

@@ -252,7 +252,7 @@ def test_a_lora_adapter_is_audited_on_its_base(ask, tmp_path):
     base = AutoModelForSequenceClassification.from_pretrained(tmp_path / "base", id2label=names)
     adapted = get_peft_model(base, LoraConfig(task_type="SEQ_CLS", init_lora_weights=False)).eval()
     adapted.save_pretrained(tmp_path / "lora")
-    assert "id2label has LABEL_0, LABEL_1, LABEL_2" in ask("lora", status=2)
+    assert "classes are LABEL_0, LABEL_1, LABEL_2" in ask("lora", status=2)
     base.config.save_pretrained(tmp_path / "lora")
     found = ask("lora")["attacks"]["log_loss"]["auroc"]
     assert found == pytest.approx(loss_auroc(adapted, "base"), abs=2e-3)

@@ -32,7 +32,7 @@ def test_json_has_the_documented_shape_and_torch_is_not_loaded(frame, tmp_path):
     )
     command = [sys.executable, "-c", code, "attack", saved(frame, tmp_path), "--json"]
     attacks = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["attacks"]
-    assert list(attacks) == [*ATTACKS, "gbm_channels", "modified_entropy"]
+    assert list(attacks) == [*ATTACKS, "gbm_channels", "modified_entropy", "correct"]
     found = attacks["log_loss"]
     expected = roc_auc_score(frame["member"], frame["logit_0"] - frame["logit_1"])
     assert found["auroc_ci"][0] < found["auroc"] == pytest.approx(expected)

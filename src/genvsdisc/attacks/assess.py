@@ -165,5 +165,6 @@ def assess_apart(
     view than its logits."""
     first = assess(served, [attack for attack in attacks if attack.sees != "logits"])
     report = assess(raw, [attack for attack in attacks if attack.sees == "logits"])
-    report["attacks"] = first["attacks"] | report["attacks"]
+    found = first["attacks"] | report["attacks"]
+    report["attacks"] = {x.name: found[x.name] for x in attacks if x.name in found}
     return report, served.scores | raw.scores
