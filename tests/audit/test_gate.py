@@ -168,7 +168,7 @@ def test_dropping_from_json_lines_keeps_each_line_and_a_pairs_other_rows():
     turns = [{"role": "user", "content": "é\u2028"}]
     records = [{"text": "a", "other": b, "label": 0, "messages": turns} for b in "xyz"]
     lines = [json.dumps(record, ensure_ascii=False) for record in records]
-    Path("in.jsonl").write_text("\r\n\r\n".join(lines), "utf-8-sig")
+    Path("in.jsonl").write_text("\r\n\r\n".join(lines), "utf-16")
     Path("ids.csv").write_text("id\n2\n")
     assert (
         main(["drop", "in.jsonl", "--rows", "ids.csv", "--pair", "other", "--out", "k.jsonl"]) == 0

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genvsdisc.cli.context import announce_reading, show
-from genvsdisc.data.readers.formats import read_table
+from genvsdisc.data.readers.formats import decoded, read_table
 from genvsdisc.data.readers.labelled import labelled_of, table_of
 from genvsdisc.data.readers.tables import ESCAPED
 from genvsdisc.errors import UserError, listed
@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
     with replacing(args.out) as path:
         path.touch(args.file.stat().st_mode & 0o666)  # no more open than the file that it is from
         if args.out.suffix == ".jsonl":  # the table has flattened its records
-            lines = args.file.read_text(args.encoding or "utf-8-sig").split("\n")
+            lines = decoded(args.file.read_bytes(), args.encoding).read().split("\n")
             path.write_text(
                 "".join(f"{lines[n - 1]}\n" for n in kept.index), args.encoding or "utf-8"
             )

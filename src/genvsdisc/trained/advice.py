@@ -66,6 +66,8 @@ class Case:
         if own - others < OVERFITTED and not by_likelihood:
             return
         fit = f"It is right on {own:.0%} of its training rows and {others:.0%} of the others."
+        if by_likelihood:
+            fit = "It has begun to learn its training texts by heart."
         folder = Path(self.request.model) if self.request and self.request.command() else None
         saved = [*folder.glob("checkpoint-[0-9]*")] if folder and folder.is_dir() else []
         if len(saved) > 1:

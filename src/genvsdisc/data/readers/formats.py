@@ -59,13 +59,17 @@ def read_table(
     return replace(table, frame=table.frame.rename(columns=column_name))
 
 
+def decoded(content: bytes, encoding: str | None) -> TextIO:
+    """Only Unicode's encodings show in the bytes. A guess at any other could garble the texts."""
+    name = codecs.lookup(encoding or json.detect_encoding(content)).name
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig" if name == "utf-8" else name)
+
+
 def _text(
     origin: str, content: bytes, parse: Callable[[str, TextIO], Table], encoding: str | None
 ) -> Table:
-    """Only Unicode's encodings show in the bytes. A guess at any other could garble the texts."""
-    name = codecs.lookup(encoding or json.detect_encoding(content)).name.removesuffix("-sig")
-    raw = io.BytesIO(content)
-    text = io.TextIOWrapper(raw, "utf-8-sig" if name == "utf-8" else name)
+    text = decoded(content, encoding)
+    name, raw = text.encoding.removesuffix("-sig"), text.buffer
     try:
         return parse(origin, text)
     except UnicodeDecodeError as error:
