@@ -8,6 +8,15 @@ progress:
 calibrated:
   files: {calibrated.csv: tables/beyond/calibrated.csv, roc.png: figures/beyond/roc.png}
   config: {datasets: [emotion, ag_news, rotten_tomatoes], paradigms: [disc, ar], n_train: 1024}
+paper_scale: # Tables 9 to 13, on a GPU
+  files: {paper_scale.csv: tables/table9.csv}
+  config:
+    scale: paper
+    datasets: [sst5, emotion, ag_news, hate_speech]
+    sizes: [small, medium, large]
+    n_train: 4096
+    seeds: 0
+    shortcut: {grid: {sizes: [small]}} # not used, but this scale has no size `distilled`
 theory:
   files: {table8.csv: tables/table8.csv}
 toys:
