@@ -13,6 +13,8 @@ from sklearn.metrics import roc_auc_score
 from tuned_models import CONFIGS, MEMBERS, SPECIAL, WORDS, rows, tokenizer, untrained
 
 from genvsdisc import api
+from genvsdisc.attacks.outputs import Outputs
+from genvsdisc.attacks.users import Served, assess_outputs
 from genvsdisc.audit.references import reference_nodes
 from genvsdisc.pipeline.planning.jobs import JobFile, Order
 from genvsdisc.pipeline.running.audit_folder import Out
@@ -116,6 +118,17 @@ def test_each_way_of_serving_is_reported_and_the_gate_follows_it(writer):
     assert api.audit(*given, **options, serves="labels")["gate"][0]["passed"]
     (given[0] / "README.md").write_text("---\nbase_model: ./absent\n---\n")
     assert api.audit(*given, prompt=WRITES, max_auroc=1)["gate"][0]["passed"] is None
+
+
+@pytest.mark.parametrize(("serves", "doubts"), [("logits", 0), ("probabilities", 1)])
+def test_texts_known_by_heart_vouch_for_the_tokens_but_not_for_the_answers(serves, doubts):
+    rng = np.random.default_rng(0)
+    member, label = np.arange(600) < 300, rng.integers(2, size=600)
+    logits = rng.normal(-50, 1, (600, 2)) + 5 * member[:, None]
+    outputs = Outputs(member, label, logits, logits.argmax(1), n_tokens=np.full(600, 10))
+    report = assess_outputs(outputs, Served("ab", serves=serves), lambda step: None).report
+    assert not report["utility"]["learned"]
+    assert len(report["doubts"]) == doubts
 
 
 def test_a_wrong_template_or_set_of_labels_is_refused(writer, tmp_path):

@@ -23,10 +23,6 @@ Signal = Callable[[View], Floats]  # one model's (N,) scores
 MIN_DEVIATION = 1e-12
 
 
-def _mean(references: Floats, chosen: Bools) -> Floats:
-    return np.asarray((references * chosen).sum(0) / chosen.sum(0))
-
-
 def _fit_normal(references: Floats, chosen: Bools) -> tuple[Floats, float]:
     """Each row's mean score over its chosen reference models, and one standard deviation.
 
@@ -36,7 +32,7 @@ def _fit_normal(references: Floats, chosen: Bools) -> tuple[Floats, float]:
     count = chosen.sum(0)
     if count.min() < 2:
         raise UserError("LiRA needs two reference models on each side of every row. Give more.")
-    mean = _mean(references, chosen)
+    mean = references.mean(0, where=chosen)
     variance = ((references - mean) ** 2 * chosen).sum() / (count - 1).sum()
     return mean, max(float(np.sqrt(variance)), MIN_DEVIATION)
 
@@ -107,7 +103,7 @@ def _standardised(signal: Signal, view: View) -> Floats:
     return found
 
 
-def _lira_inputs(view: View, signal: Signal) -> tuple[Floats, Floats, Bools]:
+def signals_of(view: View, signal: Signal) -> tuple[Floats, Floats, Bools]:
     """The attacked model's (N,) signal, the reference models' (R, N), and what each trained on."""
     references = np.stack([signal(model) for model in view.references])
     trained_on = np.stack([model.outputs.member for model in view.references])
@@ -125,15 +121,15 @@ def _rmia_on(view: View, signal: Signal) -> Floats:
 
 
 def lira_online_conditional(view: View) -> Floats:
-    return lira_online(*_lira_inputs(view, _true_log_odds))
+    return lira_online(*signals_of(view, _true_log_odds))
 
 
 def lira_offline_conditional(view: View) -> Floats:
-    return lira_offline_one_sided(*_lira_inputs(view, _true_log_odds))
+    return lira_offline_one_sided(*signals_of(view, _true_log_odds))
 
 
 def lira_standardised_conditional(view: View) -> Floats:
-    return lira_online(*_lira_inputs(view, partial(_standardised, _true_log_odds)))
+    return lira_online(*signals_of(view, partial(_standardised, _true_log_odds)))
 
 
 def rmia_conditional(view: View) -> Floats:
@@ -141,15 +137,15 @@ def rmia_conditional(view: View) -> Floats:
 
 
 def lira_online_joint(view: View) -> Floats:
-    return lira_online(*_lira_inputs(view, _log_joint))
+    return lira_online(*signals_of(view, _log_joint))
 
 
 def lira_offline_joint(view: View) -> Floats:
-    return lira_offline_one_sided(*_lira_inputs(view, _log_joint))
+    return lira_offline_one_sided(*signals_of(view, _log_joint))
 
 
 def lira_standardised_joint(view: View) -> Floats:
-    return lira_online(*_lira_inputs(view, partial(_standardised, _log_joint)))
+    return lira_online(*signals_of(view, partial(_standardised, _log_joint)))
 
 
 def rmia_joint(view: View) -> Floats:
@@ -162,8 +158,8 @@ def _gbm_on(view: View, *signals: Signal) -> Floats:
     columns: list[Floats] = [view.outputs.label.astype(float)]
     standardised: list[Signal] = [partial(_standardised, signal) for signal in signals]
     for signal in [*signals, *standardised]:
-        score, references, trained_on = _lira_inputs(view, signal)
-        means = (_mean(references, side) for side in (trained_on, ~trained_on))
+        score, references, trained_on = signals_of(view, signal)
+        means = (references.mean(0, where=side) for side in (trained_on, ~trained_on))
         columns += [score, *(score - mean for mean in means)]
     return cross_fitted_gbm(np.column_stack(columns), view)
 

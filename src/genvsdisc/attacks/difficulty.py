@@ -16,10 +16,11 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 from genvsdisc.attacks.blind import word_features
-from genvsdisc.attacks.calibrated import rmia_conditional
+from genvsdisc.attacks.calibrated import rmia_conditional, signals_of
 from genvsdisc.attacks.crossfit import assign_folds, cross_fit
 from genvsdisc.attacks.gbm import MANY_CLASSES
 from genvsdisc.attacks.outputs import View
+from genvsdisc.attacks.thresholds import true_label
 from genvsdisc.data.rows import Floats, Ints
 
 FOLDS = 5
@@ -41,16 +42,6 @@ def correct(view: View) -> Floats:
     return np.asarray(view.outputs.prediction == view.outputs.label, dtype=float)
 
 
-def _margin(view: View) -> Floats:
-    return view.at_label(view.log_odds)
-
-
-def _of_references(view: View, values: Floats) -> tuple[Floats, Floats]:
-    """The means of (R, N) `values` over the references that had each row, and that did not."""
-    had = np.stack([model.outputs.member for model in view.references])
-    return values.mean(0, where=had), values.mean(0, where=~had)
-
-
 def _normal_scores(values: Floats, label: Ints) -> Floats:
     """Ranks within each class, on the normal's scale. Unlike margins, they can be compared between
     models that are not equally sure of themselves."""
@@ -62,7 +53,8 @@ def correct_if_hard(view: View) -> Floats:
     """The same, with the harder rows first among the right ones, and among the wrong ones."""
     ease = view.outputs.ease
     if view.references:
-        _, ease = _of_references(view, np.stack(list(map(_margin, view.references))))
+        _, margins, trained_on = signals_of(view, true_label)
+        ease = margins.mean(0, where=~trained_on)
     assert ease is not None
     return np.asarray(correct(view) - rankdata(ease) / (len(ease) + 1))
 
@@ -70,12 +62,13 @@ def correct_if_hard(view: View) -> Floats:
 def _features(view: View) -> Floats:
     label, ease, classes = view.outputs.label, view.outputs.ease, view.logits.shape[1]
     assert ease is not None
-    columns = [_normal_scores(values, label) for values in (_margin(view), ease)]
+    columns = [_normal_scores(values, label) for values in (true_label(view), ease)]
     if view.references:
-        margins = np.stack(list(map(_margin, view.references)))  # (R, N)
+        margin, margins, trained_on = signals_of(view, true_label)
         ranks = np.stack([_normal_scores(own, label) for own in margins])
-        columns += [*_of_references(view, ranks), *_of_references(view, expit(margins))]
-        columns += [expit(_margin(view)), rmia_conditional(view).clip(-MOST_RATIO, MOST_RATIO)]
+        for values in (ranks, expit(margins)):
+            columns += [values.mean(0, where=side) for side in (trained_on, ~trained_on)]
+        columns += [expit(margin), rmia_conditional(view).clip(-MOST_RATIO, MOST_RATIO)]
     if classes <= MANY_CLASSES:
         columns.append(np.eye(classes)[label])
     return np.column_stack(columns)

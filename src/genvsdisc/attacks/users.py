@@ -10,7 +10,7 @@ from scipy.stats import chi2_contingency
 
 from genvsdisc.attacks.assess import PAPER_SETTINGS, assess_apart
 from genvsdisc.attacks.files import LOG_OF_ZERO, class_names, outputs_of, with_score_columns
-from genvsdisc.attacks.findings import Compared, Finding, findings
+from genvsdisc.attacks.findings import Compared, Finding, findings, logits_leak_more
 from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.registry import EXPOSURES, Attack, Exposure, in_suite
 from genvsdisc.attacks.repeats import with_repeats
@@ -133,7 +133,7 @@ def assess_outputs(
             "non-members of the classes that the model was trained on."
         )
     report["leakage"] = leakage
-    doubts = list(_doubts(outputs, scores, report, model.remedy))
+    doubts = list(_doubts(outputs, scores, report, model))
     warnings += [*_on_shares(outputs, model.labels), *doubts, *_on_skill(report["utility"])]
     repeats = 0 if outputs.examples is None else len(outputs.label) - outputs.examples.max() - 1
     report |= verdict(report, model.labels, doubts, model.serves, words)
@@ -173,12 +173,17 @@ def _on_shares(outputs: Outputs, labels: Sequence[str]) -> Iterator[str]:
         )
 
 
-def _fits_members(outputs: Outputs) -> bool:
+def _knows_members(outputs: Outputs, leakage: dict[str, Finding], serves: Exposure) -> bool:
+    """Then it was fed what it was trained on, however badly it classifies other rows. A language
+    model may know their texts and not their labels, which settles nothing about its answers."""
+    has_tokens = outputs.n_tokens is not None and serves == "logits" and "logits" in leakage
+    if has_tokens and logits_leak_more(leakage):
+        return True
     return utility_of(outputs.label[outputs.member], outputs.prediction[outputs.member]).learned
 
 
 def _doubts(
-    outputs: Outputs, scores: dict[str, Floats], report: dict[str, Any], remedy: str
+    outputs: Outputs, scores: dict[str, Floats], report: dict[str, Any], model: Served
 ) -> Iterator[str]:
     """The reasons why a leak might not have shown."""
     utility = report["utility"]
@@ -190,8 +195,13 @@ def _doubts(
             f"{accuracy:.2f}, so the classes are probably mixed up. Check that the labels' codes "
             "are in the order of the model's scores."
         )
-    elif not utility["learned"] and not (leaks and _fits_members(outputs)):
-        yield f"It is no better than guessing, so it was probably loaded or fed wrongly. {remedy}"
+    elif not utility["learned"] and not (
+        leaks and _knows_members(outputs, report["leakage"], model.serves)
+    ):
+        yield (
+            "It is no better than guessing, so it was probably loaded or fed wrongly. "
+            f"{model.remedy}"
+        )
     if not accuracy and within_class.auroc(*compared.evidence(scores["log_loss"]))[1][1] < 0.45:
         yield (
             "The non-members have a clearly lower loss than the members. Check that the members "

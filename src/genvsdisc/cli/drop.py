@@ -12,6 +12,7 @@ from genvsdisc.data.readers.tables import ESCAPED
 from genvsdisc.errors import UserError, listed
 from genvsdisc.store.files import replacing
 from genvsdisc.store.specs.execution import OwnDataset
+from genvsdisc.trained.matching import whole_texts
 
 
 def run(args: Namespace) -> int:
@@ -28,7 +29,7 @@ def run(args: Namespace) -> int:
             f"{args.file} has no row with the id {listed(unknown, 3)}. Give the file that was "
             "audited, with the same --text and --label."
         )
-    texts = pd.Series(list(zip(read.texts, read.seconds or read.texts, strict=True)))
+    texts = pd.Series(whole_texts(read))
     doomed = read.positions[texts.isin(texts[pd.Series(read.ids).isin(ids)])]  # with their copies
     kept = table.frame.iloc[np.setdiff1d(np.arange(len(table.frame)), doomed)]
     with replacing(args.out) as path:

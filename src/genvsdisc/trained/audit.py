@@ -1,7 +1,6 @@
 """The audit of a trained model: what `genvsdisc audit --model` and `api.audit` both call."""
 
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
@@ -17,7 +16,7 @@ from genvsdisc.attacks.blind import blind_scores
 from genvsdisc.attacks.difficulty import ease_of
 from genvsdisc.attacks.findings import Compared
 from genvsdisc.attacks.outputs import Outputs
-from genvsdisc.attacks.users import Assessed, Served, assess_outputs
+from genvsdisc.attacks.users import Assessed, Served, Tell, assess_outputs
 from genvsdisc.audit.page import About
 from genvsdisc.classifiers import function
 from genvsdisc.classifiers.base import WAY_ON, Classifier, Given, load
@@ -32,7 +31,6 @@ from genvsdisc.trained.matching import classes_in, read_both, rows_of
 from genvsdisc.trained.request import Request
 from genvsdisc.trained.results import Results
 
-Tell = Callable[[str], None]
 DIFFERENT_AUROC = 0.52  # the files differ if an interval for a blind attack lies above this
 REMEDY = "Check --tokenizer, --max-length, --labels and --pair against how it was trained."
 PROMPT_REMEDY = "Check --prompt, --labels and --max-length against how it was trained."

@@ -77,6 +77,13 @@ def _codes(read: Labelled, classes: list[str]) -> Ints:
     return codes
 
 
+def whole_texts(read: Labelled) -> list[str]:
+    """With the second text of each pair. Rows for which these are equal are copies."""
+    if not read.seconds:
+        return read.texts
+    return [f"{a}\n{tidied(b)}" for a, b in zip(read.texts, read.seconds, strict=True)]
+
+
 def rows_of(
     members: Labelled, others: Labelled, classes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
@@ -85,9 +92,8 @@ def rows_of(
     even a last space can change the answer."""
     frames, warnings = [], []
     for read in (members, others):
-        texts, fed = read.texts, pd.Series(read.written, dtype=object)
+        texts, fed = whole_texts(read), pd.Series(read.written, dtype=object)
         if read.seconds:
-            texts = [f"{a}\n{tidied(b)}" for a, b in zip(texts, read.seconds, strict=True)]
             fed = pd.Series(list(zip(read.written, read.seconds, strict=True)))
         columns = {"text": texts, "fed": fed, "label": _codes(read, classes), "id": read.ids}
         groups = {f"group/{name}": np.asarray(values) for name, values in read.groups.items()}
