@@ -45,7 +45,7 @@ private: true # only you can read your own texts in the store, and the models tr
 data_dir: null # read DIR/<dataset>/<split>.* in place of the Hugging Face Hub
 device: auto # cpu or cuda
 threads: auto # for each model; auto is from 1 to 8, by its size
-models_per_gpu: 1 # how many small models train at once on one GPU
+models_per_gpu: 1 # how many models train at once on one GPU; 4 suits one of 40 GB
 batch_tokens: 4096 # the most tokens in one pass; a larger batch is split into several
 gradient_checkpointing: auto # true or false; auto turns it on above 500M parameters
 keep_weights: true # false drops a model's weights once its logits are stored

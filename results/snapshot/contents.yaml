@@ -5,17 +5,19 @@ pretrained:
   files: {pretrained.csv: tables/table21.csv}
 progress:
   files: {progress.csv: figures/beyond/progress.csv, progress.png: figures/beyond/progress.png}
+  only_quoted: [progress.csv]
 calibrated:
   files: {calibrated.csv: tables/beyond/calibrated.csv, roc.png: figures/beyond/roc.png}
   config: {datasets: [emotion, ag_news, rotten_tomatoes], paradigms: [disc, ar], n_train: 1024}
-paper_scale: # Tables 9 to 13, on a GPU
-  files: {paper_scale.csv: tables/table9.csv}
+paper_scale: # the cells of Tables 10 to 13, on a GPU
+  files: {paper_scale.csv: tables/grid.csv}
   config:
     scale: paper
     datasets: [sst5, emotion, ag_news, hate_speech]
-    sizes: [small, medium, large]
+    paradigms: [disc, ar]
     n_train: 4096
     seeds: 0
+    rates_by_size: null
     shortcut: {grid: {sizes: [small]}} # not used, but this scale has no size `distilled`
 theory:
   files: {table8.csv: tables/table8.csv}

@@ -109,3 +109,19 @@ def test_no_rate_for_models_from_scratch_reaches_a_pretrained_one_unless_it_is_g
     assert rates("distilled", alternatives={"dp8": {"all": {"epochs": 1}}}) == (1e-4, 5e-4, 5e-4)
     given = {"dp8": {"all": {"learning_rate": 0.5}}}
     assert rates("distilled", search={"learning_rates": 0.3}, alternatives=given) == (0.3, 0.5, 0.5)
+
+
+def test_a_rate_for_one_size_gives_way_to_any_that_the_user_names():
+    def rates(shortcut=False, recipe="default", **given):
+        graph = Graph(settings(**{"scale": "paper"} | given))
+        graph = graph.shortcut if shortcut else graph
+        cases = [("disc", "large"), ("disc", "medium"), ("ar", "large")]
+        return [graph.recipe(paradigm, recipe, size).learning_rate for paradigm, size in cases]
+
+    assert rates() == [1e-5, 5e-5, 5e-5]
+    assert rates(training={"ar": {"learning_rate": 0.5}}) == [1e-5, 5e-5, 0.5]
+    assert rates(training={"all": {"learning_rate": 0.5}}) == [0.5] * 3
+    assert rates(rates_by_size=None) == [5e-5] * 3
+    assert rates(recipe="dp8") == [5e-4] * 3
+    assert rates(shortcut=True) == [2e-5] * 3
+    assert rates(scale="quick") == [2e-3, 2e-3, 5e-3]

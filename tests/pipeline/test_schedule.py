@@ -51,7 +51,7 @@ def test_requests_follow_the_model_and_the_data_and_only_models_get_a_gpu(tmp_pa
     small, large, long = map(
         needs, ["train/sst5-ar-1x64", "train/sst5-ar-12x", "train/imdb-ar-12x"]
     )
-    assert small.seconds < large.seconds < long.seconds / 10
+    assert small.seconds < large.seconds < long.seconds / 5
     assert small.mem_mb < large.mem_mb < long.mem_mb
     on_cpus = on_cluster(tmp_path, datasets="sst5", n_train=128, seeds=0, device="cpu").jobs
     assert not any(job.resources.gpu for job in on_cpus.values())
@@ -75,11 +75,16 @@ def test_both_papers_take_few_jobs_and_few_short_ones_on_a_gpu(tmp_path):
 def test_only_small_models_share_a_gpu_and_only_if_asked(tmp_path):
     subset = {"datasets": "sst5", "paradigms": "disc", "n_train": 128}
     assert {job.resources.lanes for job in on_cluster(tmp_path, **subset).jobs.values()} == {1}
-    for job in on_cluster(tmp_path, models_per_gpu=4, **subset).jobs.values():
-        small = job.rule == "train" and "12x768" not in job.name
-        assert job.resources.lanes == (4 if small else 1)
-        assert job.resources.threads >= job.resources.lanes
-        assert not (small and any("12x768" in node.name for node in job.nodes))
+    # Each of these takes longer than a bundle may, and four seeds still fill a GPU's lanes.
+    subset |= {"datasets": "imdb", "n_train": "full", "sizes": "large,gpt2_xl", "seeds": "0,1,2,3"}
+    jobs = on_cluster(tmp_path, models_per_gpu=4, **subset).jobs.values()
+    trained = [job for job in jobs if job.rule == "train"]
+    assert sorted(("12x768" in job.name, job.resources.lanes) for job in trained) == [
+        *[(False, 1)] * 4,
+        (True, 4),
+    ]
+    assert all(job.resources.threads >= job.resources.lanes for job in jobs)
+    assert all(job.resources.lanes == 1 for job in jobs if job.rule != "train")
 
 
 def test_a_retry_asks_for_more_up_to_the_sites_limit():

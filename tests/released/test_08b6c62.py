@@ -82,4 +82,8 @@ def test_the_upgrade_step_reaches_the_released_keys_and_paper_scale_hardly_needs
     released = lzma.decompress(path.read_bytes()).decode().split()
     assert missed(**upgrade_step("second.yaml")) == set()
     if scale == "paper":
-        assert {re.search(r"-(\w+-\w+)-n", name)[1] for name in missed()} == {"ar-gpt2", "par-gpt2"}
+        assert {re.search(r"-(\w+-\w+)-n", name)[1] for name in missed()} == {
+            "ar-gpt2",
+            "par-gpt2",
+            "disc-12x768",
+        }

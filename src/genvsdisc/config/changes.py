@@ -9,7 +9,7 @@ from genvsdisc.config.settings import Settings
 KEYS = {
     *("grid", "roles", "tokenizers", "max_length", "models", "training", "precision"),
     *("noise_draws", "attack", "tune", "studies", "beyond", "theory", "shortcut", "generated_rows"),
-    *("pretrained", "progress", "identities"),
+    *("pretrained", "progress", "identities", "rates_by_size"),
 }
 
 

@@ -39,7 +39,7 @@ def for_shortcuts(settings: Settings, **axes: Any) -> Settings:
     roles = settings.roles.model_copy(update={"max_nonmembers": None})  # rare groups need every row
     own = {"grid": shortcut.grid.model_copy(update=axes), "roles": roles, "tune": False}
     recipes = {"training": shortcut.training, "fine_tuning": shortcut.fine_tuning}
-    return settings.model_copy(update=own | recipes)
+    return settings.model_copy(update=own | recipes | {"rates_by_size": None})
 
 
 def for_identities(settings: Settings, dataset: str, **axes: Any) -> Settings:

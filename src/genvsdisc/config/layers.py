@@ -115,8 +115,14 @@ def resolve(layers: Sequence[Mapping[str, Any]], *, cluster: bool = False) -> Se
 
 
 def _laid(weak: Layer, strong: Layer) -> Layer:
-    """What a later layer sets for every model holds for pretrained ones too."""
+    """What a later layer sets for every model holds for pretrained ones too, and at each size."""
     weak = dict(weak)
+    if by_size := _mapping(weak.get("rates_by_size"), "rates_by_size"):
+        given = {k for k, own in strong.get("training", {}).items() if "learning_rate" in own}
+        weak["rates_by_size"] = {
+            size: {k: x for k, x in _mapping(own, "rates_by_size").items() if k not in given}
+            for size, own in by_size.items()
+        }
     if weak.get("fine_tuning"):
         weak["fine_tuning"] = without(weak["fine_tuning"], strong.get("training", {}))
     if rates := _mapping(weak.get("fine_tuning_rates"), "fine_tuning_rates"):

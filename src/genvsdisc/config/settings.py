@@ -1,5 +1,6 @@
 """The settings of one run, after the layers of the configuration are merged."""
 
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -182,6 +183,8 @@ class Settings(Frozen):
     fine_tuning: Overlay | None = None  # laid over `training` for a pretrained model
     # For a pretrained model, in place of the learning rates of these `alternatives`.
     fine_tuning_rates: dict[RecipeName, PositiveReal] = Field(default_factory=dict)
+    # For a size and a paradigm, in place of the learning rate in `training`.
+    rates_by_size: dict[str, dict[ParadigmName, PositiveReal]] | None = None
     precision: Literal["fp32", "bf16"] = "fp32"
     noise_draws: Positive
     attack: AttackSettings
@@ -220,7 +223,7 @@ class Settings(Frozen):
         grids = [self.grid, self.survey, self.shortcut.grid, self.subset, *self.defences.grids]
         grids.append(self.identities.grid)
         grids += filter(None, (*self.pretrained.grids.values(), *self.progress.grids.values()))
-        for size in (size for axes in grids for size in axes.sizes):
+        for size in (*(size for axes in grids for size in axes.sizes), *(self.rates_by_size or ())):
             known(size, self.models, "size")
         if taken := sorted(self.own_datasets.keys() & CATALOGUE.keys()):
             raise ValueError(f"own_datasets: '{taken[0]}' is a published data set. Rename yours.")
@@ -271,11 +274,13 @@ class Settings(Frozen):
         return overlay
 
     def recipe_for(self, paradigm: str, name: str, size: str | None = None) -> Recipe:
-        """The paradigm's `training`, then `fine_tuning` if the size is pretrained, and then the
-        named overlay."""
+        """The paradigm's `training`, then `fine_tuning` if the size is pretrained, then its rate at
+        that size, and then the named overlay."""
         usual, changes = self.training[paradigm], self.overlay(name, size).get(paradigm)
         if size and self.models[size].pretrained and self.fine_tuning:
             usual = self.fine_tuned(paradigm)
+        if size and (rate := (self.rates_by_size or {}).get(size, {}).get(paradigm)):
+            usual = usual.model_copy(update={"learning_rate": rate})
         where = f"The recipe '{name}' does not fit this study's `training` for {paradigm}"
         return laid_over(usual, changes, where) if changes else usual
 
@@ -301,9 +306,13 @@ class Settings(Frozen):
         return {model_id(name): Path(name).absolute() for name in names if Path(name).is_dir()}
 
     @property
-    def untuned(self) -> dict[str, tuple[float, int]]:
-        """Each paradigm's configured learning rate and batch size."""
-        return {name: (r.learning_rate, r.batch_size) for name, r in self.training.items()}
+    def untuned(self) -> dict[str, set[tuple[float, int]]]:
+        """Each paradigm's configured learning rates and batch sizes, over all model sizes."""
+        found: dict[str, set[tuple[float, int]]] = {name: set() for name in self.training}
+        for name, size in product(self.training, self.models):
+            recipe = self.recipe_for(name, DEFAULT_RECIPE, size)
+            found[name].add((recipe.learning_rate, recipe.batch_size))
+        return found
 
     @property
     def execution(self) -> Execution:

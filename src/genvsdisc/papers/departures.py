@@ -150,6 +150,8 @@ def _of_recipes(graph: Graph, axes: Axes, protocol: Protocol) -> Iterator[Depart
         recipe = graph.recipe(paradigm, name)
         values = {field: [value] for field, value in recipe}
         values["noise"] = [recipe.noise and recipe.noise.model_dump()]
+        by_size = (graph.recipe(paradigm, name, size) for size in axes.sizes)
+        values["learning_rate"] = [own.learning_rate for own in by_size]
         if graph.is_tuned(paradigm, name):
             values["learning_rate"] = [*search.learning_rates, *(search.fine_tuning_rates or ())]
             values["batch_size"] = [*search.batch_sizes]
@@ -175,7 +177,7 @@ def _of_settings(settings: Settings) -> Iterator[Departure]:
 def _of_changes(found: dict[str, Any], protocol: Protocol, axes: Axes) -> list[Departure]:
     """Of the settings that text models and their attacks depend on. Shapes are stated anyway."""
     if protocol is MEMBERSHIP:
-        own = ["grid.", "attack.", "studies.", "beyond.", "tune", "training."]
+        own = ["grid.", "attack.", "studies.", "beyond.", "tune", "rates_by_size", "training."]
     else:
         own = ["shortcut.grid.", "shortcut.correlations", "shortcut.training."]
     training = own.pop()

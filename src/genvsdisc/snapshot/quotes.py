@@ -15,6 +15,7 @@ import jinja2
 import pandas as pd
 
 from genvsdisc.errors import UserError
+from genvsdisc.report import comparison
 
 PASSAGE = re.compile(
     r"(<!-- make snapshot writes this from quotes/([\w.-]+) -->\n).*?(<!-- end -->)", re.DOTALL
@@ -53,6 +54,11 @@ class Numbers:
 
     def mean(self, name: str, column: str, **where: Any) -> float:
         return float(self.rows(name, **where)[column].mean())
+
+    def published(self, artefact: str, where: str) -> float:
+        """A cell of a paper's table."""
+        cells = comparison.published().set_index(["artefact", "where"])["value"]
+        return float(dict(cells.items())[artefact, where])
 
     def effect(
         self, claim: str, verdict: str, n_train: int | None = None, choice: str = "", sign: int = 1
@@ -95,7 +101,7 @@ def requoted(page: str, templates: Path, numbers: Path) -> str:
         lstrip_blocks=True,
     )
     own = Numbers(numbers)
-    functions = ("has", "rows", "mean", "effect", "interval")
+    functions = ("has", "rows", "mean", "published", "effect", "interval")
     environment.globals |= {name: getattr(own, name) for name in functions}
     environment.filters |= {
         "f2": "{:.2f}".format,

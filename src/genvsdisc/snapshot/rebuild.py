@@ -47,6 +47,7 @@ class Study(Frozen):
 
     files: dict[str, str]  # for each file of the snapshot, the target that it is a copy of
     config: dict[str, Any] | None = None  # laid over config.yaml
+    only_quoted: tuple[str, ...] = ()  # of the files: those that are too large to keep
 
 
 @dataclass(frozen=True)
@@ -190,7 +191,8 @@ def rebuilt(snapshot: Snapshot, tell: Tell, *, frozen: bool) -> Iterator[tuple[P
                 _copy(drawn, numbers / file)
                 if (content := drawn.with_name("content.json")).exists():  # the report has none
                     shutil.copyfile(content, numbers / f"{file}.json")
-                yield snapshot.folder / file, (numbers / file).read_bytes()
+                if file not in study.only_quoted:
+                    yield snapshot.folder / file, (numbers / file).read_bytes()
         for page in snapshot.pages:
             text = requoted(page.read_text("utf-8"), snapshot.folder / "quotes", numbers)
             yield page, text.encode()

@@ -30,7 +30,7 @@ def _release_weights(model: Path, task: Task) -> None:
     """
     spec = manifest_of(model)["spec"]
     searched = tuple(spec["recipe"][name] for name in SEARCHED)
-    if searched != task.execution.untuned[spec["paradigm"]]:
+    if searched not in task.execution.untuned[spec["paradigm"]]:
         task.spent.append(model)
 
 

@@ -42,6 +42,7 @@ training:
   mlm: {epochs: 200, keep: val_loss, mask_rate: 0.15}
   diff: {steps: 200000, keep: last, batch_size: 64, learning_rate: 3.0e-4, warmup_steps: 2500,
          ema: 0.9999, denoiser: dit, noise: {schedule: geometric, sigma_min: 1.0e-4, sigma_max: 20}}
+rates_by_size: {large: {disc: 1.0e-5}} # at 5e-5, twelve new layers of BERT mostly learn nothing
 search: # with tune: true
   learning_rates: [1.0e-5, 2.0e-5, 3.0e-5, 4.0e-5, 5.0e-5]
   batch_sizes: [32, 64, 128, 256]

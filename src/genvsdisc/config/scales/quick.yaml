@@ -1,8 +1,8 @@
 # Small models, for a laptop. The recipes were chosen on validation accuracy, on Emotion and Rotten
 # Tomatoes alone.
 
-extends: paper # this file is laid over that one, key by key
-replaces: [models, training, shortcut.training, defences.scratch.recipes] # these stand alone
+extends: paper # this file is laid over that one, key by key, but for what it replaces
+replaces: [models, training, rates_by_size, shortcut.training, defences.scratch.recipes]
 
 grid:
   datasets: [rotten_tomatoes] # imdb is installed too

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from genvsdisc.pipeline.planning import cost
-from genvsdisc.pipeline.planning.runtimes import Runtimes
+from genvsdisc.pipeline.planning.runtimes import Runtimes, uses_model
 from genvsdisc.store.keys import Node
 
 UNBUNDLED_STAGES = ("prepare", "rewrite", "tokenize", "fetch", "tune")  # one folder for each job
@@ -16,7 +16,7 @@ UNBUNDLED_STAGES = ("prepare", "rewrite", "tokenize", "fetch", "tune")  # one fo
 # graph. Locally that is for each core or GPU, so that they finish together.
 LOCAL_SECONDS, LOCAL_JOBS = (60, 600), 3
 CLUSTER_SECONDS, CLUSTER_JOBS = (600, 1800), 100
-SMALL_PARAMETERS = 50e6  # models up to this size may share a GPU
+SHARING_PARAMETERS = 200e6  # models up to this size may share a GPU: each takes under 6 GB
 
 Chain = list[Node]  # a node; if it is a model, then also the logits that it is to give
 
@@ -34,9 +34,12 @@ def chains(nodes: Iterable[Node]) -> list[Chain]:
     return list(found.values())
 
 
-def is_small(node: Node) -> bool:
-    model = cost.model_of(node)
-    return model is not None and cost.Workload.of(model).parameters <= SMALL_PARAMETERS
+def most_lanes(node: Node, runtimes: Runtimes) -> int:
+    """How many models such as this node's may be on one GPU at once."""
+    model, wanted = cost.model_of(node), runtimes.settings.models_per_gpu
+    if model is None or wanted == 1 or not (runtimes.machine.gpu and uses_model(node)):
+        return 1
+    return wanted if cost.Workload.of(model).parameters <= SHARING_PARAMETERS else 1
 
 
 @dataclass(frozen=True)
@@ -47,19 +50,21 @@ class Bundler:
     is_begun: Callable[[Node], bool]  # whether a job of an earlier run is still at work on it
 
     def bundles(self, level: list[Chain]) -> list[list[Node]]:
-        """Deals the chains into jobs, longest first. A job is closed before it passes the limit."""
+        """Deals the chains into jobs, longest first. A job is closed before it passes the limit,
+        but not while one of its lanes is empty."""
         timed = [(sum(map(self.runtimes.seconds, chain)), chain) for chain in level]
         limit = self._limit(sum(time for time, _ in timed))
         bundles: list[list[Node]] = []
-        unfilled: dict[object, tuple[list[Node], float]] = {}
+        unfilled: dict[object, tuple[list[Node], float, int]] = {}
         for time, chain in sorted(timed, key=lambda pair: -pair[0]):
             kind = self._kind(chain[0])
-            bundle, total = unfilled.get(kind, ([], 0.0))
-            if not bundle or total + time > limit:
-                bundle, total = [], 0.0
+            bundle, total, count = unfilled.get(kind, ([], 0.0, 0))
+            is_full = total + time > limit and count >= most_lanes(chain[0], self.runtimes)
+            if not bundle or is_full:
+                bundle, total, count = [], 0.0, 0
                 bundles.append(bundle)
             bundle.extend(chain)
-            unfilled[kind] = bundle, total + time
+            unfilled[kind] = bundle, total + time, count + 1
         return bundles
 
     def _limit(self, seconds: float) -> float:
@@ -88,8 +93,7 @@ class Bundler:
                 # A job waits for all of its models, but a figure needs every seed anyway.
                 return model.upstream["tokens"].key, model.spec.model_copy(update={"seed": 0})
         kind: tuple[object, ...] = (type(node.spec), runtimes.threads(node), ready)
-        if runtimes.machine.gpu and runtimes.settings.models_per_gpu > 1:
-            kind += (is_small(node),)
+        kind += (most_lanes(node, runtimes),)
         if cluster and model:  # a download that fails holds up no other data set
             kind += (cost.data_of(model).key, "weights" in model.upstream)
         return kind

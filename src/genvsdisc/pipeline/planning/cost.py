@@ -37,8 +37,7 @@ class Rate:
 
 
 CPU_THREAD = Rate(35e9, 3e-3)  # measured on an AMD EPYC core
-# Stated, not measured: a quarter of an A100's TF32 peak, and three quarters of its FP32 peak.
-GPU = Rate(40e12, 1.5e-3, 15 / 40)
+GPU = Rate(90e12, 3.8e-3, 35 / 90)  # fitted to benchmarks/gpu.py on an H100, in TF32
 
 
 def _groups(data: Spec) -> int:

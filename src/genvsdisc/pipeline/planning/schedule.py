@@ -7,7 +7,7 @@ from itertools import groupby
 from genvsdisc.config.settings import Settings
 from genvsdisc.errors import UserError
 from genvsdisc.pipeline.planning import cost
-from genvsdisc.pipeline.planning.bundles import Bundler, chains, is_small
+from genvsdisc.pipeline.planning.bundles import Bundler, chains, most_lanes
 from genvsdisc.pipeline.planning.jobs import Job, Resources
 from genvsdisc.pipeline.planning.machine import Machine
 from genvsdisc.pipeline.planning.runtimes import Runtimes, uses_model
@@ -146,9 +146,10 @@ class Schedule:
         # stages do, so that results come early and weights can be dropped. Then long jobs go first.
         deep_first = self.machine.cluster or not self.settings.keep_weights
         rank = first.depth if deep_first else 20 - first.depth
-        memory, lanes = max(cost.memory_mb(node, gpu=gpu, batch_tokens=tokens) for node in nodes), 1
-        if gpu and self.settings.models_per_gpu > 1 and is_small(first):
-            lanes = min(self.settings.models_per_gpu, len(set(map(cost.model_of, nodes))))
+        memory = max(cost.memory_mb(node, gpu=gpu, batch_tokens=tokens) for node in nodes)
+        lanes = most_lanes(first, self.runtimes)
+        if lanes > 1:
+            lanes = min(lanes, len(set(map(cost.model_of, nodes))))
         return Resources(
             threads=max(lanes, self.runtimes.threads(first)),
             seconds=seconds,

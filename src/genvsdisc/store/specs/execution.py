@@ -77,11 +77,9 @@ class Execution(Frozen):
     retrain: bool = False
     private: bool = True
     run: str = ""  # the same in every attempt at a job, and new with each command
-    untuned: dict[str, tuple[float, int]] = Field(
-        default_factory=dict
-    )  # each paradigm's own rate and batch size
+    # Each paradigm's own rates and batch sizes.
+    untuned: dict[str, set[tuple[float, int]]] = Field(default_factory=dict)
     rewriter: Access = Access()
     own_datasets: dict[str, OwnDataset] = Field(default_factory=dict)
-    folders: dict[str, Path] = Field(
-        default_factory=dict
-    )  # of pretrained models, by the ids that stand for them
+    # Of pretrained models, by the ids that stand for them.
+    folders: dict[str, Path] = Field(default_factory=dict)
