@@ -52,15 +52,18 @@ def simulated(case: Case, seed: int) -> Outputs:
     return Outputs(member, label, logits, logits.argmax(1))
 
 
-def alarms(case: Case, seed: int) -> bool:
+def strongest_finding(case: Case, seed: int) -> tuple[bool, float, float]:
+    """Whether it says "leak", and the highest AUROC and TPR, which a gate goes by."""
     view = View(with_repeats(simulated(case, seed)), PAPER_SETTINGS)
     attacks = [attack for attack in in_suite("grid", "channels") if attack.in_attack_command]
-    found = findings(attack_scores(view, attacks), view.outputs)
-    return any(finding["leak"] for finding in found.values())
+    *found, last = findings(attack_scores(view, attacks), view.outputs).values()
+    return any(x["leak"] for x in (*found, last)), last["highest_auroc"], last["highest_tpr"]
 
 
 if __name__ == "__main__":
+    print('| case | "leak" | highest AUROC | highest TPR at 1% |\n|---|---|---|---|')
     for name, case in CASES.items():
         runs = max(1, round(case.share_of_runs * int(sys.argv[1] if sys.argv[1:] else 200)))
-        count = sum(alarms(case, seed) for seed in range(runs))
-        print(f"| {name} | {count} of {runs} |", flush=True)
+        leaks, aurocs, tprs = np.array([strongest_finding(case, seed) for seed in range(runs)]).T
+        cells = f"{leaks.sum():.0f} of {runs} | {aurocs.max():.2f} | {tprs.max():.2f}"
+        print(f"| {name} | {cells} |", flush=True)

@@ -10,6 +10,10 @@ import transformers
 from sklearn.metrics import roc_auc_score
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from genvsdisc.audit.references import reference_nodes
+from genvsdisc.pipeline.planning.jobs import JobFile, Order
+from genvsdisc.pipeline.running.worker import build
+
 MEMBERS, CLASSES = 150, 3
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>", " "]
 WORDS = [f"{a}{b}{c}" for a in "stvwz" for b in "aeiou" for c in "bgpx"]
@@ -118,3 +122,11 @@ def tuned(folder, kind, frame=None, words=None, model=None, **encoding):
     texts = [list(frame[name]) for name in frame if name != "label"]
     inputs = words(*texts, return_tensors="pt", **{"padding": True} | encoding)
     return Saved.of(folder, frame, train(model, inputs, frame["label"]), model, words)
+
+
+def run_here(out, target, chosen, profile, cores):
+    """In place of `Out.run`: the reference models' jobs, in this process."""
+    job = JobFile(orders=(), execution=chosen.execution)
+    for node in reference_nodes(chosen.audit.planned):
+        for each in (node.upstream["weights"], node):
+            build(Order.of(each), job)

@@ -57,7 +57,7 @@ remedies_identities: # once, after every choice was made on the styled reviews
     defences:
       debiasing:
         grid: {datasets: [hatexplain], sizes: [distilled], n_train: [1024], seeds: [0]}
-        recipes: {ar: [default, group_prompt], par: [], mlm: []}
+        recipes: {ar: [default, weighted, group_prompt], par: [], mlm: []}
 verdicts: # on whichever of the models above are there
   files:
     claims.csv: report/claims.csv

@@ -10,15 +10,12 @@ import transformers
 from helpers import settings
 from peft import LoraConfig, get_peft_model
 from sklearn.metrics import roc_auc_score
-from tuned_models import CONFIGS, MEMBERS, SPECIAL, WORDS, rows, tokenizer, untrained
+from tuned_models import CONFIGS, MEMBERS, SPECIAL, WORDS, rows, run_here, tokenizer, untrained
 
 from genvsdisc import api
 from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.users import Served, assess_outputs
-from genvsdisc.audit.references import reference_nodes
-from genvsdisc.pipeline.planning.jobs import JobFile, Order
 from genvsdisc.pipeline.running.audit_folder import Out
-from genvsdisc.pipeline.running.worker import build
 
 LABELS = ["zub", "zug sab", "zug tab"]
 WRITES, READS = "zob {text} zog {label}</s>", "{label} zog {text}"
@@ -171,12 +168,7 @@ def test_a_chat_template_is_used_if_the_model_was_tuned_with_it(tmp_path):
     ],
 )
 def test_references_are_trained_on_the_same_tokens(tmp_path, monkeypatch, template, how, loss):
-    def run(out, target, chosen, profile, cores):
-        for node in reference_nodes(chosen.audit.planned):
-            for each in (node.upstream["weights"], node):
-                build(Order.of(each), JobFile(orders=(), execution=chosen.execution))
-
-    monkeypatch.setattr(Out, "run", run)
+    monkeypatch.setattr(Out, "run", run_here)
     given, _ = tuned(tmp_path, template, **how)
     base = {} if "lora" in how else {"base": tmp_path / "base"}
     config = {"results": tmp_path / "results"}

@@ -15,16 +15,13 @@ import transformers
 from helpers import settings
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
-from tuned_models import MEMBERS, Saved, rows, tokenizer, untrained
+from tuned_models import MEMBERS, Saved, rows, run_here, tokenizer, untrained
 
 from genvsdisc import api
 from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.users import Served, assess_outputs
-from genvsdisc.audit.references import reference_nodes
 from genvsdisc.cli import main
-from genvsdisc.pipeline.planning.jobs import JobFile, Order
 from genvsdisc.pipeline.running.audit_folder import Out
-from genvsdisc.pipeline.running.worker import build
 from genvsdisc.store.folders import Task
 from genvsdisc.trained import origin
 from genvsdisc.trained.recorded import recorded
@@ -54,14 +51,7 @@ def tuned(tmp_path_factory):
 @pytest.fixture
 def audit(tuned, tmp_path, monkeypatch):
     """With the workflow's jobs run in this process."""
-
-    def run(out, target, chosen, profile, cores):
-        job = JobFile(orders=(), execution=chosen.execution)
-        for node in reference_nodes(chosen.audit.planned):
-            for each in (node.upstream["weights"], node):
-                build(Order.of(each), job)
-
-    monkeypatch.setattr(Out, "run", run)
+    monkeypatch.setattr(Out, "run", run_here)
     monkeypatch.setattr("genvsdisc.attacks.users.PAPER_SETTINGS", settings().attack)
 
     def audit(store="results", members=tuned.folder / "in.csv", **options):
