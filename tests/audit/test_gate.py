@@ -4,6 +4,7 @@ are Python objects."""
 import json
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -58,6 +59,18 @@ def test_a_pipeline_and_its_function_give_the_same_audit(sides):
     named = pd.DataFrame(p, columns=model.classes_).iloc[:, ::-1]
     assert api.attack(member, frame["label"], named)["utility"] == pytest.approx(found["utility"])
     assert "logits" in api.audit(fitted(sides[0], LinearSVC()), *sides)["leakage"]
+
+
+@pytest.mark.parametrize("in_words", [True, False])
+def test_a_setfit_models_columns_are_those_of_its_head(sides, in_words):
+    codes = sides[0].assign(label=sides[0]["label"].map(list(NAMES).index))
+    model = fitted(sides[0] if in_words else codes, LogisticRegression())
+    like_setfit = SimpleNamespace(
+        predict_proba=model.predict_proba, model_head=model[-1], labels=list(NAMES)
+    )
+    said = model.predict(sides[1]["text"])
+    right = (said if in_words else NAMES[said]) == sides[1]["label"]
+    assert api.audit(like_setfit, *sides)["utility"]["accuracy"] == pytest.approx(right.mean())
 
 
 @pytest.mark.parametrize(

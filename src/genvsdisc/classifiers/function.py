@@ -20,6 +20,14 @@ def _name(label: object) -> str:
     return f"{label:g}" if isinstance(label, float) else str(label)
 
 
+def _classes_of(model: Any) -> Any:
+    """A SetFit head that was fitted on words has them sorted, whatever the model's `labels`."""
+    fitted = getattr(getattr(model, "model_head", None), "classes_", [None])
+    if isinstance(fitted[0], str):
+        return fitted
+    return getattr(model, "classes_", getattr(model, "labels", None))
+
+
 class Model(Classifier):
     tidies, takes_pairs = False, True
 
@@ -33,7 +41,7 @@ class Model(Classifier):
             )
         method = "predict_proba" if self.only_probabilities else "decision_function"
         self.function = getattr(model, method, model)
-        stated = (labels, getattr(model, "classes_", None), getattr(model, "labels", None), seen)
+        stated = (labels, _classes_of(model), seen)
         self.labels = [_name(label) for label in next(x for x in stated if x is not None)]
         self.note = f"Its columns were taken for the classes {listed(self.labels)}."
 
