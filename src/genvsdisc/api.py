@@ -5,6 +5,7 @@ functions raise `UserError`, a `ValueError`, on input that they cannot use.
 """
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -46,8 +47,10 @@ def _class_names(
         return list(map(str, range(count)))
     columns = list(map(str, getattr(logits, "columns", ())))
     names = list(map(str, given)) if given is not None else words
-    if given is None and set(words) <= set(columns):
-        names = columns
+    bare = [re.sub(r"^(logit|prob)_", "", column_name(column)) for column in columns]
+    for stated in (bare, columns):
+        if given is None and set(map(column_name, words)) <= set(map(column_name, stated)):
+            names = stated
     if not count == len(names) == len(set(map(column_name, names))):
         raise UserError(
             f"The logits have {count} columns, and the classes seem to be {listed(names)}. Give "

@@ -117,7 +117,9 @@ def test_columns_in_another_order_and_swapped_sides_are_pointed_out():
     accuracy = (logits.argmax(1) == label)[~member].mean()
     warning = api.attack(member, label, logits[:, [1, 0, 2]])["warnings"][0]
     assert f"another order of the columns gives {accuracy:.2f}" in warning
-    assert "clearly lower loss" in api.attack(~member, label, logits)["warnings"][0]
+    swapped = api.attack(~member, label, logits)
+    assert "may be swapped" in swapped["verdict"][0]
+    assert (swapped["leak"], swapped["advice"]) == (None, [])
 
 
 @pytest.mark.parametrize("classes", [2, 5, 77])

@@ -18,7 +18,10 @@ from sklearn.svm import LinearSVC
 from tuned_models import MEMBERS, rows
 
 from genvsdisc import api
+from genvsdisc.attacks.outputs import Outputs
+from genvsdisc.attacks.users import Served, assess_outputs
 from genvsdisc.cli import _parser, main
+from genvsdisc.trained.advice import Case
 from genvsdisc.trained.request import Request
 
 NAMES = np.array(["spam", "Ham", "eggs"])
@@ -57,7 +60,9 @@ def test_a_pipeline_and_its_function_give_the_same_audit(sides):
     in_words = api.attack(member, frame["label"], p)
     assert in_words["utility"] == found["utility"]
     named = pd.DataFrame(p, columns=model.classes_).iloc[:, ::-1]
-    assert api.attack(member, frame["label"], named)["utility"] == pytest.approx(found["utility"])
+    for given in (named, named.rename(columns=str.upper), named.add_prefix("prob_")):
+        utility = api.attack(member, frame["label"], given)["utility"]
+        assert utility == pytest.approx(found["utility"])
     assert "logits" in api.audit(fitted(sides[0], LinearSVC()), *sides)["leakage"]
 
 
@@ -187,6 +192,25 @@ def test_dropping_from_json_lines_keeps_each_line_and_a_pairs_other_rows():
         main(["drop", "in.jsonl", "--rows", "ids.csv", "--pair", "other", "--out", "k.jsonl"]) == 0
     )
     assert Path("k.jsonl").read_text("utf-8") == f"{lines[0]}\n{lines[2]}\n"
+
+
+def test_advice_names_checkpoints_across_the_run_and_none_for_a_model_that_lacks_a_class():
+    def advised(right_of_second_class):
+        rng = np.random.default_rng(0)
+        member, label = np.arange(2000) < 1000, rng.integers(2, size=2000)
+        share = np.where(label, right_of_second_class, 1) - 0.3 * ~member
+        said = np.where(rng.random(2000) < share, label, 1 - label)
+        outputs = Outputs(member, label, np.eye(2)[said] * 3, said)
+        found = assess_outputs(outputs, Served("ab", distinct=True), lambda step: None)
+        request = Request(model="m", members=Path("a"), nonmembers=Path("b"), out=Path("o"))
+        assert found.report["leak"]
+        steps = (x for x in Case(found, request).steps() if x["text"].startswith("Stop"))
+        return [shlex.split(command)[3] for step in steps for command in step["commands"]]
+
+    for step in range(32, 224, 32):
+        Path(f"m/checkpoint-{step}").mkdir(parents=True)
+    assert advised(1) == ["m/checkpoint-32", "m/checkpoint-64", "m/checkpoint-128"]
+    assert advised(0.42) == []
 
 
 def test_too_few_others_give_no_count(sides):

@@ -132,10 +132,12 @@ def test_a_wrong_base_or_order_of_labels_is_refused_before_any_training(audit, t
         torch.nn.init.normal_(weights)
     other.save_pretrained(tmp_path / "other")
     untrained("gpt2").save_pretrained(tmp_path / "gpt2")
+    other.save_pretrained(tuned.folder / "checkpoint-3")
     for options, message in [
         ({"base": tmp_path / "other"}, "was not tuned from"),
         ({"base": tmp_path / "gpt2"}, "was not tuned from"),
         ({"base": tuned.folder / "model"}, "the very weights"),
+        ({"base": tuned.folder / "checkpoint-3"}, "has seen its rows"),
         ({"base": tmp_path / "absent"}, "no folder"),
         ({"base": None}, "do not name its base"),
         ({"labels": ["1", "2", "0"]}, "mixed up"),

@@ -81,8 +81,10 @@ def test_the_real_command_reaches_its_page_and_its_advice_can_be_pasted(bert):
     assert (found["leak"], (bert.folder / "o/index.html").exists()) == (True, True)
     steps = {step["text"].partition(".")[0]: step["commands"] for step in found["advice"]}
     assert "Train privately" not in steps  # on so few rows, nothing would be learned
-    (command,) = steps["Stop earlier"]
+    _, command = steps["Stop earlier"]
     with contextlib.chdir(bert.folder):
+        assert main(shlex.split(command)[1:]) == 2  # there is no new model yet
+        shutil.copytree("model", "model-earlier")
         assert main(shlex.split(command)[1:]) == 0
     again = json.loads((bert.folder / "o-earlier/audit.json").read_text())
     assert again["change"]["auroc"]["change_ci"] == [0, 0]

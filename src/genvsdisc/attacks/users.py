@@ -14,7 +14,7 @@ from genvsdisc.attacks.findings import Compared, Finding, findings, logits_leak_
 from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.registry import EXPOSURES, Attack, Exposure, in_suite
 from genvsdisc.attacks.repeats import with_repeats
-from genvsdisc.attacks.verdict import verdict
+from genvsdisc.attacks.verdict import REVERSED, verdict
 from genvsdisc.data.readers.tables import Table
 from genvsdisc.data.rows import Floats
 from genvsdisc.errors import UserError
@@ -203,10 +203,7 @@ def _doubts(
             f"{model.remedy}"
         )
     if not accuracy and within_class.auroc(*compared.evidence(scores["log_loss"]))[1][1] < 0.45:
-        yield (
-            "The non-members have a clearly lower loss than the members. Check that the members "
-            "are the rows that were trained on, and that both sides come from one distribution."
-        )
+        yield REVERSED
     counts = pd.crosstab(outputs.label, outputs.member)
     fair = counts[True] * report["n_nonmembers"] / report["n_members"]
     left = counts[True][(counts[False] < FEW_OTHERS) & (counts[False] < fair / 5)].sum()

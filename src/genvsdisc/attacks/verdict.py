@@ -12,6 +12,11 @@ ERROR_RATE = (
     f"class. A model that leaks nothing is said to leak in at most {RISK:.0%} of audits, though "
     "the best attack is picked."
 )
+REVERSED = (
+    "The non-members have a clearly lower loss than the members, so the two may be swapped. Check "
+    "that the members are the rows that were trained on, and that both sides come from one "
+    "distribution."
+)
 
 
 def can_clear(finding: Finding) -> bool:
@@ -77,6 +82,8 @@ def verdict(
     leakage, utility = report["leakage"], report["utility"]
     exposure = headline(leakage, serves)
     finding = leakage[exposure]
+    if REVERSED in doubts:  # a learned attack would tell swapped sides apart just as well
+        finding = finding | {"leak": False}
     lines = [on_leakage(finding, f"The model's {words[exposure]}", labels), *doubts]
     if doubts and not finding["leak"]:
         lines = [f"This audit cannot tell whether the model leaks. {doubts[0]}", *doubts[1:]]

@@ -58,9 +58,10 @@ class Model(Classifier):
         except (TypeError, ValueError) as error:
             raise UserError(
                 f"The model gave no array of numbers for a list of texts: {error}. Wrap it in a "
-                "function that does."
+                "function that does. For labels alone, give 1 to the label and 0 to the others."
             ) from error
-        if scores.shape in ((len(texts),), (len(texts), 1)):  # of the second of two classes
+        # One number for each text is that of the second of two classes.
+        if len(self.labels) == 2 and scores.shape in ((len(texts),), (len(texts), 1)):
             scores = np.c_[1 - scores if self.only_probabilities else 0 * scores, scores]
         if scores.shape != (len(texts), len(self.labels)):
             raise UserError(

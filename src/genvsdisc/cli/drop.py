@@ -17,8 +17,10 @@ from genvsdisc.trained.matching import whole_texts
 
 def run(args: Namespace) -> int:
     suffixes = (".csv", ".tsv", ".jsonl") if args.file.suffix == ".jsonl" else (".csv", ".tsv")
-    if args.out.suffix not in suffixes or args.out.exists():
-        raise UserError(f"--out must be a new file that ends in {' or '.join(suffixes)}.")
+    if args.out.suffix not in suffixes:
+        raise UserError(f"Give --out a name that ends in {' or '.join(suffixes)}.")
+    if args.out.exists():
+        raise UserError(f"{args.out} is there already. Give --out another name.")
     announce_reading(args.file)
     own = OwnDataset(path=args.file, text=args.text, label=args.label, encoding=args.encoding)
     table, listing = table_of(own, args.pair), read_table(args.rows, ("id",))

@@ -3,8 +3,11 @@
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from genvsdisc.attacks.findings import leaks_more
 from genvsdisc.attacks.registry import EXPOSURES
@@ -18,6 +21,7 @@ from genvsdisc.trained.request import Request, option
 
 USUAL_REFERENCES = 4
 OVERFITTED = 0.05  # the members' accuracy, above that of the others
+FITTED = 0.5  # of each class's members. With fewer right, less training would lose a class
 MOST_DROPPED = 0.2  # of the members
 PRIVATE_ROWS = 3000  # the fewest with which a private model has learned in docs/defences.md
 
@@ -26,6 +30,11 @@ Step = dict[str, Any]  # a text, and the commands for it
 
 def _step(text: str, *commands: str | None) -> Step:
     return {"text": text, "commands": list(commands) if all(commands) else []}
+
+
+def _unused(stem: Path, word: str, suffix: str = "") -> Path:
+    paths = (Path(f"{stem}-{word}{n if n > 1 else ''}{suffix}") for n in count(1))
+    return next(path for path in paths if not path.exists())
 
 
 @dataclass(frozen=True)
@@ -58,25 +67,47 @@ class Case:
                 )
                 return
 
+    def _retrained(self, name: str, how: str, **changes: Any) -> list[str | None]:
+        """The steps for a new model, which gets a folder of its own."""
+        if self.request is None or not self.request.command():
+            return []
+        model = Path(self.request.model)
+        model = _unused(model.resolve() if model.is_dir() else Path(model.name), name)
+        audit = self._again(name, model=model, **changes)
+        return [f"# Train it again {how}, and save it as --model below. Then:", audit]
+
+    def _checkpoints(self) -> list[Path]:
+        """A few that Trainer saved in the model's folder before its last, oldest first."""
+        folder = Path(self.request.model) if self.request and self.request.command() else None
+        saved = folder.glob("checkpoint-[0-9]*") if folder and folder.is_dir() else ()
+        earlier = sorted(saved, key=lambda path: (len(path.name), path.name))[:-1]
+        return sorted(
+            {earlier[len(earlier) * third // 3] for third in range(3) if earlier}, key=earlier.index
+        )
+
     def _stop_earlier(self) -> Iterator[Step]:
         outputs = self.found.outputs
-        right = outputs.prediction == outputs.label
-        own, others = right[outputs.member].mean(), right[~outputs.member].mean()
-        by_likelihood = self.found.report["exposure"] == "logits" and outputs.n_tokens is not None
-        if own - others < OVERFITTED and not by_likelihood:
-            return
-        fit = f"It is right on {own:.0%} of its training rows and {others:.0%} of the others."
-        if by_likelihood:
+        right, member = outputs.prediction == outputs.label, outputs.member
+        own, others = right[member].mean(), right[~member].mean()
+        worst = pd.Series(right[member]).groupby(outputs.label[member]).mean().min()
+        if self.found.report["exposure"] == "logits" and outputs.n_tokens is not None:
             fit = "It has begun to learn its training texts by heart."
-        folder = Path(self.request.model) if self.request and self.request.command() else None
-        saved = [*folder.glob("checkpoint-[0-9]*")] if folder and folder.is_dir() else []
-        if len(saved) > 1:
-            first = as_typed(min(saved, key=lambda path: (len(path.name), path.name)))
-            text = f"Stop earlier. {fit} See what its first checkpoint leaks, and what that costs."
-            yield _step(text, self._again("earlier", model=first))
+        elif own - others >= OVERFITTED and worst >= FITTED:
+            fit = f"It is right on {own:.0%} of its training rows and {others:.0%} of the others."
         else:
-            text = f"Stop earlier. {fit} Train it again for half as many epochs, and compare."
-            yield _step(text, self._again("earlier"))
+            return
+        if saved := self._checkpoints():
+            yield _step(
+                f"Stop earlier. {fit} Audit these checkpoints, and take the last that leaks little "
+                "enough. An early one may not have learned every class, so read its worst group.",
+                *(self._again(path.name, model=path) for path in saved),
+            )
+        else:
+            yield _step(
+                f"Stop earlier. {fit} Train it again for half as long, or with more "
+                "regularisation, and compare.",
+                *self._retrained("earlier", "for half as many epochs"),
+            )
 
     def _drop_rows(self) -> Iterator[Step]:
         finding, request = self.found.finding, self.request
@@ -87,16 +118,17 @@ class Case:
         if request and request.out and request.command():
             file = request.members
             suffix = file.suffix if file.suffix in (".tsv", ".jsonl") else ".csv"
-            kept = file.with_name(f"{file.name.split('.')[0]}-kept{suffix}")
+            kept = _unused(file.with_name(file.name.split(".")[0]), "kept", suffix)
             words = ["genvsdisc", "drop", *option("--rows", request.out / EXPOSED)]
             for name in ("text", "label", "pair", "encoding"):
                 words += option(f"--{name}", value) if (value := getattr(request, name)) else []
             words += [*option("--out", kept), "--", as_typed(file)]
-            commands = [shlex.join(words), "# Train it again on the rows that were kept. Then:"]
-            commands.append(self._again("dropped", members=kept))
+            again = self._retrained("dropped", "on the rows that were kept", members=kept)
+            commands = [shlex.join(words), *again]
         yield _step(
-            f"Drop the {finding['found']:,} rows in {EXPOSED}, train it again, and audit again. "
-            "That protects those rows, but others may take their place.",
+            f"Drop the {finding['found']:,} rows that were found, train it again, and audit again. "
+            f"That protects those rows, but others may take their place. {EXPOSED} in the --out "
+            "folder lists them.",
             *commands,
         )
 
@@ -125,11 +157,16 @@ class Case:
             f"See what a stronger attacker finds, with {USUAL_REFERENCES} reference models. They "
             f"take about {duration(seconds)} on this machine."
             + ("" if named else " Set BASE to the public model that this one was tuned from."),
-            (command := request.command(references=USUAL_REFERENCES, out=request.out))
+            (command := request.command(references=USUAL_REFERENCES, against=None))
             and (command if named else f'{command} --base "$BASE"'),
         )
 
     def steps(self) -> list[Step]:
-        remedies = (self._serve_less, self._stop_earlier, self._drop_rows, self._train_privately)
-        found = [x for remedy in remedies for x in remedy()] if self.found.report["leak"] else []
-        return [*found, *self._attack_harder()]
+        """While the audit is in doubt, nothing is advised that takes training."""
+        report = self.found.report
+        steps = [*self._serve_less()] if report["leak"] else []
+        if report["doubts"]:
+            return steps
+        if report["leak"]:
+            steps += [*self._stop_earlier(), *self._drop_rows(), *self._train_privately()]
+        return [*steps, *self._attack_harder()]

@@ -69,6 +69,9 @@ def load(model: Tuned, name: str) -> Base:
     """Refuses a base whose weights are not those that the model began with."""
     if checkpoint.is_absent_folder(name):
         raise UserError(f"There is no folder {name}. {NAME_IT}")
+    own, folder = Path(model.name).resolve(), Path(name).resolve()
+    if folder.match("checkpoint-[0-9]*") and folder.parent in (own, own.parent):
+        raise UserError(f"{name} is a checkpoint of this run, and has seen its rows. {NAME_IT}")
     wrong = UserError(f"{model.name} was not tuned from {name}, as their weights show. {NAME_IT}")
     if checkpoint.config_in(name).model_type != model.model.config.model_type:
         raise wrong

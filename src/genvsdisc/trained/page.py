@@ -22,7 +22,6 @@ from genvsdisc.trained.wording import changed, interval
 
 TITLE = "What does this model leak?"
 GUESSES = "The model is no better than guessing."
-LOWER_BOUND = "These figures are a lower bound: an attacker who trains models too may find more."
 
 
 def _share(value: float | None) -> str:
@@ -101,8 +100,7 @@ def write(out: Path, results: Results, about: About, members: pd.DataFrame) -> d
     ranked = ranked_members(found.scores, found.outputs, found.finding)
     one = Examined(GIVEN, 0, report, groups, missed, ranked, None, blind, report["exposure"])
     summary = Summary([one])
-    verdict = [*report["verdict"], *on_mistakes(summary.models.iloc[0])]
-    verdict += [] if results.references else [LOWER_BOUND]
+    verdict = [*results.numbers["verdict"], *on_mistakes(summary.models.iloc[0])]
     worst, doubts = groups["worst_group_accuracy"], "" if report["utility"]["learned"] else GUESSES
     gate = results.numbers["gate"] + results.limits.on_worst_group(worst, doubts)
     numbers = results.numbers | {"verdict": verdict, "gate": gate, "references": results.references}

@@ -15,6 +15,12 @@ from genvsdisc.trained import wording
 from genvsdisc.trained.advice import Case
 from genvsdisc.trained.change import change, scores_of
 
+LOWER_BOUND = "These figures are a lower bound: an attacker who trains models too may find more."
+WITHOUT_TEXTS = (
+    "These figures are a lower bound. An audit of the model itself, by `audit --model` or "
+    "`api.audit`, also uses the texts, and may find several times as many rows."
+)
+
 
 @dataclass(frozen=True)
 class Results:
@@ -40,7 +46,9 @@ class Results:
         served = EXPOSURES[: EXPOSURES.index(report["serves"]) + 1]
         most = next((x for x in reversed(served) if x in report["leakage"]), report["exposure"])
         by = (found.scores[attack], found.outputs, found.labels, self.attributes)
+        more = [] if self.references else [LOWER_BOUND if self.case.request else WITHOUT_TEXTS]
         return found.numbers | {
+            "verdict": [*report["verdict"], *more],
             "summary": wording.summary(found, bool(self.references)),
             "breakdown": breakdown(*by, cross_fitted=ATTACKS[attack].learned),
             "advice": self.case.steps(),
