@@ -124,4 +124,5 @@ def test_a_rate_for_one_size_gives_way_to_any_that_the_user_names():
     assert rates(rates_by_size=None) == [5e-5] * 3
     assert rates(recipe="dp8") == [5e-4] * 3
     assert rates(shortcut=True) == [2e-5] * 3
-    assert rates(scale="quick") == [2e-3, 2e-3, 5e-3]
+    for scale in ("smoke", "quick"):  # they extend paper scale, with a `large` of their own
+        assert rates(scale=scale) == rates(scale=scale, rates_by_size=None)
