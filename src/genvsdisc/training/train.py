@@ -17,7 +17,7 @@ from genvsdisc.store.specs.training import TrainSpec
 from genvsdisc.system import deferred_signals
 from genvsdisc.training import device as devices
 from genvsdisc.training import tune
-from genvsdisc.training.creation import class_names, new_model, seed_of
+from genvsdisc.training.creation import new_model, seed_of
 from genvsdisc.training.loop import fit
 from genvsdisc.training.method import WRONG_GROUPS
 from genvsdisc.training.state import State
@@ -62,8 +62,7 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
     members, validation = corpus.rows(ids), corpus.validation(spec.recipe.validation_rows)
     groups: dict[int, str] = {}
     if spec.recipe.needs_groups:
-        classes = class_names(spec, corpus.vocabulary.classes)
-        members, validation, groups = _with_groups(members, validation, classes, spec, task)
+        members, validation, groups = _with_groups(members, validation, known["labels"], spec, task)
     device = devices.choose(task.execution.device)
     devices.reuse_memory(device)
     log.info("Training on %s", devices.describe(device))

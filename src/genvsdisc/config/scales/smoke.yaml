@@ -2,7 +2,8 @@
 
 extends: paper # this file is laid over that one, key by key
 replaces: # these stand alone
-  [models, training, shortcut.training, alternatives.dp8, alternatives.dp1, defences.pretrained.roles]
+  [models, training, rates_by_size, shortcut.training, alternatives.dp8, alternatives.dp1,
+   defences.pretrained.roles]
 
 grid: {datasets: [sst5], n_train: [32, full], seeds: [0]}
 survey: {n_train: [32]}
