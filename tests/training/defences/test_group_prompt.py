@@ -104,7 +104,7 @@ def test_missing_groups_are_refused_before_any_step(tmp_path):
         planned("sst5")
     with pytest.raises(UserError, match="none of the group 'formal: 0' with the class 'glad'"):
         planned("tickets", own_datasets=tickets(tmp_path, lacking=True))
-    with pytest.raises(UserError, match="none of these 4 is of the group .* class '[a-z]+'"):
+    with pytest.raises(UserError, match=r"none of these 4 is of the group .* class '[a-z]+'"):
         build(*planned("tickets", 4, own_datasets=tickets(tmp_path)))
     with pytest.raises(UserError, match="cannot be combined with prefix or dp"):
         settings(training={"ar": {"group_prompt": True, "dp": {"epsilon": 1}}})
