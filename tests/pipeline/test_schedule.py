@@ -65,7 +65,7 @@ def test_both_papers_take_few_jobs_and_few_short_ones_on_a_gpu(tmp_path):
     schedule = Schedule(chosen, Machine.detect(chosen, None, cluster=True))
     schedule.add(targets.roots)
     on_gpu = [job.resources.seconds for job in schedule.jobs.values() if job.resources.gpu]
-    assert len(schedule.jobs) <= 2500
+    assert estimate(schedule).jobs <= 2500  # those that Slurm is given
     assert sum(seconds < 300 for seconds in on_gpu) < 0.05 * len(on_gpu)
     assert estimate(schedule).gpu_jobs == len(on_gpu)
     bundles = [job for job in schedule.jobs.values() if job.resources.gpu and len(job.nodes) > 4]
