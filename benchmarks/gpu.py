@@ -22,6 +22,7 @@ from genvsdisc.config.project import project_dir
 from genvsdisc.models.paradigms import build
 from genvsdisc.store.specs.training import ExtractSpec
 from genvsdisc.training import device as devices
+from genvsdisc.training.train import CHECKPOINTED_PARAMETERS
 
 SECONDS, BATCHES, SHARING = 1, 4, (1, 4, 8)
 SHORT, LONG = "rotten_tomatoes", "imdb"
@@ -52,7 +53,7 @@ def model_of(dataset, paradigm, size):
     with torch.device(devices.choose("cuda")):
         model = build(paradigm, shape, recipe, vocabulary)
     model.limit_tokens(settings.batch_tokens)
-    if model.parameter_count > 5e8:
+    if model.parameter_count > CHECKPOINTED_PARAMETERS:
         model.checkpoint_gradients()
     return model, rows
 

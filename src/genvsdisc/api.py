@@ -48,9 +48,11 @@ def _class_names(
     columns = list(map(str, getattr(logits, "columns", ())))
     names = list(map(str, given)) if given is not None else words
     bare = [re.sub(r"^(logit|prob)_", "", column_name(column)) for column in columns]
-    for stated in (bare, columns):
-        if given is None and set(map(column_name, words)) <= set(map(column_name, stated)):
-            names = stated
+    wanted = set(map(column_name, words))
+    if given is None and wanted <= set(map(column_name, columns)):
+        names = columns
+    elif given is None and wanted <= set(bare):
+        names = bare
     if not count == len(names) == len(set(map(column_name, names))):
         raise UserError(
             f"The logits have {count} columns, and the classes seem to be {listed(names)}. Give "

@@ -81,9 +81,10 @@ class Case:
         folder = Path(self.request.model) if self.request and self.request.command() else None
         saved = folder.glob("checkpoint-[0-9]*") if folder and folder.is_dir() else ()
         earlier = sorted(saved, key=lambda path: (len(path.name), path.name))[:-1]
-        return sorted(
-            {earlier[len(earlier) * third // 3] for third in range(3) if earlier}, key=earlier.index
-        )
+        if not earlier:
+            return []
+        places = {0, len(earlier) // 3, 2 * len(earlier) // 3}
+        return [earlier[place] for place in sorted(places)]
 
     def _stop_earlier(self) -> Iterator[Step]:
         outputs = self.found.outputs

@@ -92,8 +92,8 @@ class Bundler:
             if model and not cluster and not ready:
                 # A job waits for all of its models, but a figure needs every seed anyway.
                 return model.upstream["tokens"].key, model.spec.model_copy(update={"seed": 0})
-        kind: tuple[object, ...] = (type(node.spec), runtimes.threads(node), ready)
-        kind += (most_lanes(node, runtimes),)
+        lanes = most_lanes(node, runtimes)
+        kind: tuple[object, ...] = (type(node.spec), runtimes.threads(node), ready, lanes)
         if cluster and model:  # a download that fails holds up no other data set
             kind += (cost.data_of(model).key, "weights" in model.upstream)
         return kind
