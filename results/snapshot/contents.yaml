@@ -17,7 +17,6 @@ paper_scale: # the cells of Tables 10 to 13, on a GPU
     paradigms: [disc, ar]
     n_train: 4096
     seeds: 0
-    rates_by_size: null
     shortcut: {grid: {sizes: [small]}} # not used, but this scale has no size `distilled`
 theory:
   files: {table8.csv: tables/table8.csv}
