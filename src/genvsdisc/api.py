@@ -139,17 +139,18 @@ def groups(
     attributes: Mapping[str, ArrayLike],
     *,
     identities: bool = False,
+    cross: bool = False,
 ) -> dict[str, Any]:
     """Accuracy for each label with each value of each attribute, and the worst of them. Missing
     values form groups of their own. With `identities`, attributes are scores from 0 to 1, and only
-    the rows at 0.5 or more form groups."""
+    the rows at 0.5 or more form groups. `cross` adds the intersections of the attributes."""
     if not hasattr(attributes, "keys"):
         raise UserError('attributes must map each name to its values, as in {"region": values}.')
     attributes = {str(name): attributes[name] for name in attributes}
     if {"label", "prediction"} & set(attributes):
         raise UserError("An attribute cannot be named label or prediction. Rename it.")
     table = _table({"label": label, "prediction": prediction, **attributes})
-    return evaluate_table(table, list(attributes), identities=identities)
+    return evaluate_table(table, list(attributes), identities=identities, cross=cross)
 
 
 def load(

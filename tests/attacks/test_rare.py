@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from genvsdisc.attacks.assess import PAPER_SETTINGS, run_attacks
 from genvsdisc.attacks.outputs import Outputs, View
-from genvsdisc.attacks.rare import rare_rows
+from genvsdisc.attacks.rare import rare_groups, rare_rows
 from genvsdisc.attacks.registry import ATTACKS
 
 # For each group: its members, its non-members, its shifted rows, and its usual margin.
@@ -20,7 +20,7 @@ def model(leak):
     margin = np.random.default_rng(0).normal(usual + leak * (role == 0))
     label = np.zeros(len(group), int)
     outputs = Outputs(role == 0, label, np.c_[margin, label], label)
-    return rare_rows(outputs, group == np.arange(len(GROUPS))[:, None], role < 2)
+    return rare_rows(outputs, rare_groups(group == np.arange(len(GROUPS))[:, None], role < 2))
 
 
 def test_shifted_rows_are_non_members_but_do_not_make_a_group_common():
@@ -44,4 +44,4 @@ def test_the_auroc_is_the_mean_of_those_within_the_groups(leak):
 def test_data_with_even_groups_has_no_rare_rows():
     rows = np.arange(200)
     outputs = Outputs(rows < 100, rows % 2, np.zeros((200, 2)), rows % 2)
-    assert rare_rows(outputs, rows % 2 == np.arange(2)[:, None], rows >= 0) is None
+    assert rare_rows(outputs, rare_groups(rows % 2 == np.arange(2)[:, None], rows >= 0)) is None

@@ -60,7 +60,8 @@ def test_a_large_file_is_audited_on_as_many_rows_as_the_steps_can_cover(tmp_path
     frame.to_csv(tmp_path / "a.csv")
     own = {"mine": {"path": tmp_path / "a.csv"}}
     for steps, expected in ((4, 32), (400, "full")):
-        node = audit_node(Graph(settings(own_datasets=own, training={"ar": {"steps": steps}})))
+        values = {"training": {"ar": {"steps": steps}}, "paradigms": "disc,ar"}
+        node = audit_node(Graph(settings(own_datasets=own, **values)))
         assert node.upstream["logits0"].upstream["model"].spec.n_train == expected
 
 
@@ -100,17 +101,22 @@ def test_refusals_come_before_any_work(tmp_path, capsys, monkeypatch, frame, cha
 def test_an_audit_reports_without_the_text_and_trains_once(tmp_path, frame, warm_python):
     frame.to_csv(tmp_path / "a.csv", index=False)
 
+    said = []
+
     def audit(*flags):
         values = ["scale=smoke", "paradigms=disc,ar", "training={all: {epochs: 20}}"]
         command = [warm_python, "-m", "genvsdisc", "audit", "a.csv", "--json", *flags]
         run = subprocess.run([*command, "--config", *values], cwd=tmp_path, capture_output=True)
         assert run.returncode == 0, run.stderr.decode()
         assert b"privatewords" not in run.stderr + run.stdout
+        said.append(run.stderr.decode())
         return json.loads(run.stdout)
 
     first = audit()
     assert first["recommendation"]["paradigm"] in first["models"]
     assert list(first["models"]) == ["disc", "ar", "tfidf", "naive_bayes"]
+    figure = f"TF-IDF: accuracy {first['models']['tfidf']['accuracy']:.3f}"
+    assert said[0].index(figure) < said[0].index("Finished in")
     files = [path for path in (tmp_path / "audit").rglob("*") if path.is_file()]
     assert not any(b"privatewords" in path.read_bytes() for path in files)
     page = (tmp_path / "audit/index.html").read_text()

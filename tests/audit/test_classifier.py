@@ -17,61 +17,40 @@ from genvsdisc.pipeline.planning.graph import Graph
 # All that a new candidate needs: this module, and the line below it in the registry.
 MODULE = """
 import numpy as np
-from safetensors.numpy import load_file, save_file
-from sklearn.feature_extraction.text import HashingVectorizer
 
-from genvsdisc.classifiers.base import Classifier
-from genvsdisc.data.rows import Answers
-
-WORDS = HashingVectorizer(n_features=4096)
+from genvsdisc.classifiers.heads import Head
 
 
-class Model(Classifier):
-    def __init__(self, means):
-        self.means, self.labels = means, [str(k) for k in range(len(means))]
+def centroids(features, labels, power):
+    means = labels.sums(features).sum(0) ** power
+    means /= np.linalg.norm(means, axis=1, keepdims=True)
+    return {"matrix": means.T.copy(), "bias": np.zeros(labels.classes)}
 
-    @classmethod
-    def fit(cls, name, texts, label, classes):
-        x = WORDS.transform(texts).toarray()
-        return cls(np.stack([x[label == k].mean(0) for k in range(classes)]))
 
-    def _answers(self, texts):
-        logits = WORDS.transform(texts) @ self.means.T
-        return Answers(logits, logits.argmax(1))
-
-    def _write(self, folder):
-        save_file({"means": self.means}, folder / "model.safetensors")
-        return {}
-
-    @classmethod
-    def read(cls, folder, about, given):
-        return cls(load_file(f"{folder}/model.safetensors")["means"])
+HEAD = Head(centroids, "power", (0.5, 1), (0.5, 1))
 """
-LINE = 'Candidate("centroid", Look("Centroid", "#009988"), "It is new.", classifier="centroid"),'
+LINE = """Candidate("centroid", Look("Centroid", "#009988"), "It is new.",
+          plan="cheap:on_words", head="centroid:HEAD"),"""
 
 
 @pytest.mark.slow
-def test_a_candidate_in_one_module_is_audited_recommended_and_exported(empty):
+def test_a_candidate_in_one_module_is_audited_and_exported(empty):
     package = empty.own_copy_of_the_package()
     (package / "classifiers/centroid.py").write_text(MODULE)
-    replace_in(package / "audit/candidates.py", "_REGISTERED = (\n", f"_REGISTERED = (\n{LINE}\n")
-    # Each word is in four rows, too few for the other candidates' vocabularies.
-    number = np.arange(400)
-    texts = [f"word{n // 4}x filler{n}x" for n in number]
-    frame = pd.DataFrame({"text": texts, "label": np.array(["no", "yes"])[number // 4 % 2]})
+    replace_in(package / "audit/candidates.py", "_PLAIN = (\n", f"_PLAIN = (\n{LINE}\n")
+    frame = generate("own", 2, 400)
     frame.to_csv(empty.root / "a.csv", index=False)
 
     def run(*arguments):
         command = [empty.python, "-m", "genvsdisc", *arguments]
         return subprocess.check_output(command, cwd=empty.root, env=empty.environment, text=True)
 
-    audit = json.loads(run("audit", "a.csv", "--json", "--config", "scale=smoke", "paradigms=disc"))
-    assert audit["recommendation"]["paradigm"] == "centroid"
-    assert audit["models"]["centroid"].keys() == audit["models"]["disc"].keys()
+    audit = json.loads(run("audit", "a.csv", "--json", "--config", "scale=smoke"))
+    assert audit["models"]["centroid"].keys() == audit["models"]["tfidf"].keys()
     assert b"It is new." in empty.read("audit/index.html")
-    run("export", "audit", "model")
+    run("export", "audit", "model", "--paradigm", "centroid")
     predictions = [line.split(",")[1] for line in run("predict", "model", "a.csv").split()[1:]]
-    assert (frame["label"] == predictions).mean() > 0.9
+    assert (frame["label"].astype(str) == predictions).mean() > 0.9
 
 
 @pytest.mark.parametrize("paradigm", ["disc", "ar", "diff"])

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from genvsdisc import api
 from genvsdisc.audit.export import export
 from genvsdisc.audit.plan import audit_node
+from genvsdisc.classifiers import heads
 from genvsdisc.classifiers.linear import Model as Linear
 from genvsdisc.cli import main
 from genvsdisc.data.generated import generate
@@ -97,17 +98,23 @@ def test_a_tokenizer_without_rare_terms_still_encodes_every_text_whole(texts):
     assert sorted(pruned.get_vocab().values()) == list(range(pruned.get_vocab_size()))
 
 
+def tfidf(texts):
+    """The texts' classes alternate."""
+    model = Linear.for_texts(texts, ["a", "b"], counts=False)
+    labels = heads.Labels(np.arange(len(texts)) % 2, 2)
+    model.weights |= heads.regression(model.features(texts), labels, 10)
+    return model
+
+
 def test_a_row_counts_once_however_it_is_spaced_and_no_common_word_is_no_crash():
     texts = [f"pin{' ' * n}4711" for n in range(1, 9)] + ["a", "b"]
-    model = Linear.fit("tfidf", texts, np.arange(10) % 2, 2)
+    model = tfidf(texts)
     assert (model.words, len(model.predict(["pin"]))) == ([""], 1)
 
 
 @pytest.mark.parametrize("trained", ["NFC", "NFD"])
 def test_accents_give_one_answer_however_they_are_encoded(trained):
     texts = [f"{word} {n}" for n in range(6) for word in ("très réussi", "raté")]
-    model = Linear.fit(
-        "tfidf", [unicodedata.normalize(trained, x) for x in texts], np.arange(12) % 2, 2
-    )
+    model = tfidf([unicodedata.normalize(trained, x) for x in texts])
     both = model.predict_proba([unicodedata.normalize(form, "raté") for form in ("NFC", "NFD")])
     assert both[0, 1] == both[1, 1] > 0.7

@@ -11,17 +11,13 @@ import tiny_models
 import torch
 from helpers import build, settings
 from scipy.special import softmax
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from genvsdisc import api
 from genvsdisc.audit import plan
+from genvsdisc.audit.candidates import CANDIDATES
 from genvsdisc.audit.export import export
-from genvsdisc.classifiers.linear import Model as Linear
 from genvsdisc.cli import main
 from genvsdisc.data.generated import generate
 from genvsdisc.errors import UserError
@@ -48,7 +44,7 @@ def audited(folder, **values):
 def assert_exports_answer_as_audited(chosen, audit, names, folder):
     for name in names:
         export(audit, name, Store(chosen.results), folder / f"{name}.out", private=True)
-        file = name if name in ("tfidf", "naive_bayes") else "served"
+        file = name if name in CANDIDATES and CANDIDATES[name].head else "served"
         stored = pd.read_parquet(
             chosen.results / audit["stored"][name]["logits"] / f"{file}.parquet"
         )
@@ -74,7 +70,8 @@ def assert_exports_answer_as_audited(chosen, audit, names, folder):
 @pytest.mark.slow
 def test_every_model_of_an_audit_is_exported_as_it_was_audited(tmp_path):
     tiny_models.saved(tmp_path / "encoder", "distilbert")
-    chosen, built, audit = audited(tmp_path, audit={"encoder": str(tmp_path / "encoder")})
+    values = {"audit": {"encoder": str(tmp_path / "encoder")}, "paradigms": "disc,ar,par,mlm,diff"}
+    chosen, built, audit = audited(tmp_path, **values)
     assert list(audit["stored"])[::-1] == [
         "disc",
         "ar",
@@ -83,6 +80,8 @@ def test_every_model_of_an_audit_is_exported_as_it_was_audited(tmp_path):
         "diff",
         "tfidf",
         "naive_bayes",
+        "frozen",
+        "frozen_lda",
         "pretrained",
     ]
     assert_exports_answer_as_audited(chosen, audit, audit["stored"], tmp_path)
@@ -90,9 +89,11 @@ def test_every_model_of_an_audit_is_exported_as_it_was_audited(tmp_path):
     for name in ("disc", "tfidf", "pretrained"):
         assert (fates[name] == "attacked").sum() == audit["models"][name]["trained_rows"]
         assert ((fates[name] == "held out") == (fates["disc"] == "held out")).all()
-        assert audit["models"][name]["worst_group"] is None  # of 25 held-out rows in 3 classes
-        assert "No group has enough" in (tmp_path / f"{name}.out/README.md").read_text()
-    assert audit["rows"]["never_assessed"] == fates["tfidf"].isin(["held out", "validation"]).sum()
+    assert audit["models"]["disc"]["worst_group"] is None  # of 25 held-out rows in 3 classes
+    assert "No group has enough" in (tmp_path / "disc.out/README.md").read_text()
+    assert audit["models"]["tfidf"]["judged_rows"] == len(fates)
+    assert "LDA on encoder" in (tmp_path / "frozen_lda.out/README.md").read_text()
+    assert audit["rows"]["never_assessed"] == (fates["tfidf"] == "held out").sum()
     attacks = api.results("attacks", chosen.results).query("paradigm == 'tfidf'")
     assert audit["models"]["tfidf"]["logits_attack"] in set(attacks["attack"])
     exposed = pd.read_csv(built / "exposed.csv")
@@ -134,22 +135,6 @@ def test_with_many_classes_only_a_sample_is_attacked_and_the_rows_say_so(tmp_pat
     counts = pd.read_csv(built / "rows.csv")["ar"].value_counts()
     assert counts["attacked"] == audit["models"]["ar"]["attacked_rows"] == 30
     assert counts["trained, not attacked"] == audit["models"]["ar"]["trained_rows"] - 30
-
-
-@pytest.mark.parametrize("classes", [2, 3])
-def test_the_baselines_are_scikit_learns(classes):
-    train, test = generate("a", classes, 120), generate("b", classes, 30)
-    words = {"min_df": 5, "ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"}
-    peers = {
-        "tfidf": (TfidfVectorizer(sublinear_tf=True, **words), LogisticRegression(C=10)),
-        "naive_bayes": (CountVectorizer(**words), MultinomialNB(alpha=0.2)),
-    }
-    for kind, steps in peers.items():
-        expected = (
-            make_pipeline(*steps).fit(train["text"], train["label"]).predict_proba(test["text"])
-        )
-        ours = Linear.fit(kind, list(train["text"]), train["label"].to_numpy(), classes)
-        np.testing.assert_allclose(ours.predict_proba(test["text"]), expected, atol=1e-6)
 
 
 def test_export_and_predict_as_commands(tmp_path, warm_python):

@@ -7,6 +7,7 @@ import tiny_models
 from helpers import build, settings
 
 from genvsdisc import api
+from genvsdisc.audit.candidates import CANDIDATES
 from genvsdisc.audit.card import card as card_of
 from genvsdisc.audit.export import chosen, export
 from genvsdisc.audit.plan import audit_node
@@ -32,11 +33,15 @@ def test_a_private_audit_has_only_private_models_and_says_what_is_promised(tmp_p
     private = settings(results=tmp_path / "results", **values)
     built = build(audit_node(Graph(private)), private)
     found, store = json.loads((built / "audit.json").read_text()), Store(private.results)
-    assert set(found["stored"]) == set(found["privacy"]) == {"disc", "ar", "pretrained"}
+    assert (
+        set(found["stored"])
+        == set(found["privacy"])
+        == {"disc", "ar", "frozen", "frozen_lda", "pretrained"}
+    )
     assert all(1.9 < promise["epsilon_spent"] <= 2 for promise in found["privacy"].values())
     page = (built / "audit.html").read_text()
     assert "ε is for each model" in page
-    assert found["recommendation"]["paradigm"] == "pretrained"
+    assert found["recommendation"]["paradigm"] == "frozen"
     with pytest.raises(UserError, match="no model 'tfidf'"):
         chosen(found, "tfidf")
     refuted = {"privacy": {"ar": found["privacy"]["ar"] | {"epsilon_audited": 2.1}}}
@@ -45,9 +50,6 @@ def test_a_private_audit_has_only_private_models_and_says_what_is_promised(tmp_p
     assert "δ = 1.5e-6" in on_card({"epsilon": 1, "delta": 1.43e-6}, fixed=True)[0]
 
     for name, stored in found["stored"].items():
-        assert json.loads((store.root / stored["model"] / "manifest.json").read_text())["spec"][
-            "secret"
-        ]
         export(found, name, store, tmp_path / name, private=True)
         card = (tmp_path / name / "README.md").read_text()
         assert "ε = 2" in card
@@ -56,10 +58,14 @@ def test_a_private_audit_has_only_private_models_and_says_what_is_promised(tmp_p
         public = {key: found[key] for key in ("labels", "created", "epsilon", "recommendation")}
         promise = {key: found["privacy"][name][key] for key in ("epsilon", "delta")}
         kind = json.loads((tmp_path / name / "genvsdisc.json").read_text())["kind"]
+        public["models"] = {name: {"base": "encoder" if name in CANDIDATES else None}}
         assert card == card_of(public | {"privacy": {name: promise}}, name, kind)
         spec = json.loads((store.root / stored["model"] / "manifest.json").read_text())["spec"]
-        assert spec["recipe"]["keep"] == "last"
-        assert "zqzq" not in (tmp_path / name / "tokenizer.json").read_text()
+        if name.startswith("frozen"):
+            assert "with_validation" not in spec  # those rows spend their epsilon on calibration
+        else:
+            assert (spec["secret"], spec["recipe"]["keep"]) == (True, "last")
+        assert "zqzq" not in next((tmp_path / name).rglob("tokenizer.json")).read_text()
         assert len(api.load(tmp_path / name).predict(["ba be"])) == 1
 
 
@@ -87,7 +93,7 @@ def test_in_a_private_audit_a_row_that_comes_to_repeat_another_changes_only_itse
     def used(name, frame):
         frame.to_csv(tmp_path / name, index=False)
         own = {"mine": {"path": tmp_path / name}}
-        values = {"audit": {"epsilon": 1}, "paradigms": "disc"}
+        values = {"audit": {"epsilon": 1}}  # with no encoder, it falls back on disc
         private = settings(results=tmp_path / "results", own_datasets=own, **values)
         node = audit_node(Graph(private))
         model = node.upstream["logits0"].upstream["model"]

@@ -112,7 +112,7 @@ def test_identities_overlap_and_collapse_is_flagged(tmp_path, capsys):
         ("label,prediction,a\nno,0,1\nmaybe,1,1", "same way in both columns"),
         ("label,prediction,a\n0,0.0,1\n1,0.97,1", "a class, not a score"),
         ("label,pred,y_pred,a\n0,1,1,1", "could be in y_pred or pred"),
-        ("label,prediction,a\n" + "".join(f"0,0,{i}\n" for i in range(300)), "300 values"),
+        ("label,prediction,a\n" + "".join(f"0,0,v{i}\n" for i in range(300)), "300 values"),
     ],
     ids=range(7),
 )
@@ -128,3 +128,27 @@ def test_a_tuned_threshold_gives_the_best_worst_group_whatever_the_models_offset
     masks, blocks = [group == g for g in range(4)], rng.integers(32, size=len(label))
     right = tuned_predictions(np.c_[0 * margin, margin], label, masks, blocks) == label
     assert min(right[x].mean() for x in masks) == pytest.approx(norm.cdf(0.5), abs=0.02)
+
+
+def test_crossing_finds_a_group_that_no_single_attribute_shows(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.integers(2, size=(800, 4)), columns=["label", "a", "b", "c"])
+    rows["prediction"] = rows["label"] ^ (rows["a"] != rows["b"])
+    found = run(tmp_path, capsys, rows.to_csv(index=False), "--json", "--cross")
+    assert run(tmp_path, capsys, rows.to_csv(index=False), "--json")["worst_group_accuracy"] > 0.4
+    assert (found["worst_group_accuracy"], found["worst_group"]["attribute"]) == (0, "a × b")
+    expected = rows.groupby(["a", "b", "c", "label"]).size()
+    assert [x["count"] for x in found["groups"] if x["attribute"] == "a × b × c"] == list(expected)
+    assert "needs two" in run(tmp_path, capsys, rows.to_csv(), "--cross", "--group=a", status=2)
+
+
+def test_numbers_are_cut_at_their_quartiles_but_a_confidence_is_no_attribute(tmp_path, capsys):
+    number = np.arange(400)
+    rows = pd.DataFrame(
+        {"label": number % 2, "prediction": number % 3 % 2, "confidence": number / 400}
+    )
+    rows["spend"] = np.where(number < 200, 0, number / 2)
+    rows.loc[399, "spend"] = np.nan
+    found = run(tmp_path, capsys, rows.to_csv(index=False, sep=";", decimal=","), "--json")
+    values = list(dict.fromkeys(group["value"] for group in found["groups"]))
+    assert values == ["0", "100 to 149", "149.5 to 199", "(empty)"]

@@ -51,6 +51,7 @@ dependencies:
       - peft==0.22.0
       - pillow==13.0.0
       - psutil==7.2.2
+      - py3langid==0.4.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pydantic-core==2.50.5

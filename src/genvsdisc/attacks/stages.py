@@ -15,10 +15,10 @@ from genvsdisc.attacks.blind import blind_scores
 from genvsdisc.attacks.files import read_outputs
 from genvsdisc.attacks.mitigations import clipped, tempered, within_budget
 from genvsdisc.attacks.outputs import Outputs, View
-from genvsdisc.attacks.rare import rare_rows
+from genvsdisc.attacks.rare import rare_groups, rare_rows
 from genvsdisc.attacks.registry import run_with
 from genvsdisc.data import attributes
-from genvsdisc.data.roles import member_ids
+from genvsdisc.data.roles import member_ids, with_validation
 from genvsdisc.data.rows import Bools, Ints
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
@@ -32,7 +32,10 @@ from genvsdisc.store.specs.training import REFERENCE
 
 def run_blind(spec: BlindSpec, task: Task) -> None:
     rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
-    members = member_ids(rows["role"].to_numpy(dtype=str), spec.n_train, spec.seed)
+    roles = rows["role"].to_numpy(dtype=str)
+    members = member_ids(roles, spec.n_train, spec.seed)
+    if spec.with_validation:
+        members = with_validation(roles, spec.seed)
     rows["member"] = np.isin(rows["id"], members)
     attacked = rows["member"] | (rows["role"] == "nonmember")
     if manifest_of(task.upstream["data"])["spec"].get("source", {}).get("keeps_repeats"):
@@ -95,7 +98,7 @@ def _rare(path: Path, task: Task) -> Outputs | None:
     ids = pd.concat(pd.read_parquet(x, columns=["id"])["id"] for x in paths)
     groups = np.stack(list(_group_masks(path.parent, ids, outputs.label).values()))
     usual = np.arange(len(ids)) < len(parts[0].label)
-    return rare_rows(replace(outputs, blocks=blocks_of(ids.to_numpy())), groups, usual)
+    return rare_rows(replace(outputs, blocks=blocks_of(ids.to_numpy())), rare_groups(groups, usual))
 
 
 def _with_references(spec: AttackSpec, task: Task, scoring: str) -> View:

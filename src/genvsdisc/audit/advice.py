@@ -6,71 +6,120 @@ import pandas as pd
 
 from genvsdisc.attacks.findings import logits_leak_more
 from genvsdisc.attacks.verdict import figures, on_leakage
-from genvsdisc.audit.candidates import is_own_model, label
+from genvsdisc.audit.candidates import is_own_model
 from genvsdisc.errors import listed
 
-F1_TOLERANCE = 0.02
+F1_TOLERANCE, GROUP_TOLERANCE = 0.005, 0.01
 MOST_MISSED = 0.5  # of the classes
 WEAK_GROUP = 0.2  # below the overall accuracy
 MORE = "Give more rows, above all of the rare classes, or a stronger model with --pretrained."
 
 
+def _best(models: pd.DataFrame, column: str, tolerance: float) -> pd.DataFrame:
+    return models[models[column] >= models[column].max() - tolerance]
+
+
 def recommend(
-    models: pd.DataFrame, labels: Sequence[str], *, controls_pass: bool, defence: str = ""
+    models: pd.DataFrame,
+    labels: Sequence[str],
+    *,
+    controls_pass: bool,
+    grouped: bool = False,
+    defence: str = "",
 ) -> tuple[str | None, list[str]]:
-    """The model, if any, and the reasons. Of those that come near the best F1, it is the one whose
-    probabilities leak least. So no other that is fit for use is better on both. If it leaks, the
-    `defence` is advised."""
+    """The model, if any, and the reasons. If the user named groups, only the models with about the
+    best worst group are in the running. Of those with about the best F1, it is the one whose
+    probabilities leak least. If it leaks, the `defence` is advised."""
     classes, own = len(labels), models[[is_own_model(name) for name in models.index]]
-    near = own[own["f1"] >= own["f1"].max() - F1_TOLERANCE]
-    fit = near["beats_majority"] & (near["missed"].map(len) < MOST_MISSED * classes)
-    near = near[fit] if fit.any() else near.nlargest(1, "f1")
-    by = ["probabilities", "f1"] if controls_pass else ["f1"]
-    best = near.sort_values(by, ascending=[name != "f1" for name in by]).iloc[0]
-    choice, name = str(best.name), label(best.name)
-    if not best["beats_majority"]:
+    # A model that treats rare groups fairly may lose to the commonest class, and still be of use.
+    own = own.assign(works=own["learned" if grouped else "beats_majority"])
+    own = own.assign(fit=own["works"] & (own["missed"].map(len) < MOST_MISSED * classes))
+    running = own
+    if grouped and own["fit"].any():
+        running = _best(own[own["fit"]], "cautious_worst_group", GROUP_TOLERANCE)
+    near = _best(running, "cautious_f1", F1_TOLERANCE)
+    near = near[near["fit"]] if near["fit"].any() else near.nlargest(1, "cautious_f1")
+    by = ["probabilities", "cautious_f1"] if controls_pass else ["cautious_f1"]
+    best = near.sort_values(by, ascending=[name == "probabilities" for name in by]).iloc[0]
+    choice, name = str(best.name), best["title"]
+    if not best["works"]:
         return None, [
             f"Ship none of these. The most accurate, {name}, does not beat always answering the "
             f"commonest class by more than chance would. {MORE}",
             "Their leakage says little about a model that works.",
         ]
-    if len(best["missed"]) >= MOST_MISSED * classes:
+    if not best["fit"]:
         return None, [
             f"Ship none of these. Even the most accurate, {name}, never predicts "
             f"{len(best['missed'])} of the {classes} classes: {listed(best['missed'])}. {MORE}"
         ]
     lines = [
-        f"Use {name}. It is right on {best['accuracy']:.0%} of new texts, with a weighted F1 of "
-        f"{best['f1']:.3f}."
+        f"Use {name}. It is right on {best['judged_accuracy']:.0%} of {best['judged_rows']:,} "
+        f"rows that it had not seen, with a weighted F1 of {best['judged_f1']:.3f}."
     ]
+    if grouped:
+        lines += _on_groups(best, own.loc[own["cautious_f1"].idxmax()], trusted=controls_pass)
+    elif len(near) > 1 and controls_pass:
+        lines[0] += f" Of the {len(near)} models with about the best F1, it leaks least."
+    else:
+        lines[0] += " That is the best F1, allowing for the number of rows."
     if not controls_pass:
         lines.append(
-            "That is the best F1. A control failed, so the leakage cannot be trusted and plays no "
-            "part. For another split of the rows, add --config roles='{seed: 1}'."
+            "A control failed, so the leakage cannot be trusted and plays no part. The held-out "
+            "rows may differ in kind from the others. Unless you gave them with --test, get "
+            "another split by adding --config roles='{seed: 1}'."
         )
         return choice, [*lines, *on_mistakes(best)]
-    if len(near) > 1:
-        lines[0] += (
-            f" Of the {len(near)} models within {F1_TOLERANCE} of the best F1, it leaks least."
-        )
-    else:
-        lines[0] += f" No other model comes within {F1_TOLERANCE} of that."
     advised = defence and any(finding["leak"] for finding in best["leakage"].values())
     lines += [_on_leakage(best, labels), *([defence] if advised else []), *on_mistakes(best)]
-    safer = own[own["beats_majority"] & (own["probabilities_high"] < best["probabilities_low"])]
+    safer = own[own["works"] & (own["probabilities_high"] < best["probabilities_low"])]
     if len(safer):
-        other = safer.loc[safer["f1"].idxmax()]
+        other = safer.loc[safer["cautious_f1"].idxmax()]
         lines.append(
-            f"If privacy comes first, {label(other.name)} leaks less (AUROC "
-            f"{other['probabilities']:.2f}), at F1 {other['f1']:.3f}."
+            f"If privacy comes first, {other['title']} leaks less (AUROC "
+            f"{other['probabilities']:.2f}), at F1 {other['judged_f1']:.3f}."
         )
     return choice, [*lines, *_on_logits(models)]
 
 
+def _in_worst_group(model: pd.Series) -> str:
+    if pd.isna(model["worst_group_accuracy"]):
+        return "no group has enough rows to be judged"
+    return f"it is right on {model['worst_group_accuracy']:.0%} of {model['worst_group']}"
+
+
+def _rare_leak(model: pd.Series) -> str:
+    rare = model["rare_groups"]
+    return "{:.2f} ({:.2f} to {:.2f})".format(rare["auroc"], *rare["auroc_ci"])
+
+
+def _on_groups(best: pd.Series, accurate: pd.Series, *, trusted: bool) -> list[str]:
+    """What the choice for the worst group gains and costs, against the model with the best F1."""
+    gain = f"It was chosen for its worst group: {_in_worst_group(best)}."
+    if best.name == accurate.name:
+        cost = "That costs no accuracy, since it also has the best F1."
+    else:
+        points = 100 * (accurate["judged_accuracy"] - best["judged_accuracy"])
+        cost = (
+            f"That costs {max(0, points):.1f} points of accuracy against {accurate['title']}, "
+            f"which has the best F1. At its own worst, {_in_worst_group(accurate)}."
+        )
+    if not trusted:
+        return [f"{gain} {cost}"]
+    leak = "No group is rare, or too few rows of those are held out to tell what they leak."
+    if best["rare_groups"]:
+        leak = (
+            f"On the rows of the rare groups, the loss attack has an AUROC of {_rare_leak(best)}."
+        )
+        if accurate["rare_groups"] and best.name != accurate.name:
+            leak += f" With {accurate['title']} it has {_rare_leak(accurate)}."
+    return [f"{gain} {cost}", leak]
+
+
 def on_private_choice(model: pd.Series, labels: Sequence[str]) -> list[str]:
     """A choice by the rows would reveal something of them, so this one is made beforehand."""
-    name = label(model.name)
-    why = "It was chosen before any row was read, so that ε covers the choice."
+    name = model["title"]
+    why = "No figure played a part in choosing it, so ε covers the choice."
     if model["beats_majority"] and len(model["missed"]) < MOST_MISSED * len(labels):
         first = f"Use {name}. It is right on {model['accuracy']:.0%} of new texts"
     else:
@@ -86,8 +135,8 @@ def on_private_choice(model: pd.Series, labels: Sequence[str]) -> list[str]:
 def to_try(command: str | None) -> str:
     how = f": {command}" if command else "."
     return (
-        "The defence to try is DP-SGD, which bounds what any attack can find, at a cost in "
-        f"accuracy{how}"
+        "The defence to try is differential privacy, which bounds what any attack can find, at a "
+        f"cost in accuracy{how}"
     )
 
 
@@ -100,18 +149,17 @@ def _on_leakage(model: pd.Series, labels: Sequence[str]) -> str:
 
 def _on_logits(models: pd.DataFrame) -> list[str]:
     rises = [
-        f"{label(name)} (AUROC {own['logits']['auroc']:.2f}, against "
-        f"{own['probabilities']['auroc']:.2f})"
-        for name, own in models["leakage"].items()
-        if logits_leak_more(own)
+        f"{title} (AUROC {own['logits']['auroc']:.2f}, against {own['probabilities']['auroc']:.2f})"
+        for title, own in zip(models["title"], models["leakage"], strict=True)
+        if logits_leak_more(own) and own["logits"]["auroc"] > own["probabilities"]["auroc_ci"][1]
     ]
-    return [f"Never expose the logits of {', '.join(rises)}: they leak more."] if rises else []
+    return [f"Never expose the logits of {'; '.join(rises)}: they leak more."] if rises else []
 
 
 def on_mistakes(model: pd.Series) -> list[str]:
     lines = []
     if missed := model["missed"]:
-        lines.append(f"On the held-out rows it never predicts {listed(missed)}.")
+        lines.append(f"On rows that it had not seen, it never predicts {listed(missed)}.")
     if model["worst_group_high"] < model["accuracy"] - WEAK_GROUP:
         lines.append(
             f"Look at its worst group before you deploy it: on {model['worst_group']}, it is right "

@@ -4,7 +4,7 @@ from typing import Any
 
 from genvsdisc import __version__
 from genvsdisc.audit import private
-from genvsdisc.audit.candidates import MODELS, label
+from genvsdisc.audit.candidates import description, title
 from genvsdisc.data.rows import LEAST_TERM_ROWS
 from genvsdisc.errors import listed
 from genvsdisc.models.registry import PARADIGM_OF
@@ -18,10 +18,11 @@ def card(audit: dict[str, Any], name: str, kind: str, *, names_groups: bool = Fa
     )
     if kind == "stock":
         usage += " `AutoModelForSequenceClassification` and `AutoTokenizer` load it as well."
+    base = audit["models"][name].get("base")
     facts = [
-        f"{MODELS[name].description} Its classes: {listed(audit['labels'])}. Its probabilities are "
-        f"calibrated on validation rows. It was made by genvsdisc {__version__} on "
-        f"{audit['created'][:10]}."
+        f"{' '.join(description(name, base))} Its classes: {listed(audit['labels'])}. Its "
+        f"probabilities are calibrated on validation rows. It was made by genvsdisc {__version__} "
+        f"on {audit['created'][:10]}{f', from {base}' if base else ''}."
     ]
     if names_groups:
         facts.append("It holds the names of its training rows' groups, but needs none to predict.")
@@ -30,20 +31,22 @@ def card(audit: dict[str, Any], name: str, kind: str, *, names_groups: bool = Fa
         facts += private.on_card(audit["privacy"][name], fixed=fixed)
     else:
         facts += _on_utility(audit, audit["models"][name])
-    text = "\n\n".join([f"# {label(name)} text classifier", *map(markdown, facts), usage])
+    text = "\n\n".join(
+        [f"# Text classifier: {markdown(title(name, base))}", *map(markdown, facts), usage]
+    )
     return text + ("\n" if audit["epsilon"] else f"\n\n## Leakage\n\n{_leakage(audit, name)}")
 
 
 def _on_utility(audit: dict[str, Any], own: dict[str, Any]) -> list[str]:
     worst = f"Its worst group is {own['worst_group']}."
     if own["worst_group"] is None:
-        worst = "No group has enough held-out rows to be judged."
+        worst = "No group has enough rows to be judged."
     mean = f", as means over {audit['seeds']} seeds" if audit["seeds"] > 1 else ""
     return [
         f"It was trained on {own['trained_rows']:,} rows of {audit['source']} (digest "
         f"{audit['digest'][:16]}).",
         f"On held-out rows its accuracy is {own['accuracy']:.3f}, and its weighted F1 "
-        f"{own['f1']:.3f}{mean}. {worst} Classes that it never predicted there: "
+        f"{own['f1']:.3f}{mean}. {worst} Classes that it never predicted: "
         f"{listed(own['missed']) or 'none'}.",
     ]
 

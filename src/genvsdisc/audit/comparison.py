@@ -2,22 +2,27 @@
 
 import json
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from genvsdisc.attacks.files import read_outputs
+from genvsdisc.attacks.outputs import Outputs
+from genvsdisc.attacks.rare import rare_groups, rare_rows
 from genvsdisc.audit import page, private, result
 from genvsdisc.audit.advice import on_private_choice, recommend, to_try
-from genvsdisc.audit.candidates import is_own_model, label
+from genvsdisc.audit.candidates import is_own_model
+from genvsdisc.audit.plan import MOST_CELLS
 from genvsdisc.audit.specs import AuditSpec
 from genvsdisc.audit.summary import Examined, Summary, by_group
 from genvsdisc.data import attributes
 from genvsdisc.data.roles import member_ids
+from genvsdisc.data.rows import Ints
+from genvsdisc.metrics import within_class
 from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.plotting.spreadsheet import write_csv
-from genvsdisc.store.folders import Task
+from genvsdisc.store.folders import UNSEEN, Task
 
 FATES = {  # of the rows that no model trains on, by role
     "nonmember": "held out",
@@ -27,23 +32,55 @@ FATES = {  # of the rows that no model trains on, by role
 }
 
 
-def _examined(spec: AuditSpec, task: Task, index: int, labels: list[str]) -> Examined:
+def _rare_groups(known: pd.DataFrame, label: Ints) -> Ints:
+    """For each row of the file, so that every model is attacked on the same groups."""
+    cells = [known[name].cat.codes.to_numpy(int) * (label.max() + 1) + label for name in known]
+    filled = [(own, cell) for own in cells for cell in np.unique(own[own >= 0])]
+    if not 0 < len(filled) <= MOST_CELLS:
+        return np.full(len(label), -1)
+    return rare_groups(np.stack([own == cell for own, cell in filled]), np.ones(len(label), bool))
+
+
+def _rare_leak(answers: pd.DataFrame, groups: Ints) -> dict[str, Any] | None:
+    """The loss attack on the rows of the rare groups, each compared with those of its own."""
+    rows = answers[answers["attacked"]]
+    member, label = rows["member"].to_numpy(), rows["label"].to_numpy()
+    rare = rare_rows(Outputs(member, label, rows[["margin"]].to_numpy(), label), groups[rows["id"]])
+    if rare is None or rare.groups is None:
+        return None
+    groups = np.unique(rare.groups, return_inverse=True)[1]
+    auroc, interval = within_class.auroc(rare.logits[:, 0], rare.member, groups)
+    return {"auroc": auroc, "auroc_ci": interval, "members": int(rare.member.sum())}
+
+
+def _examined(
+    spec: AuditSpec, task: Task, index: int, rows: pd.DataFrame, labels: list[str]
+) -> Examined:
     entry, exam = spec.entries[index], task.upstream[f"exam{index}"]
-    path = task.upstream[f"logits{index}"] / f"{entry.scoring}.parquet"
+    answers = pd.read_parquet(exam / "answers.parquet")
     known = pd.read_parquet(task.upstream["details"] / attributes.FILE)
-    (family,) = attributes.families(known.loc[pd.read_parquet(path, columns=["id"])["id"]]).values()
-    groups, missed = by_group(read_outputs(path), labels, family)
+    judged = answers.loc[~answers["member"], ["id", "prediction"]]
+    if (unseen := task.upstream[f"logits{index}"] / UNSEEN).exists() and not spec.tested:
+        judged = pd.concat([judged, pd.read_parquet(unseen)])
+    (family,) = attributes.families(known.loc[judged["id"]]).values()
+    label = rows["label"].to_numpy()
+    groups, missed = by_group(label[judged["id"]], judged["prediction"].to_numpy(), labels, family)
     stored = json.loads((exam / "attacks.json").read_bytes())
+    report = stored["scorings"][entry.scoring]
     return Examined(
         name=entry.name,
         seed=entry.seed,
-        report=stored["scorings"][entry.scoring],
+        report=report,
         groups=groups,
         missed=missed,
         members=pd.read_parquet(exam / "members.parquet"),
         trained_rows=stored["model"]["n_members"],
         blind_auroc=stored["blind_auroc"],
         promise={key: value for key, value in stored["model"].items() if key in private.FIELDS},
+        calibration_error=report["calibration_error"],
+        base=entry.base,
+        setting=stored["model"].get("setting", {}),
+        rare=_rare_leak(answers, _rare_groups(known, label)) if spec.grouped else None,
     )
 
 
@@ -56,25 +93,45 @@ def _fates(spec: AuditSpec, task: Task, examined: list[Examined]) -> pd.DataFram
         data = task.upstream[f"data{index}"] / "rows.parquet"
         roles = pd.read_parquet(data, columns=["role"])["role"].to_numpy(dtype=str)
         fate = np.array([FATES.get(role, "not used") for role in roles], dtype=object)
-        fate[member_ids(roles, one.trained_rows or "full", entry.seed)] = "trained, not attacked"
-        fate[np.load(task.upstream[f"exam{index}"] / "attacked.npy")] = "attacked"
+        scored = pd.read_parquet(task.upstream[f"exam{index}"] / "answers.parquet").query("member")
+        trained = scored["id"].to_numpy()
+        if len(trained) != one.trained_rows:  # only a sample of them was scored
+            trained = member_ids(roles, one.trained_rows or "full", entry.seed)
+        fate[trained] = "trained, not attacked"
+        fate[scored.loc[scored["attacked"], "id"]] = "attacked"
         fates[entry.name] = fate
     return pd.DataFrame(fates)
 
 
-def _on_rows(fates: pd.DataFrame, choice: str | None, details: dict[str, Any]) -> list[str]:
-    own, never = fates[choice or fates.columns[0]], (fates != "attacked").all(axis=1)
+def _on_rows(fates: pd.DataFrame, chosen: Examined, details: dict[str, Any]) -> list[str]:
+    own, never = fates[chosen.name], (fates != "attacked").all(axis=1)
     counts = own.value_counts()
     left_out = [f"{n:,} with {reason}" for reason, n in details["dropped"].items() if n]
     left_out.append(f"{counts.get('repeat', 0):,} that repeat an earlier text")
     return [
         f"{len(fates):,} rows in {len(details['labels'])} classes. Every model is tested on the "
-        f"same {counts['held out']:,} held-out rows, and {counts['validation']:,} others validate "
-        f"and calibrate them. Left out: {', '.join(left_out)}.",
+        f"same {counts['held out']:,} held-out rows. Left out: {', '.join(left_out)}.",
         f"{never.sum():,} rows ({never.mean():.0%}) were never assessed as training rows by any "
-        f"model, and {(own != 'attacked').sum():,} not by {label(own.name)}. The audit cannot say "
+        f"model, and {(own != 'attacked').sum():,} not by {chosen.title}. The audit cannot say "
         "how exposed those would be in a model that you train on them. rows.csv says, for each "
         "row and model, whether it was attacked, and if not, why.",
+    ]
+
+
+def _on_judging(spec: AuditSpec, firsts: Iterable[Examined]) -> list[str]:
+    if spec.epsilon:
+        return []
+    chosen = [f"{one.title}: {k} = {v:g}" for one in firsts for k, v in one.setting.items()]
+    rows = "the test file"
+    if not spec.tested:
+        rows = (
+            "rows that it never saw: the held-out ones, those of its cross-validation if it had "
+            "one, and the validation rows if it is the fine-tuned encoder"
+        )
+    return [
+        f"For the recommendation and the groups, each model is judged on {rows}. Choosing by "
+        "those figures lifts the winner's a little.",
+        f"Cross-validation on the training rows chose these settings. {'; '.join(chosen)}.",
     ]
 
 
@@ -94,17 +151,23 @@ def _advice(
     if spec.epsilon:
         name = private.choice(list(promises))
         if name in broken:
-            return None, [private.refusal(name)]
-        return name, on_private_choice(models.loc[name], labels) + private.remarks(promises, name)
+            return None, [private.refusal(models.at[name, "title"])]
+        remarks = private.remarks(promises, name, models.at[name, "title"])
+        return name, on_private_choice(models.loc[name], labels) + remarks
     sound = models[[PARADIGM_OF.get(name, name) not in broken for name in models.index]]
-    defence = to_try(spec.command)
-    return recommend(sound, labels, controls_pass=summary.controls_pass, defence=defence)
+    return recommend(
+        sound,
+        labels,
+        controls_pass=summary.controls_pass,
+        grouped=spec.grouped,
+        defence=to_try(spec.command),
+    )
 
 
 def run(spec: AuditSpec, task: Task) -> None:
     details = json.loads((task.upstream["details"] / "details.json").read_bytes())
     labels, rows = details["labels"], pd.read_parquet(task.upstream["data0"] / "rows.parquet")
-    examined = [_examined(spec, task, index, labels) for index in range(len(spec.entries))]
+    examined = [_examined(spec, task, index, rows, labels) for index in range(len(spec.entries))]
     summary = Summary(examined)
     promises = {k: x.promise for k, x in summary.firsts.items() if x.promise and is_own_model(k)}
     choice, advice = _advice(spec, summary, labels, promises)
@@ -116,17 +179,20 @@ def run(spec: AuditSpec, task: Task) -> None:
     members["id"] = [details["ids"][row] for row in members["row"]]
     page.write_risks(task.output, members, summary.firsts[chosen], labels)
     seeds = len({one.seed for one in examined})
+    refusals = [private.refusal(summary.firsts[name].title) for name in private.broken(promises)]
+    notes = [*_on_rows(fates, summary.firsts[chosen], details), *spec.notes]
     about = page.About(
         title="Which classifier for this data?",
         source=spec.source,
         digest=spec.digest,
-        warnings=[*map(private.refusal, private.broken(promises)), *spec.warnings],
-        notes=[*_on_rows(fates, choice, details), *spec.notes, _on_seeds(seeds)],
+        warnings=[*refusals, *spec.warnings],
+        notes=[*notes, *_on_judging(spec, summary.firsts.values()), _on_seeds(seeds)],
         labels=labels,
         ids=details["ids"],
         texts=list(rows["text"]) if spec.show_text else None,
         advice=advice,
         choice=choice,
+        grouped=spec.grouped,
     )
     counts = {"read": len(rows), "members": examined[0].trained_rows}
     counts |= {role: int((rows["role"] == role).sum()) for role in ("nonmember", "duplicate")}
@@ -145,6 +211,7 @@ def run(spec: AuditSpec, task: Task) -> None:
         },
     }
     result.write(task.output / "audit.html", summary, about, fields)
-    tables = [table.text() for table in page.models_tables(summary.models, choice)[:2]]
+    shown = page.models_tables(summary.models, choice)[: 3 if spec.grouped else 2]
+    tables = [table.text() for table in shown]
     lines = [*tables, *(textwrap.fill(line, 100, break_on_hyphens=False) for line in advice)]
     (task.output / "summary.txt").write_text("\n".join(lines) + "\n", "utf-8")

@@ -22,7 +22,7 @@ def chosen(audit: dict[str, Any], wanted: str | None) -> str:
     if name not in audit["stored"]:
         raise UserError(f"This audit has no model '{name}'. {suggest(name, audit['stored'])}")
     if name in broken(audit["privacy"]):
-        raise UserError(refusal(name))
+        raise UserError(refusal(f"'{name}'"))
     return name
 
 

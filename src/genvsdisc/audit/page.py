@@ -10,7 +10,7 @@ import pandas as pd
 from genvsdisc.attacks.findings import FPR
 from genvsdisc.attacks.verdict import ERROR_RATE
 from genvsdisc.audit import pictures
-from genvsdisc.audit.candidates import GIVEN, MODELS, is_own_model, label
+from genvsdisc.audit.candidates import GIVEN, description, is_own_model
 from genvsdisc.audit.summary import GROUP, WORST, Examined, Summary
 from genvsdisc.errors import listed
 from genvsdisc.metrics.controls import control_notes
@@ -38,6 +38,7 @@ class About:
     texts: Sequence[str] | None = None  # by row, if they may be shown
     advice: Sequence[str] = ()
     choice: str | None = None
+    grouped: bool = False  # the user named groups, and the choice weighs them
     template: str = "audit.html"
     more: Mapping[str, Any] = field(default_factory=dict)  # what else that template shows
 
@@ -53,15 +54,22 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
     utility, leakage, mistakes = [], [], []
     has_logits = models["logits"].notna().all()
     exposures = ("probabilities", "logits") if has_logits else ("probabilities",)
+    is_pooled = models["judged_rows"].nunique() > 1
+    has_rare = bool(models["rare_groups"].notna().any())
     for key, row in models.iterrows():
-        name = label(key) + ("" if row["beats_majority"] else WEAK)
+        name = row["title"] + ("" if row["beats_majority"] else WEAK)
         name = Bold(name) if key == choice else name
         if is_own_model(str(key)):
             trained = MISSING if pd.isna(row["trained_rows"]) else f"{row['trained_rows']:,}"
-            utility.append([name, *map(number, row[["accuracy", "f1", "macro_f1"]]), trained])
+            figures = row[["accuracy", "f1", "macro_f1", "calibration_error"]]
+            judged = [f"{number(row['judged_f1'])} of {row['judged_rows']:,}"] * is_pooled
+            utility.append([name, *map(number, figures), trained, *judged])
             worst = number(*row[list(WORST)])
             where = row["worst_group"] if isinstance(row["worst_group"], str) else NO_WORST
             mistakes.append([name, where, worst, listed(row["missed"]) or "none"])
+            if has_rare:
+                rare = row["rare_groups"]
+                mistakes[-1].append(number(rare["auroc"], *rare["auroc_ci"]) if rare else MISSING)
         leakage.append([name])
         for output in exposures:
             leakage[-1] += [
@@ -76,7 +84,8 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
     return (
         Table(
             f"On held-out rows, where always answering the commonest class scores {majority:.3f}.",
-            ["Model", "Accuracy", "Weighted F1", "Macro F1", "Training rows"],
+            ["Model", "Accuracy", "Weighted F1", "Macro F1", "Calibration error", "Training rows"]
+            + ["F1 on all unseen rows"] * is_pooled,
             [Block("", utility)],
         ),
         Table(
@@ -86,8 +95,9 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
             [Block("", leakage)],
         ),
         Table(
-            "Where each model is weakest, on the held-out rows.",
-            ["Model", "Worst group", "Its accuracy", "Classes never predicted"],
+            "Where each model is weakest, on rows that it had not seen.",
+            ["Model", "Worst group", "Its accuracy", "Classes never predicted"]
+            + ["Rare groups: AUROC"] * has_rare,
             [Block("", mistakes)],
             prose=True,
         ),
@@ -98,11 +108,17 @@ def _groups_table(summary: Summary) -> Table:
     groups = pd.DataFrame(summary.groups).astype({"group_accuracy": float})
     names, rows = list(groups["paradigm"].unique()), []
     for key, own in groups.groupby(GROUP, sort=False):
-        means = own.groupby("paradigm")["group_accuracy"].mean()
-        small = "too small to judge" if own["too_small"].any() else ""
-        rows.append([*key, f"{own['count'].iloc[0]:,}", *map(number, means[names]), small])
-    header = ["Attribute", "Value", "Label", "Rows", *map(label, names), ""]
-    return Table("Accuracy on the held-out rows of each group.", header, [Block("", rows)])
+        by_model = own.groupby("paradigm").agg({"group_accuracy": "mean", "count": "first"})
+        most = own["count"].max()
+        cells = [
+            number(accuracy) + (f" of {count:,.0f}" if 0 < count < most else "")
+            for accuracy, count in by_model.loc[names].to_numpy()
+        ]
+        small = "too small to judge" if own["too_small"].all() else ""
+        rows.append([*key, f"{most:,}", *cells, small])
+    titles = [summary.firsts[name].title for name in names]
+    header = ["Attribute", "Value", "Label", "Rows", *titles, ""]
+    return Table("Accuracy on each group's unseen rows.", header, [Block("", rows)])
 
 
 def _exposed(one: Examined, about: About) -> pd.DataFrame:
@@ -118,7 +134,7 @@ def _exposed(one: Examined, about: About) -> pd.DataFrame:
 def _exposed_table(one: Examined, rows: pd.DataFrame) -> Table:
     finding = one.finding
     caption = (
-        f"{label(one.name)}: the attack {finding['attack']} finds {finding['found']:,} of "
+        f"{one.title}: the attack {finding['attack']} finds {finding['found']:,} of "
         f"{finding['members']:,} training rows, where chance would find {finding['chance']:,}."
     )
     if not finding["leak"]:
@@ -149,6 +165,9 @@ def write(page: Path, summary: Summary, about: About) -> None:
         drawn = {"curves": pictures.curves(summary)}
         if GIVEN not in models.index:
             drawn["tradeoff"] = pictures.tradeoff(models, choice)
+        if about.grouped:
+            drawn["fairness"] = pictures.fairness(models, choice)
+    texts = (text for one in summary.firsts.values() for text in description(one.name, one.base))
     html.render(
         about.template,
         page,
@@ -156,7 +175,7 @@ def write(page: Path, summary: Summary, about: About) -> None:
         error_rate=ERROR_RATE,
         **drawn,
         **about.more,
-        descriptions=[text for name in models.index if (text := MODELS[name].description)],
+        descriptions=list(dict.fromkeys(texts)),
         weak=not models["beats_majority"].all(),
         controls=control_notes(summary.attacks),
         utility=utility.cells(),

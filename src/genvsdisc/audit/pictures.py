@@ -1,4 +1,4 @@
-"""An audit's two pictures: leakage against utility, and the ROC curves."""
+"""An audit's pictures: leakage and the worst group against utility, and the ROC curves."""
 
 import base64
 import io
@@ -26,9 +26,9 @@ def tradeoff(models: pd.DataFrame, choice: str | None) -> str:
     for name, row in models.iterrows():
         look = MODELS[str(name)].look
         mark: dict[str, Any] = {"color": look.colour, "marker": look.marker, "markersize": 8}
-        x, y = row["f1"], row["probabilities"]
+        x, y = row["judged_f1"], row["probabilities"]
         error = [[y - row["probabilities_low"]], [row["probabilities_high"] - y]]
-        label = look.label + (" (recommended)" if name == choice else "")
+        label = row["title"] + (" (recommended)" if name == choice else "")
         if not is_own_model(str(name)):
             x += 0.004  # or it would hide its model's other scoring
         axes.errorbar(x, y, error, linestyle="", label=label, **mark)
@@ -38,7 +38,26 @@ def tradeoff(models: pd.DataFrame, choice: str | None) -> str:
     axes.axhline(0.5, **style.REFERENCE)
     axes.set(xlabel="Weighted F1 (further right is better)", ylabel="AUROC (lower leaks less)")
     axes.set_ylim(min(0.45, models["probabilities_low"].min()), 1.02)
-    axes.set_xlim(max(0, models["f1"].min() - 0.08), min(1.01, models["f1"].max() + 0.08))
+    axes.set_xlim(
+        max(0, models["judged_f1"].min() - 0.04), min(1.01, models["judged_f1"].max() + 0.04)
+    )
+    figure.legend(loc="outside right upper")
+    return _embedded(figure)
+
+
+def fairness(models: pd.DataFrame, choice: str | None) -> str | None:
+    judged = models[models["worst_group_accuracy"].notna() & models.index.map(is_own_model)]
+    if judged.empty:
+        return None
+    figure = Figure(figsize=(7.2, 3.9), layout="constrained")
+    axes = figure.subplots()
+    for name, row in judged.iterrows():
+        look, y = MODELS[str(name)].look, row["worst_group_accuracy"]
+        error = np.clip([[y - row["worst_group_low"]], [row["worst_group_high"] - y]], 0, 1)
+        label = row["title"] + (" (recommended)" if name == choice else "")
+        mark: dict[str, Any] = {"color": look.colour, "marker": look.marker, "markersize": 8}
+        axes.errorbar(row["judged_accuracy"], y, error, linestyle="", label=label, **mark)
+    axes.set(xlabel="Accuracy on all rows", ylabel="Accuracy in the worst group", ylim=(0, 1))
     figure.legend(loc="outside right upper")
     return _embedded(figure)
 
@@ -51,13 +70,13 @@ def curves(summary: Summary) -> str | None:
     exposures = {"probabilities": "From probabilities", "logits": "From logits"}
     if summary.models["logits"].isna().any():
         del exposures["logits"]
-    figure = Figure(figsize=(1.6 + 2.8 * len(exposures), 3.1), layout="constrained")
+    figure = Figure(figsize=(2.4 + 2.6 * len(exposures), 3.1), layout="constrained")
     panels = figure.subplots(1, len(exposures), sharey=True, squeeze=False)[0]
     for axes, (exposure, title) in zip(panels, exposures.items(), strict=True):
         for name, one in summary.firsts.items():
             rates = np.array(one.report["leakage"][exposure]["curve"], dtype=float)
             look = MODELS[name].look
-            axes.plot(CURVE_FPRS, rates, color=look.colour, linestyle=look.line, label=look.label)
+            axes.plot(CURVE_FPRS, rates, color=look.colour, linestyle=look.line, label=one.title)
         axes.plot([least, 1], [least, 1], **style.REFERENCE)
         axes.set(xscale="log", yscale="log", xlim=(least, 1), ylim=(least, 1.05), title=title)
         axes.set_xlabel("Other texts wrongly flagged")

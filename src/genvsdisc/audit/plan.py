@@ -22,16 +22,21 @@ from genvsdisc.pipeline.planning.selection import cells, select
 from genvsdisc.pipeline.planning.sources import described, source_of
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.base import TrainingSize
-from genvsdisc.store.specs.data import FileSource
+from genvsdisc.store.specs.data import FileSource, OwnGroups
 from genvsdisc.store.specs.results import Cell
 from genvsdisc.store.specs.training import DEFAULT_RECIPE
 
 # For the paradigms that take a pass for each class: rows × classes, and the fewest rows.
 ATTACKED_PASSES, LEAST_ATTACKED = 40_000, 400
 VALIDATION_PASSES, LEAST_VALIDATION = 10_000, 100
-FITTED_ROWS = 100_000
+MOST_CELLS = 400  # values × classes, for a model to be fitted for its worst group
 SIZES = ("large",)  # unless the user names one
 LEAST_EPOCHS = 2  # a model takes no more rows than its steps cover this often
+
+
+def named(model: str) -> str:
+    """A folder goes by its own name, since a page or a card may be passed on."""
+    return Path(model).resolve().name if Path(model).is_dir() else model
 
 
 @dataclass
@@ -39,12 +44,15 @@ class Plan:
     dataset: str
     source: FileSource
     fetch: bool  # pretrained models are downloaded now, or left out if they cannot be
+    encoder: str | None = None  # its hub id or its folder
     entries: list[Entry] = field(default_factory=list)
     upstream: dict[str, Node] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def add(self, graph: Graph, name: str, scoring: str, cell: Cell, logits: Node) -> None:
+    def add(
+        self, graph: Graph, name: str, scoring: str, cell: Cell, logits: Node, base: str | None
+    ) -> None:
         settings, data = graph.settings.attack, graph.data(self.dataset)
         if name in CANDIDATES and (likelihood := CANDIDATES[name].likelihood):
             settings = settings.model_copy(update={"likelihood": likelihood})
@@ -53,16 +61,19 @@ class Plan:
             parts = dict(logits.upstream)
             calibrated = logits.spec.model_copy(update={"calibrated": settings.likelihood})
             logits = Node.of(calibrated, logits.name, **logits.upstream)
-        is_generative = PARADIGMS[cell.paradigm].head_share > 0
+        is_generative = name not in CANDIDATES and PARADIGMS[cell.paradigm].head_share > 0
         public = graph.public(logits) if is_generative else {}
         attacks = in_suite("grid", "channels") + (in_suite("public") if public else [])
         spec = ExamineSpec(settings=settings, scoring=scoring, attack_versions=versions(attacks))
-        blind = graph.blind(data, cell.n_train, cell.seed)
+        wider = isinstance(logits.spec, BaselineSpec) and logits.spec.with_validation
+        blind = graph.blind(data, cell.n_train, cell.seed, wider)
         nodes = {"exam": Node.of(spec, logits.name, logits=logits, blind=blind, **public)}
         nodes |= {"logits": logits, "data": data}
         self.upstream |= {f"{role}{len(self.entries)}": node for role, node in nodes.items()}
         stored = {role: node.folder for role, node in parts.items()}
-        self.entries.append(Entry(name=name, scoring=scoring, seed=cell.seed, stored=stored))
+        base = base and named(base)
+        entry = Entry(name=name, scoring=scoring, seed=cell.seed, base=base, stored=stored)
+        self.entries.append(entry)
 
 
 def _axes(graph: Graph) -> Axes:
@@ -132,8 +143,9 @@ def _add_paradigms(plan: Plan, graph: Graph, axes: Axes) -> None:
         if slow:
             spec, sampled = logits.spec.model_copy(update={"most_members": attacked}), True
             logits = Node.of(spec, logits.name, **logits.upstream)
+        base = str(settings.tokenizer_for(cell.paradigm, cell.size)[1]) if size.pretrained else None
         for scoring in info.scoring_names:
-            plan.add(graph, scoring, scoring, cell, logits)
+            plan.add(graph, scoring, scoring, cell, logits, base)
     if sampled or graph.settings is not settings:
         plan.notes.append(
             f"A model that reads a text once for each class is attacked on at most {attacked:,} "
@@ -142,17 +154,36 @@ def _add_paradigms(plan: Plan, graph: Graph, axes: Axes) -> None:
         )
 
 
-def add_fitted(plan: Plan, name: str, graph: Graph, axes: Axes) -> None:
-    cell = cells(axes)[0]
-    cell = cell.model_copy(update={"n_train": at_most(FITTED_ROWS, graph, cell)})
-    spec = BaselineSpec(kind=name, n_train=cell.n_train, seed=cell.seed)
-    folder = f"{OWN}-{name}-{CANDIDATES[name].classifier}-n{cell.n_train}-seed{cell.seed}"
-    plan.add(graph, name, name, cell, Node.of(spec, folder, data=graph.data(cell.dataset)))
+def _add_candidates(plan: Plan, graph: Graph, axes: Axes, groups: OwnGroups | None) -> None:
+    # They need no rows for a tokenizer, so they train on those too. The rows that are held out
+    # are carved first, and stay the same.
+    roles = graph.settings.roles.model_copy(update={"tokenizer": 0, "population": 0})
+    graph = Graph(graph.settings.model_copy(update={"roles": roles}))
+    is_private = bool(graph.settings.audit.epsilon)
+    if groups and is_private:
+        plan.warnings.append(
+            "No private model is fitted for its worst group, since epsilon would have to cover "
+            "the groups' sizes. The groups are only measured."
+        )
+    elif groups and groups.count * plan.source.classes > MOST_CELLS:
+        plan.warnings.append(
+            f"No model is fitted for its worst group: {groups.count} values in "
+            f"{plan.source.classes} classes make over {MOST_CELLS} groups. Merge values, or name "
+            "fewer columns with --group."
+        )
+        groups = None
+    pkgutil.resolve_name(f"{__package__}.encoder:choose")(plan, graph, axes)
+    for name, candidate in CANDIDATES.items():
+        if (candidate.private or not is_private) and (groups or not candidate.for_groups):
+            pkgutil.resolve_name(f"{__package__}.{candidate.plan}")(plan, name, graph, axes)
 
 
 def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
     # An audit scores no further rows of rare groups, and no epsilon would cover their choice.
-    roles = graph.settings.roles.model_copy(update={"per_group": 0})
+    changes: dict[str, int | None] = {"per_group": 0}
+    if graph.settings.own_datasets[_axes(graph).datasets[0]].test:  # all of it tests every model
+        changes |= {"population": 0, "max_nonmembers": None}
+    roles, subset = graph.settings.roles.model_copy(update=changes), graph.settings.subset
     graph = Graph(graph.settings.model_copy(update={"roles": roles}))
     if graph.settings.audit.epsilon:
         size = select(graph.settings, Axes(sizes=SIZES)).sizes[0]
@@ -168,15 +199,17 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
             "Repeated texts are trained on, so that no row decides another's role. They are "
             "likelier to be members for that alone, and so are left out of the attacks."
         )
-    _add_paradigms(plan, graph, axes)
-    # The others need no rows for a tokenizer, so they train on those too. The rows that are held
-    # out are carved first, and stay the same.
-    roles = settings.roles.model_copy(update={"tokenizer": 0, "population": 0})
-    wider = Graph(settings.model_copy(update={"roles": roles}))
-    for name, candidate in CANDIDATES.items():
-        if candidate.private or not settings.audit.epsilon:
-            pkgutil.resolve_name(f"{__package__}.{candidate.plan}")(plan, name, wider, axes)
-    models = settings.models[axes.sizes[0]].pretrained or ()
+    if subset.paradigms:
+        _add_paradigms(plan, graph, axes)
+    elif subset.sizes or subset.recipe:
+        plan.warnings.append(
+            "A size or a recipe is for the five paradigms, and none was trained. Name those that "
+            "you want, as with --config paradigms=disc,ar."
+        )
+    _add_candidates(plan, graph, axes, about.groups)
+    if not plan.entries:  # the audit is private, and has no encoder
+        _add_paradigms(plan, graph, axes.model_copy(update={"paradigms": ("disc",)}))
+    models = (subset.paradigms and settings.models[axes.sizes[0]].pretrained) or ()
     spec = AuditSpec(
         entries=tuple(plan.entries),
         notes=tuple(plan.notes),
@@ -185,6 +218,8 @@ def audit_node(graph: Graph, *, fetch: bool = True) -> Node:
         source=own.hub or Path(own.name).name,
         digest=about.source.digest,
         warnings=tuple(plan.warnings),
+        grouped=bool(about.groups),
+        tested=bool(own.test),
         epsilon=settings.audit.epsilon,
         command=private.command(own, list(dict.fromkeys(name for _, name in models))),
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from decimal import ROUND_CEILING, Context
 from pathlib import Path
 
-from genvsdisc.audit.candidates import PRETRAINED, label
+from genvsdisc.audit.candidates import FROZEN
 from genvsdisc.config.overlays import merge
 from genvsdisc.config.settings import PRIVATE_RECIPE, Settings
 from genvsdisc.store.specs.execution import OwnDataset
@@ -43,6 +43,7 @@ def command(own: OwnDataset, pretrained: Sequence[str] = ()) -> str | None:
     flags = [("text", own.text), ("label", own.label), ("encoding", own.encoding)]
     flags += [("group", column) for column in own.groups]
     flags += [("pretrained", as_typed(x) if Path(x).is_dir() else x) for x in pretrained]
+    flags += [("test", as_typed(own.test))] if own.test else []
     file = as_typed(own.path)
     words = ["genvsdisc", "audit", f"./{file}" if file.startswith("-") else file]
     words += [f"--{flag}={value}" for flag, value in flags if value]
@@ -50,8 +51,9 @@ def command(own: OwnDataset, pretrained: Sequence[str] = ()) -> str | None:
 
 
 def choice(names: Sequence[str]) -> str:
-    """It rests on no row. On a few thousand rows, only a pretrained model learns privately."""
-    return PRETRAINED if PRETRAINED in names else names[0]
+    """It rests on no row. A choice by accuracy would reveal something of every model's rows, so
+    the models would have to share one epsilon."""
+    return FROZEN if FROZEN in names else names[0]
 
 
 def _covers(epsilon: float) -> str:
@@ -59,7 +61,8 @@ def _covers(epsilon: float) -> str:
         "That compares training with a row present to training with that row absent, its place "
         f"adding nothing. For a row that is changed to another, ε is at most {2 * epsilon:g}, and "
         "δ is 1 + exp(ε) times as large. Each copy of a text is a row of its own. The names of the "
-        "classes, and the number of rows that have a text and a label, count as public."
+        "classes, the number of rows that have a text and a label, and whether the file is in "
+        "English count as public."
     )
 
 
@@ -68,17 +71,17 @@ def _delta(value: float) -> str:
     return f"{Context(2, ROUND_CEILING).create_decimal(repr(value)):.1e}"
 
 
-def remarks(promises: Mapping[str, Promise], name: str) -> list[str]:
+def remarks(promises: Mapping[str, Promise], name: str, title: str) -> list[str]:
     promise, found = promises[name], ""
     if "epsilon_audited" in promise:
         found = (
-            f" As a check, an attack with canaries gave the ε of {label(name)} a lower bound of "
+            f" As a check, an attack with canaries gave the ε of {title} a lower bound of "
             f"{promise['epsilon_audited']:.2f}; the most that it could give is "
             f"{promise['epsilon_ceiling']:.1f}."
         )
     return [
-        f"Every model here was trained with DP-SGD, at ε = {promise['epsilon']:g} and δ ≤ "
-        f"{_delta(max(each['delta'] for each in promises.values()))}. "
+        f"Every model here was trained with differential privacy, at ε = {promise['epsilon']:g} "
+        f"and δ ≤ {_delta(max(each['delta'] for each in promises.values()))}. "
         f"{_covers(promise['epsilon'])}{found}",
         "That ε is for each model: if you release several, or train again and release both, their "
         "budgets add up. It covers all of the exported folder. This audit's "
@@ -91,9 +94,9 @@ def broken(promises: Mapping[str, Promise]) -> list[str]:
     return [name for name, x in promises.items() if x.get("epsilon_audited", 0) > x["epsilon"]]
 
 
-def refusal(name: str) -> str:
+def refusal(title: str) -> str:
     return (
-        f"The audited ε of {label(name)} exceeds the promised one, so it is neither recommended "
+        f"The audited ε of {title} exceeds the promised one, so it is neither recommended "
         "nor exported. Chance does that to at most 1 sound run in 20. Train again with another "
         "seed (--config seeds=1), and report it as a fault if it recurs."
     )
@@ -101,12 +104,13 @@ def refusal(name: str) -> str:
 
 def on_card(promise: Promise, *, fixed: bool) -> list[str]:
     """Only a `fixed` choice of model rests on no row."""
-    chosen = "and the model was chosen before any row was read"
+    chosen = "and no figure played a part in choosing the model"
     if not fixed:
         chosen = "unless this model was picked for its figures in the audit"
     return [
-        f"It was trained with DP-SGD, and calibrated privately, at ε = {promise['epsilon']:g} and "
-        f"δ = {_delta(promise['delta'])}. {_covers(promise['epsilon'])}",
+        f"It was trained and calibrated with differential privacy, at "
+        f"ε = {promise['epsilon']:g} and δ = {_delta(promise['delta'])}. "
+        f"{_covers(promise['epsilon'])}",
         f"All of this folder may be published: that ε covers every file in it, {chosen}. So this "
         "card has no measured figure.",
     ]

@@ -16,11 +16,14 @@ class BaselineSpec(Spec):
     """A candidate that is fitted in one step, and its logits. That takes seconds, so
     they share a folder."""
 
-    stage, version, runner = "extract", 2, "genvsdisc.audit.stages:run_baseline"
+    stage, version, runner = "extract", 3, "genvsdisc.audit.fitting:run"
+    is_urgent = True
 
     kind: str
     n_train: TrainingSize
     seed: Seed
+    with_validation: bool = False  # it is trained on those rows too
+    epsilon: float | None = None
 
     def rough_seconds(self) -> float:
         return 3
@@ -29,7 +32,7 @@ class BaselineSpec(Spec):
 class ExamineSpec(Spec):
     """Every attack on one scoring, the findings, and how exposed each training row is."""
 
-    stage, version, runner = "attack", 3, "genvsdisc.audit.stages:run_examine"
+    stage, version, runner = "attack", 4, "genvsdisc.audit.stages:run_examine"
 
     settings: AttackSettings
     scoring: str
@@ -45,11 +48,12 @@ class Entry(Frozen):
     name: str
     scoring: str  # the stem of its file of logits
     seed: Seed
+    base: str | None  # the hub id of the published model that it is made from, or its folder's name
     stored: dict[str, str]  # the folders from which it can be exported
 
 
 class AuditSpec(Spec):
-    stage, version, runner = "draw", 5, "genvsdisc.audit.comparison:run"
+    stage, version, runner = "draw", 6, "genvsdisc.audit.comparison:run"
 
     entries: tuple[Entry, ...]
     notes: tuple[str, ...]  # on the models' sizes and budgets
@@ -58,5 +62,7 @@ class AuditSpec(Spec):
     source: str  # the name of the file, without its folder
     digest: str
     warnings: tuple[str, ...]
+    grouped: bool  # the user named groups
+    tested: bool  # the user gave the held-out rows
     epsilon: float | None  # if every model is private
     command: str | None  # repeats this audit with an epsilon

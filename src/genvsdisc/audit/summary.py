@@ -6,14 +6,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from genvsdisc.attacks.findings import Finding
 from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.users import without_curves
-from genvsdisc.audit.candidates import is_own_model
+from genvsdisc.audit.candidates import is_own_model, title
+from genvsdisc.data.rows import Ints
 from genvsdisc.metrics.aggregate import attack_columns
+from genvsdisc.metrics.calibration import calibration_error
 from genvsdisc.metrics.controls import blind_failures, shuffled_failures
-from genvsdisc.metrics.groups import evaluate, group_name
+from genvsdisc.metrics.groups import cautious_worst, evaluate, group_name
+from genvsdisc.metrics.transforms import exposed
 from genvsdisc.store.specs.results import LEAST_JUDGED
 
 LEAKAGE = {"auroc": "", "auroc_low": "_low", "auroc_high": "_high", "tpr_at_0.01": "_tpr_at_0.01"}
@@ -29,13 +33,21 @@ class Examined:
     name: str
     seed: int
     report: dict[str, Any]  # from `attacks.assess`, with `attacks.findings` as its leakage
-    groups: dict[str, Any]  # from `metrics.groups`, on the non-members
-    missed: list[str]  # the classes of non-members that it never predicts
+    groups: dict[str, Any]  # from `metrics.groups`, on the rows that it is judged by
+    missed: list[str]  # the classes of those rows that it never predicts
     members: pd.DataFrame  # ranked by `attacks.findings`
     trained_rows: int | None = None
     blind_auroc: float | None = None
     exposure: str = "probabilities"  # what the verdict and the exposed rows are about
     promise: dict[str, float] = field(default_factory=dict)  # if it is private: see `private`
+    calibration_error: float | None = None  # unless it gives only labels
+    base: str | None = None  # the published model that it is made from
+    setting: dict[str, float] = field(default_factory=dict)  # that validation chose
+    rare: dict[str, Any] | None = None  # what the rows of rare groups leak, if there are enough
+
+    @property
+    def title(self) -> str:
+        return title(self.name, self.base)
 
     @property
     def finding(self) -> Finding:
@@ -43,19 +55,20 @@ class Examined:
         return found
 
 
+def held_out_calibration(outputs: Outputs, likelihood: str) -> float:
+    test = outputs.take(~outputs.member)
+    shares = softmax(exposed(test.logits, test.n_tokens, likelihood), axis=1)
+    return calibration_error(shares.max(1), shares.argmax(1) == test.label)
+
+
 def by_group(
-    outputs: Outputs, labels: list[str], attributes: Mapping[str, Any]
+    label: Ints, prediction: Ints, labels: list[str], attributes: Mapping[str, Any]
 ) -> tuple[dict[str, Any], list[str]]:
-    """Accuracy by group on the non-members, and the classes that are never predicted for them.
-    `attributes` has a value for every row. With none, the groups are the classes."""
-    test = ~outputs.member
-    label, prediction = (
-        pd.Categorical.from_codes(codes[test], labels)
-        for codes in (outputs.label, outputs.prediction)
-    )
-    chosen = {name: pd.Categorical(values)[test] for name, values in attributes.items()}
-    groups = evaluate(label, prediction, chosen or {"rows": ["all"] * len(label)}, LEAST_JUDGED)
-    missed = set(label) - set(prediction)
+    """Accuracy by group, and the classes that are never predicted. With no `attributes`, the
+    groups are the classes."""
+    true, predicted = (pd.Categorical.from_codes(codes, labels) for codes in (label, prediction))
+    groups = evaluate(true, predicted, attributes or {"rows": ["all"] * len(true)}, LEAST_JUDGED)
+    missed = set(true) - set(predicted)
     return groups, [name for name in labels if name in missed]
 
 
@@ -81,7 +94,10 @@ class Summary:
         """Means over seeds, for an attacker who sees the probabilities and for one who sees the
         logits. Under `leakage` are the findings on the first seed's model."""
         first, own = seeds[0], self.attacks[self.attacks["paradigm"] == seeds[0].name]
-        row = {"paradigm": first.name, **own[UTILITY].mean()}
+        row: dict[str, Any] = {"paradigm": first.name, "title": first.title, "base": first.base}
+        row |= {**own[UTILITY].mean(), **pd.DataFrame(map(_judged, seeds), dtype=float).mean()}
+        row |= {"judged_rows": first.groups["rows"], "setting": first.setting}
+        row |= {"rare_groups": first.rare, "learned": own["learned"].all()}
         row |= {"beats_majority": own["beats_majority"].all(), "collapsed": own["collapsed"].any()}
         row |= {"missed": [y for y in first.missed if all(y in one.missed for one in seeds)]}
         row |= {"trained_rows": first.trained_rows, "attacked_rows": first.report["n_members"]}
@@ -101,6 +117,20 @@ class Summary:
             means = np.array(values, dtype=float).mean(0)
             row |= dict(zip((exposure + end for end in LEAKAGE.values()), means, strict=True))
         return row
+
+
+def _judged(one: Examined) -> dict[str, float | None]:
+    """A cautious figure is a standard error lower, so that a model which was judged on fewer rows
+    is not preferred for its luck."""
+    groups, f1 = pd.DataFrame(one.groups["groups"]), one.groups["f1"]
+    counts = groups["correct"].to_numpy(), groups["count"].to_numpy()
+    return {
+        "calibration_error": one.calibration_error,
+        "judged_accuracy": one.groups["accuracy"],
+        "judged_f1": f1,
+        "cautious_f1": f1 - np.sqrt(f1 * (1 - f1) / one.groups["rows"]),
+        "cautious_worst_group": cautious_worst(*counts, pd.factorize(groups["label"])[0]),
+    }
 
 
 def _groups(examined: Sequence[Examined]) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import softmax
 
 from genvsdisc.classifiers.stored import is_stored, opened
-from genvsdisc.data.rows import Answers, Floats, Ints, tidied
+from genvsdisc.data.rows import Answers, Floats, tidied
 from genvsdisc.errors import UserError, cause_of
 from genvsdisc.metrics.transforms import exposed
 from genvsdisc.store import written
@@ -61,11 +61,6 @@ class Classifier(ABC):
     note = ""  # on how it is fed, for an audit's page
 
     @classmethod
-    def fit(cls, name: str, texts: Sequence[str], label: Ints, classes: int) -> Self:
-        """Only for an audit's candidate of this name that is fitted in one step."""
-        raise NotImplementedError
-
-    @classmethod
     @abstractmethod
     def read(cls, folder: str, about: dict[str, Any], given: Given) -> Self:
         """From what `_write` wrote and returned."""
@@ -90,12 +85,14 @@ class Classifier(ABC):
             listed = [tidied(str(text)) for text in listed]
         if not listed:
             return Answers(np.empty((0, len(self.labels))), np.empty(0, dtype=np.int64))
-        parts = []
+        # Texts of like length are answered together, since they can then share batches.
+        order = np.argsort([len("".join(text)) for text in listed], kind="stable")
+        parts, places = [], order.argsort()
         for first in range(0, len(listed), CHUNK):
-            parts.append(vars(self._answers(listed[first : first + CHUNK])))
+            parts.append(vars(self._answers([listed[i] for i in order[first : first + CHUNK]])))
             tell(min(first + CHUNK, len(listed)))
         names = [name for name, values in parts[0].items() if values is not None]
-        found = Answers(**{name: np.concatenate([part[name] for part in parts]) for name in names})
+        found = Answers(**{k: np.concatenate([part[k] for part in parts])[places] for k in names})
         return replace(found, logits=found.logits / self.temperature)
 
     def probabilities(self, answers: Answers) -> Floats:
@@ -131,6 +128,22 @@ class Classifier(ABC):
             kind = self.write(draft)
             if card:
                 (draft / "README.md").write_text(card(kind), "utf-8")
+
+
+class Fitted(Classifier):
+    """A head on fixed features, which an audit computes only once."""
+
+    weights: dict[str, Floats]  # see `heads`
+
+    @abstractmethod
+    def features(self, texts: Sequence[str]) -> Any: ...
+
+    @abstractmethod
+    def answers_of(self, features: Any) -> Answers:
+        """Before the temperature."""
+
+    def _answers(self, texts: Sequence[str]) -> Answers:
+        return self.answers_of(self.features(texts))
 
 
 def kind_of(name: str) -> type[Classifier]:

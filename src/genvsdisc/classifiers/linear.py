@@ -5,24 +5,21 @@ import json
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
-from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
-from genvsdisc.classifiers.base import Classifier, Given
-from genvsdisc.data.rows import LEAST_TERM_ROWS, Answers, Floats, Ints
+from genvsdisc.classifiers import heads
+from genvsdisc.classifiers.base import Fitted, Given
+from genvsdisc.data.rows import LEAST_TERM_ROWS, Answers
 
 WORDS, WEIGHTS = "words.json", "model.safetensors"
-INVERSE_PENALTY = 10  # scikit-learn's C
-SMOOTHING = 0.2  # added to each count in naive Bayes
 MOST_WORDS, MOST_WEIGHTS = 50_000, 1_000_000
-UNSEEN = -1e4  # the logit of a class that has no training row
 
 
 def _plain(text: str) -> str:
@@ -53,43 +50,39 @@ def _common_terms(analyzer: str, texts: Sequence[str], most: int) -> list[str]:
 
 
 @dataclass
-class Model(Classifier):
+class Model(Fitted):
     labels: list[str]
     analyzer: str  # "char" for a script without spaces, else "word"
     words: list[str]
-    weights: dict[str, Floats]  # matrix (V, K) and bias (K,); idf (V,) unless it is naive Bayes
+    weights: heads.Weights  # with the idf, (V,), unless it is naive Bayes
     likelihood = "sum"
 
     @classmethod
-    def fit(cls, name: str, texts: Sequence[str], label: Ints, classes: int) -> Self:
+    def for_texts(cls, texts: Sequence[str], labels: list[str], *, counts: bool) -> Self:
+        """With their terms, and no head yet. Its features are `counts`, or else TF-IDF."""
         spaced = sum(text.count(" ") + 1 for text in texts) > sum(map(len, texts)) / 15
         analyzer = "word" if spaced else "char"
-        words = _common_terms(analyzer, texts, min(MOST_WORDS, MOST_WEIGHTS // classes))
-        counts = _counter(analyzer, vocabulary=words).transform(texts)
-        matrix, bias = np.zeros((counts.shape[1], classes)), np.full(classes, UNSEEN)
-        weights, seen = {"matrix": matrix, "bias": bias}, np.unique(label)
-        if name == "naive_bayes":
-            bayes = MultinomialNB(alpha=SMOOTHING).fit(counts, label)
-            matrix[:] = -np.log(len(matrix))
-            matrix[:, seen], bias[seen] = bayes.feature_log_prob_.T, bayes.class_log_prior_
-        else:
-            tfidf = TfidfTransformer(sublinear_tf=True).fit(counts)
-            weights["idf"], bias[seen] = tfidf.idf_, 0
-            if len(seen) > 1:
-                fitted = LogisticRegression(C=INVERSE_PENALTY, max_iter=300)
-                fitted.fit(tfidf.transform(counts), label)
-                columns = seen[1:] if len(seen) == 2 else seen  # two classes share one logit
-                matrix[:, columns], bias[columns] = fitted.coef_.T, fitted.intercept_
-        return cls(list(map(str, range(classes))), analyzer, words, weights)
+        words = _common_terms(analyzer, texts, min(MOST_WORDS, MOST_WEIGHTS // len(labels)))
+        model = cls(labels, analyzer, words, {})
+        if not counts:
+            model.weights["idf"] = TfidfTransformer().fit(model.features(texts)).idf_
+        return model
 
-    def _answers(self, texts: Sequence[str]) -> Answers:
-        features, n_tokens = _counter(self.analyzer, vocabulary=self.words).transform(texts), None
-        if "idf" in self.weights:
-            features.data = (1 + np.log(features.data)) * self.weights["idf"][features.indices]
-            features = normalize(features)
-        else:
+    @cached_property
+    def counter(self) -> CountVectorizer:
+        return _counter(self.analyzer, vocabulary=self.words)
+
+    def features(self, texts: Sequence[str]) -> heads.Features:
+        counts = self.counter.transform(texts)
+        if "idf" not in self.weights:
+            return counts
+        counts.data = (1 + np.log(counts.data)) * self.weights["idf"][counts.indices]
+        return normalize(counts)
+
+    def answers_of(self, features: heads.Features) -> Answers:
+        logits, n_tokens = heads.logits(self.weights, features), None
+        if "idf" not in self.weights:
             n_tokens = np.asarray(features.sum(1), dtype=np.int64).ravel() + 1  # with the label
-        logits = features @ self.weights["matrix"] + self.weights["bias"]
         return Answers(logits, logits.argmax(1), n_tokens)
 
     def _write(self, folder: Path) -> dict[str, Any]:

@@ -102,7 +102,13 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument(
         "--out", metavar="DIR", type=Path, default=Path("audit"), help="default: audit"
     )
-    audit.add_argument("--size", help="small, medium or large (default)")
+    audit.add_argument(
+        "--test", type=Path, metavar="FILE", help="the rows to hold out, in place of some of FILE's"
+    )
+    audit.add_argument(
+        "--size",
+        help="of those that --config paradigms=... names: small, medium or large (default)",
+    )
     audit.add_argument(
         "--pretrained",
         action="append",
@@ -142,7 +148,7 @@ def _parser() -> argparse.ArgumentParser:
     export = configured("export", "Write an audit's recommended model to a folder")
     export.add_argument("audit", metavar="AUDIT_DIR", type=Path)
     export.add_argument("folder", metavar="DIR", type=Path)
-    export.add_argument("--paradigm", help="another of the audit's models, such as tfidf or disc")
+    export.add_argument("--paradigm", help="another of the audit's models, such as tfidf or frozen")
     predict = commands.add_parser(
         "predict",
         help="Classify texts with an exported model",
@@ -181,6 +187,9 @@ def _parser() -> argparse.ArgumentParser:
         "--identities",
         action="store_true",
         help="attributes are scores from 0 to 1, and only rows at 0.5 or more form groups (WILDS)",
+    )
+    groups.add_argument(
+        "--cross", action="store_true", help="also the intersections of each two, and of all"
     )
     for added in (audit, attack):
         added.add_argument(

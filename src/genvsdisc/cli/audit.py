@@ -85,7 +85,7 @@ def _settings(args: Namespace) -> Settings:
         layers.append(model | {key: value for key, value in usual.items() if key not in named})
     elif few_cores and "threads" not in named:
         flags["threads"] = 1
-    file = {"own_datasets": {OWN: own_dataset(args, args.file).model_dump(mode="json")}}
+    file = {"own_datasets": {OWN: own_dataset(args, args.file, args.test).model_dump(mode="json")}}
     layers.append(file | {"datasets": OWN, "data_dir": None, "out": "."})
     layers.append({key: value for key, value in flags.items() if value})
     return _located(config.resolve([project, *layers], cluster=cluster))
@@ -105,9 +105,9 @@ def _of_model(args: Namespace) -> int:
     from genvsdisc.trained import wording
     from genvsdisc.trained.audit import audit
 
-    if args.size or args.pretrained or args.epsilon is not None:
+    if args.size or args.pretrained or args.test or args.epsilon is not None:
         raise UserError(
-            "--size, --pretrained and --epsilon are for training on a file. Leave them out."
+            "--size, --pretrained, --test and --epsilon are for training on a file. Leave them out."
         )
     if args.cores:
         os.environ["OMP_NUM_THREADS"] = str(args.cores)
@@ -140,11 +140,12 @@ def _of_file(args: Namespace) -> int:
     if args.size and args.pretrained:
         raise UserError("A pretrained model has its own size. Give --size or --pretrained.")
     announce_reading(args.file)
-    read = read_labelled(own_dataset(args, args.file))
+    own = own_dataset(args, args.file, args.test)
+    read = read_labelled(own)
     say("\n".join([described(read), *(f"Warning: {remark}" for remark in read.remarks)]))
     settings = _settings(args)
     audit_node(Graph(settings), fetch=False)  # to refuse before any work
-    wanted = Out(args.out, [args.file, *args.configfile], FILES, Store(settings.results))
+    wanted = Out(args.out, [*own.files, *args.configfile], FILES, Store(settings.results))
     with wanted.claimed() as out:
         work = out.folder / WORKFLOW
         built = dict(zip(FILES, (work / file for file in PAGES["audit"]), strict=True))

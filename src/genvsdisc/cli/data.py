@@ -9,9 +9,9 @@ from genvsdisc.data.readers.labelled import Labelled, read_labelled
 from genvsdisc.store.specs.execution import OwnDataset
 
 
-def own_dataset(args: Namespace, path: Path) -> OwnDataset:
+def own_dataset(args: Namespace, path: Path, test: Path | None = None) -> OwnDataset:
     columns = {"text": args.text, "label": args.label, "groups": tuple(args.group)}
-    return OwnDataset(path=path, encoding=args.encoding, **columns)
+    return OwnDataset(path=path, test=test, encoding=args.encoding, **columns)
 
 
 def described(read: Labelled) -> str:

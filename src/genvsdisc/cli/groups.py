@@ -14,7 +14,7 @@ def run(args: Namespace) -> int:
     limits = Limits(min_worst_group=args.min_worst_group)
     announce_reading(args.file)
     table = read_table(args.file, (*LABEL, *PREDICTION), args.encoding)
-    report = evaluate_table(table, args.group, identities=args.identities)
+    report = evaluate_table(table, args.group, identities=args.identities, cross=args.cross)
     gate = limits.on_worst_group(report["worst_group_accuracy"])
     report |= {"gate": gate} if gate else {}
     show(args, report, [*_lines(report), *(check["text"] for check in gate)])

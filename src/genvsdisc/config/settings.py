@@ -123,9 +123,9 @@ class GivenTuning(Frozen):
 class Audit(Frozen):
     hidden_keys = ("planned",)
 
-    # The pretrained encoder that an audit fine-tunes beside its other models. auto is MiniLM.
+    # The pretrained encoder of an audit's candidates. auto is MiniLM, or its multilingual form.
     encoder: str | None = "auto"
-    epsilon: Epsilon | None = None  # if given, every model is trained with DP-SGD
+    epsilon: Epsilon | None = None  # if given, every model is trained with differential privacy
     references: GivenTuning = GivenTuning()
     planned: References | None = None  # set by `genvsdisc audit --references`
 

@@ -5,7 +5,10 @@ The file is indexed by row id and has one categorical column, `<family>/<attribu
 attribute. A row with no value is in none of that attribute's groups.
 """
 
+import re
 import shutil
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +19,8 @@ from genvsdisc.data.readers.tables import Table
 from genvsdisc.errors import UserError
 
 MAX_VALUES = 200
+MOST_NUMBERS, BANDS = 20, 4  # a column with more different numbers is cut into bands
+MOST_CROSSED = 2000  # values, in all the intersections together
 FILE = "attributes.parquet"
 THRESHOLD = 0.5
 PRESENT = "present"
@@ -31,22 +36,67 @@ def presence(scores: NDArray[np.float64]) -> pd.Categorical:
     return pd.Categorical.from_codes(np.where(scores >= THRESHOLD, 0, -1), [PRESENT])
 
 
-def read(table: Table, name: str, is_identity: bool = False) -> pd.Categorical:
-    """The rows with no value have one of their own, since a model may do worst on just those."""
-    if is_identity:
-        return presence(table.shares(name))
-    (values,) = table.categories(name)
+def joined(parts: Sequence[pd.Categorical]) -> pd.Categorical:
+    """One column of several files, read as if they were one: 1.0 is 1, and EU is eu."""
+    cells = pd.concat(pd.Series(part, dtype=str) for part in parts)
+    return Table("", pd.DataFrame({"cells": cells})).categories("cells")[0]
+
+
+def _banded(values: pd.Categorical) -> pd.Categorical:
+    """`values` are numbers, in order. Each goes to the quarter of the rows that holds its middle
+    row, so a very common one, such as 0, tends to get a band to itself."""
+    names, counts = values.categories.to_numpy(), values.value_counts().to_numpy()
+    band = (BANDS * (counts.cumsum() - counts / 2) / counts.sum()).astype(int)
+    _, band = np.unique(band, return_inverse=True)
+    ends = (names[band == index][[0, -1]] for index in range(band.max() + 1))
+    titles = [low if low == high else f"{low} to {high}" for low, high in ends]
+    return pd.Categorical.from_codes(np.where(values.codes < 0, -1, band[values.codes]), titles)
+
+
+def grouped(origin: str, name: str, values: pd.Categorical) -> tuple[pd.Categorical, list[str]]:
+    """A column of `Table.categories` as an attribute, and any warning. The rows with no value have
+    one of their own, since a model may do worst on just those."""
+    warnings, used = [], values.remove_unused_categories()
+    numbers = (re.fullmatch(r"-?(0|[1-9]\d{0,14})([.,]\d+)?", x) for x in used.categories)
+    if len(used.categories) > MOST_NUMBERS and all(numbers):
+        in_order = sorted(used.categories, key=lambda x: float(x.replace(",", ".")))
+        values = _banded(used.reorder_categories(in_order))
+        warnings.append(
+            f"{name} holds over {MOST_NUMBERS} different numbers, so it is cut into bands at its "
+            "quartiles. If they are codes and not amounts, put a letter before each."
+        )
     if len(values.categories) > MAX_VALUES:
         raise UserError(
-            f"{table.origin}: {name} has {len(values.categories):,} values, too many for groups "
-            f"(at most {MAX_VALUES}). Put them in bands, or name other columns with --group."
+            f"{origin}: {name} has {len(values.categories):,} values, too many for groups "
+            f"(at most {MAX_VALUES}). Merge some, or name other columns with --group."
         )
     if not len(values.categories):
-        raise UserError(f"{table.origin}: {name} is empty. Name other columns with --group.")
+        raise UserError(f"{origin}: {name} is empty. Name other columns with --group.")
     if values.isna().any():
         values = values.set_categories(list(dict.fromkeys([*values.categories, EMPTY])))
-        return values.fillna(EMPTY)
-    return values
+        values = values.fillna(EMPTY)
+    return values, warnings
+
+
+def crossed(origin: str, groups: Mapping[str, pd.Categorical]) -> dict[str, pd.Categorical]:
+    """The intersections of each two attributes, and of all. Only those that have a row."""
+    if len(groups) < 2:
+        raise UserError(f"{origin} has one attribute, and --cross needs two. Add one, or omit it.")
+    found, count = {}, 0
+    for names in dict.fromkeys([*combinations(groups, 2), tuple(groups)]):
+        codes = np.column_stack([groups[name].codes for name in names])
+        has_all, own = (codes >= 0).all(1), np.full(len(codes), -1)
+        cells, own[has_all] = np.unique(codes[has_all], axis=0, return_inverse=True)
+        if (count := count + len(cells)) > MOST_CROSSED:
+            raise UserError(
+                f"{origin}: the attributes have over {MOST_CROSSED:,} intersections. Name fewer "
+                "columns with --group, or merge some of their values."
+            )
+        # A value that itself has the sign is quoted, or two intersections could share a name.
+        words = [[repr(x) if "×" in x else x for x in groups[name].categories] for name in names]
+        titles = [" × ".join(words[i][code] for i, code in enumerate(cell)) for cell in cells]
+        found[" × ".join(names)] = pd.Categorical.from_codes(own, titles)
+    return found
 
 
 def families(frame: pd.DataFrame) -> dict[str, dict[str, pd.Series]]:

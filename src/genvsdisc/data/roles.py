@@ -128,6 +128,12 @@ def member_ids(roles: NDArray[np.str_], n_train: TrainingSize, seed: int) -> Int
     return shuffled if n_train == "full" else shuffled[:n_train]
 
 
+def with_validation(roles: NDArray[np.str_], seed: int) -> Ints:
+    """The rows of a model that is cross-validated, and so needs none set aside. Shuffled."""
+    pool = np.flatnonzero(np.isin(roles, ("train", "validation")))
+    return np.random.default_rng(seed).permutation(pool)
+
+
 def reference_ids(roles: NDArray[np.str_], members: Ints, seed: int, index: int) -> Ints:
     """The training rows of a reference model: as many as the target's `members`.
 

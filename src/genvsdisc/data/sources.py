@@ -36,7 +36,8 @@ def load(spec: DataSpec, execution: Execution) -> pd.DataFrame:
         read = labelled.with_digests(execution.own_datasets.values(), *digests)
         codes = read.labels.codes.astype(int)
         groups = {column("own", name): x for name, x in read.groups.items() if spec.groups}
-        return pd.DataFrame({"text": read.texts, "label": codes, "split": "train"} | groups)
+        split = ["train"] * (len(codes) - source.test_rows) + ["test"] * source.test_rows
+        return pd.DataFrame({"text": read.texts, "label": codes, "split": split} | groups)
     identities = CATALOGUE[spec.dataset].identities
     if isinstance(source, HubSource):
         tables = _hub(spec.dataset, source)

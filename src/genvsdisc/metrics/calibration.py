@@ -6,11 +6,12 @@ import secrets
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from genvsdisc.data.rows import Floats, Ints
+from genvsdisc.data.rows import Bools, Floats, Ints
 
 # Wide enough for sums over a long text and for means per token. No data may choose it.
 TEMPERATURES = np.geomspace(1e-4, 1e3, 281)
 LEAST_DOUBT = 1e-12
+BINS = 10
 
 
 def _confidences(logits: Floats) -> Floats:
@@ -39,3 +40,10 @@ def private_chances(logits: Floats, label: Ints, epsilon: float) -> Floats:
 def private_temperature(logits: Floats, label: Ints, epsilon: float) -> float:
     chances = private_chances(logits, label, epsilon)
     return float(secrets.SystemRandom().choices(list(TEMPERATURES), list(chances))[0])
+
+
+def calibration_error(confidence: Floats, right: Bools) -> float:
+    """The expected calibration error: how far the predictions' probability is from their accuracy,
+    on average, in ten bins of equal width."""
+    bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))

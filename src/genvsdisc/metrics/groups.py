@@ -12,10 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, ndtri
 
+from genvsdisc.data.rows import Floats, Ints
 from genvsdisc.metrics.utility import utility
 from genvsdisc.store.specs.results import LEAST_JUDGED
 
 RISK = 0.05  # the chance that a confidence interval misses the true value
+PRIOR_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,20 @@ def evaluate(
     }
 
 
+def cautious_worst(correct: Floats, count: Floats, label: Ints) -> float:
+    """A worst-group accuracy by which to compare models, from each group's counts and label.
+
+    The plain one is mostly luck where groups are small, and flatters a model that was judged on
+    fewer rows. Here each group starts from its class's accuracy, as if it had `PRIOR_ROWS` more
+    rows, and then loses one standard deviation.
+    """
+    of_class = np.bincount(label, correct) / np.bincount(label, count).clip(min=1)
+    rows = count + PRIOR_ROWS
+    mean = (correct + PRIOR_ROWS * of_class[label]) / rows
+    low = mean - np.sqrt(mean * (1 - mean) / (rows + 1))
+    return float(low[np.bincount(label, count)[label] > 0].min(initial=1).clip(min=0))
+
+
 def group_name(attribute: str, value: str, label: str) -> str:
     where = "" if (attribute, value) == ("rows", "all") else f" with {attribute} = {value}"
     return f"the class {label}{where}"
@@ -99,7 +115,7 @@ def on_small_groups(report: dict[str, Any]) -> Iterator[str]:
         yield (
             f"{len(small):,} of the {len(filled):,} groups have under {LEAST_JUDGED} rows. They "
             "are too small to judge, so none of them counts as the worst. Give more rows, or "
-            "merge values, as by putting numbers in bands."
+            "merge values."
         )
     for group in small:
         if bdtr(group["correct"], group["count"], report["accuracy"]) < RISK / len(filled):

@@ -38,7 +38,9 @@ def labels_and_predictions(table: Table) -> tuple[pd.Categorical, pd.Categorical
     return label, prediction, list(_on_codes(table.origin, label, prediction))
 
 
-def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> dict[str, Any]:
+def evaluate_table(
+    table: Table, names: Sequence[str], *, identities: bool, cross: bool = False
+) -> dict[str, Any]:
     """Evaluates the groups of the attribute columns in `names`, or of all other columns if none.
 
     With `identities`, a column holds the share of annotators who found that identity in the text.
@@ -52,10 +54,16 @@ def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> d
     if not names:
         raise UserError(f"{table.origin} has no attribute. Add a column for each, such as gender.")
     columns = {name: table.named(name) for name in names}
-    if identities:
-        groups = {name: attributes.presence(table.shares(own)) for name, own in columns.items()}
-    else:
-        groups = {name: attributes.read(table, own) for name, own in columns.items()}
+    groups = {}
+    for name, own in columns.items():
+        if identities:
+            groups[name] = attributes.presence(table.shares(own))
+        else:
+            groups[name], remarks = attributes.grouped(table.origin, own, *table.categories(own))
+            if remarks and not chosen and OUTCOME.search(name):  # as a column of confidences
+                del groups[name]
+                remarks = [f"The column {name} seems to follow from the answers, and is left out."]
+            warnings += remarks
     for name in [] if chosen else list(groups):
         # It may be a copy of the answers, or a shortcut that the model follows entirely.
         if _tells_every_mistake(groups[name], label, prediction):
@@ -67,6 +75,8 @@ def evaluate_table(table: Table, names: Sequence[str], *, identities: bool) -> d
                     f"With the label, the column {name} tells every mistake. If it was made from "
                     "the predictions, name the other columns with --group."
                 )
+    if cross:
+        groups |= attributes.crossed(table.origin, groups)
     warnings += _on_repeats(table)
     report = evaluate(label, prediction, groups, LEAST_JUDGED)
     warnings += on_small_groups(report)

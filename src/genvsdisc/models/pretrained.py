@@ -62,6 +62,16 @@ def from_folder(loader: Any, folder: Path) -> tuple[Any, set[str]]:
         ) from None
 
 
+def require_body(model: Any, absent: set[str], folder: Path) -> None:
+    """transformers fills missing weights at random. That is fine only for heads, which we train."""
+    prefix = "" if model.base_model is model else f"{model.base_model_prefix}."
+    if lacking := sorted(n for n in absent if n.startswith(prefix) and "pooler" not in n):
+        raise UserError(
+            f"The checkpoint in {folder} lacks {len(lacking)} of the model's weights, such as "
+            f"{lacking[0]}. Save it again with save_pretrained, or use another model."
+        )
+
+
 def _special(tokenizer: Tokenizer, config: Any) -> list[int]:
     """The pretrained tokens whose embeddings our start, separator and mask begin with."""
 
@@ -100,13 +110,7 @@ def load_pretrained(
         source, absent = from_folder(BertForPreTraining, folder)
         pairs = [(backbone.bert, source.base_model.state_dict())]
         head = source.cls.predictions.state_dict()
-    # transformers fills missing weights at random. That is fine only for heads, which we train.
-    prefix = "" if source.base_model is source else f"{source.base_model_prefix}."
-    if lacking := sorted(n for n in absent if n.startswith(prefix) and "pooler" not in n):
-        raise UserError(
-            f"The checkpoint in {folder} lacks {len(lacking)} of the model's weights, such as "
-            f"{lacking[0]}. Save it again with save_pretrained, or use another model."
-        )
+    require_body(source, absent, folder)
     special, ids = _special(tokenizer, source.config), model.vocabulary
     # As a word within a sentence, where most tokenizers see a space before it.
     spelt = (f" {name.replace('_', ' ')}" for name in class_names)

@@ -73,6 +73,7 @@ _REGISTERED = (
         ),
         family="bert",
         head_share=0.0,
+        options=("frozen_embeddings",),
         also_causal=True,
     ),
     ParadigmInfo(

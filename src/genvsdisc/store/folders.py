@@ -40,6 +40,7 @@ PROGRESS = "progress"
 FAILURE = "failure"
 WEIGHTS = "weights.safetensors"
 SERVED, CALIBRATION = "served.parquet", "calibration.json"  # beside an audited model's logits
+UNSEEN = "unseen.parquet"  # there too: further rows' predictions, by a model that never saw them
 NOT_TRIED = "Not tried: it needs "  # begins the note of a folder whose input has failed
 DROPPED = "weights.dropped"  # an empty file that stands in for them
 

@@ -111,8 +111,8 @@ def new_folder(folder: Path, *, private: bool) -> Iterator[Path]:
     exists = folder.exists()
     with draft_in(folder if exists else folder.parent, private=private) as draft:
         yield draft
-        for path in draft.iterdir():
-            path.chmod(draft.stat().st_mode & 0o666)
+        for path in draft.rglob("*"):
+            path.chmod(draft.stat().st_mode & (0o777 if path.is_dir() else 0o666))
         if not exists:
             draft.rename(folder)
             return

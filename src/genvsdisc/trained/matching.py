@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genvsdisc.data.readers.labelled import Labelled, labelled_of, read_labelled
+from genvsdisc.data import attributes
+from genvsdisc.data.readers.labelled import Labelled, grouped, labelled_of, read_labelled
 from genvsdisc.data.readers.tables import column_name, from_frame
 from genvsdisc.data.rows import Ints, tidied
 from genvsdisc.errors import UserError, listed
@@ -91,15 +92,18 @@ def rows_of(
     was trained on is a member wherever it recurs. The column `fed` has it as the file does, since
     even a last space can change the answer."""
     frames, warnings = [], []
+    both = zip(members.cells.items(), others.cells.values(), strict=True)
+    cells = {name: attributes.joined([first, second]) for (name, first), second in both}
+    groups, _ = grouped(members.origin, cells)  # the two files must share their bands
     for read in (members, others):
         texts, fed = whole_texts(read), pd.Series(read.written, dtype=object)
         if read.seconds:
             fed = pd.Series(list(zip(read.written, read.seconds, strict=True)))
         columns = {"text": texts, "fed": fed, "label": _codes(read, classes), "id": read.ids}
-        groups = {f"group/{name}": np.asarray(values) for name, values in read.groups.items()}
-        frames.append(pd.DataFrame(columns | groups).assign(member=read is members))
+        frames.append(pd.DataFrame(columns).assign(member=read is members))
         warnings += [f"{Path(read.origin).name}: {remark}" for remark in read.remarks]
-    rows = pd.concat(frames).drop_duplicates("text")
+    named = {f"group/{name}": np.asarray(values) for name, values in groups.items()}
+    rows = pd.concat(frames).assign(**named).drop_duplicates("text")
     if shared := sum(frame["text"].nunique() for frame in frames) - len(rows):
         warnings.append(f"{shared:,} non-members have the text of a member, and are left out.")
     if min(rows["member"].sum(), (~rows["member"]).sum()) < 2:

@@ -12,7 +12,7 @@ from genvsdisc.audit import result
 from genvsdisc.audit.advice import on_mistakes
 from genvsdisc.audit.candidates import GIVEN
 from genvsdisc.audit.page import About, number, write_risks
-from genvsdisc.audit.summary import Examined, Summary, by_group
+from genvsdisc.audit.summary import Examined, Summary, by_group, held_out_calibration
 from genvsdisc.pipeline.running.audit_folder import PAGE, SCORES
 from genvsdisc.plotting.cells import MISSING
 from genvsdisc.plotting.table import Block, Bold, Table
@@ -96,9 +96,14 @@ def _shown(results: Results, numbers: dict[str, Any]) -> dict[str, Any]:
 def write(out: Path, results: Results, about: About, members: pd.DataFrame) -> dict[str, Any]:
     """Returns what audit.json holds. `members` is as for `write_risks`."""
     found, report, blind = results.found, results.found.report, results.blind_auroc
-    groups, missed = by_group(found.outputs, list(found.labels), results.attributes)
+    test, held_out = found.outputs.take(~found.outputs.member), ~found.outputs.member
+    values = {name: pd.Categorical(own)[held_out] for name, own in results.attributes.items()}
+    groups, missed = by_group(test.label, test.prediction, list(found.labels), values)
     ranked = ranked_members(found.scores, found.outputs, found.finding)
     one = Examined(GIVEN, 0, report, groups, missed, ranked, None, blind, report["exposure"])
+    if "probabilities" in report["leakage"]:
+        error = held_out_calibration(found.outputs, report["likelihood"] or "mean")
+        one = replace(one, calibration_error=error)
     summary = Summary([one])
     verdict = [*results.numbers["verdict"], *on_mistakes(summary.models.iloc[0])]
     worst, doubts = groups["worst_group_accuracy"], "" if report["utility"]["learned"] else GUESSES

@@ -104,6 +104,8 @@ def new_model(
     else:
         torch.manual_seed(seed_of(spec))
         model = build(spec.paradigm, spec.architecture, spec.recipe, vocabulary)
+    if spec.recipe.frozen_embeddings:
+        model.backbone.get_input_embeddings().requires_grad_(False)
     model = _completed(model, spec, tokenizer, groups)
     model.limit_tokens(task.execution.batch_tokens)
     return model

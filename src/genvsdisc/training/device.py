@@ -44,6 +44,13 @@ def fast_arithmetic(*, tf32: bool = False) -> Iterator[None]:
         cuda.matmul.allow_tf32 = allowed
 
 
+def uses_bf16(precision: str, device: torch.device) -> bool:
+    """With `auto`, a CPU trains in bf16 if it has instructions for that, as a GPU does in TF32."""
+    if precision == "auto":
+        return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return precision == "bf16"
+
+
 def gpu_problem() -> str | None:
     """Why torch cannot compute on a GPU here, with the remedy. None if it can."""
     if torch.version.cuda is None and torch.version.hip is None:

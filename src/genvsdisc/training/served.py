@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from genvsdisc.data.rows import Row
+from genvsdisc.data.rows import Answers, Row
 from genvsdisc.data.tokens import Corpus
 from genvsdisc.metrics import calibration
 from genvsdisc.metrics.transforms import exposed
 from genvsdisc.models.paradigms.base import Paradigm
-from genvsdisc.store.folders import CALIBRATION, SERVED
+from genvsdisc.store.folders import CALIBRATION, SERVED, UNSEEN
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 
 
-def _temperature(model: Paradigm, rows: Sequence[Row], likelihood: str) -> float:
+def _temperature(model: Paradigm, scores: Answers, rows: Sequence[Row], likelihood: str) -> float:
     """No validation row is trained on, so each of them can spend all of a private model's epsilon
     here, and the whole is still within it."""
-    scores, label = model.served(rows), np.array([row.label for row in rows])
+    label = np.array([row.label for row in rows])
     logits = exposed(scores.logits, scores.n_tokens, likelihood)
     if dp := model.recipe.dp:
         return calibration.private_temperature(logits, label, dp.epsilon)
@@ -32,7 +32,11 @@ def write(
     """Beside the model's own logits, which the `folder` holds already."""
     assert spec.calibrated is not None
     rows = corpus.validation(trained.recipe.validation_rows)
-    temperature = _temperature(model, rows, spec.calibrated)
+    answers = model.served(rows)
+    temperature = _temperature(model, answers, rows, spec.calibrated)
+    if spec.with_validation:
+        known = {"id": [row.id for row in rows], "prediction": answers.prediction}
+        pd.DataFrame(known).to_parquet(folder / UNSEEN, index=False)
     frame = pd.read_parquet(folder / f"{trained.paradigm}.parquet")
     columns = list(frame.filter(like="logit_"))
     if spec.noise_draws:  # diffusion predicts by filling in the label, and not from those logits

@@ -100,7 +100,7 @@ def run(spec: TrainSpec, task: Task) -> dict[str, Any]:
             members,
             validation,
             seed_of(spec),
-            bf16=spec.precision == "bf16",
+            bf16=devices.uses_bf16(spec.precision, device),
             secret=spec.secret,
             snapshots=spec.snapshots,
             after_step=after_step,

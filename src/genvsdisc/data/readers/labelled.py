@@ -2,10 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,14 +20,17 @@ from genvsdisc.data.readers import classes, limits
 from genvsdisc.data.readers.columns import LABEL, other_texts, text_and_label
 from genvsdisc.data.readers.formats import read_table
 from genvsdisc.data.readers.tables import TEXT, Table, column_name
+from genvsdisc.data.roles import MIN_ROWS
 from genvsdisc.data.rows import Ints, tidied
 from genvsdisc.data.training_groups import TrainingGroups
-from genvsdisc.errors import UserError
+from genvsdisc.errors import UserError, listed
 from genvsdisc.store.specs.data import Described, FileSource, OwnGroups
 from genvsdisc.store.specs.execution import NamedColumns, OwnDataset
 
 LEAST_ROWS = 100
 CHARACTERS_PER_TOKEN = 4
+# Of seven English data sets, tweets among them, it takes 96% of the characters or more for English.
+LANGUAGE_ROWS, LEAST_ENGLISH = 500, 0.8
 
 
 def _digest(rows: Iterable[Any]) -> str:
@@ -47,9 +52,11 @@ class Labelled:
     labels: pd.Categorical
     ids: list[str]  # the file's own ids, or else each row's number, counted from the header
     positions: Ints  # of the rows that were kept, in the table
+    cells: dict[str, pd.Categorical]  # of the groups' columns, before numbers are put in bands
     groups: dict[str, pd.Categorical]
     dropped: dict[str, int]  # by reason
     remarks: tuple[str, ...]
+    test_rows: int = 0  # the last rows, which are from the user's test file
 
     @cached_property
     def digest(self) -> str:
@@ -81,7 +88,7 @@ class Labelled:
                 f"{self.origin} has one class only in its column {self.columns['label']}. "
                 "Add rows of another class, or name another column with --label."
             )
-        if (distinct := len(self.texts) - self.repeats) < LEAST_ROWS:
+        if (distinct := len(set(self.texts[: -self.test_rows or None]))) < LEAST_ROWS:
             return (
                 f"{self.origin} has too few rows: {distinct} distinct texts, where {LEAST_ROWS} "
                 "are needed to hold some out. Give more."
@@ -133,7 +140,61 @@ def table_of(own: OwnDataset, pair: str | None = None) -> Table:
 
 @lru_cache(maxsize=4)
 def _read(own: OwnDataset, pair: str | None, version: object) -> Labelled:
-    return labelled_of(replace(table_of(own, pair), origin=own.name), own, pair)
+    read = labelled_of(replace(table_of(own, pair), origin=own.name), own, pair)
+    return _with_test(read, own) if own.test else read
+
+
+def grouped(
+    origin: str, cells: Mapping[str, pd.Categorical], identities: Collection[str] = ()
+) -> tuple[dict[str, pd.Categorical], list[str]]:
+    groups, remarks = dict(cells), []
+    for name in cells:
+        if name not in identities:
+            groups[name], own = attributes.grouped(origin, name, cells[name])
+            remarks += own
+    return groups, remarks
+
+
+def _with_test(train: Labelled, own: OwnDataset) -> Labelled:
+    """The rows of both files. The second has the first's names for its columns."""
+    named = [*train.cells]
+    identities = named[len(named) - len(own.identities) :]
+    columns: dict[str, Any] = {role: train.columns[role] for role in ("text", "label")}
+    columns |= {"groups": named[: len(named) - len(identities)], "identities": identities}
+    file = OwnDataset.model_validate({"path": own.test, "encoding": own.encoding} | columns)
+    test = labelled_of(replace(table_of(file), origin=file.name), file, None)
+    labels = attributes.joined([train.labels, test.labels])
+    if unknown := sorted(set(labels) - set(labels[: len(train.texts)])):
+        raise UserError(
+            f"{test.origin} has labels that {train.origin} lacks: {listed(unknown)}. Write the "
+            "classes in the same way in both files, or remove those rows."
+        )
+    if (new := len(set(test.texts) - set(train.texts))) < MIN_ROWS:
+        raise UserError(
+            f"{test.origin} has {new} texts that are not in {train.origin}, and a test needs "
+            f"{MIN_ROWS}. Give other rows with --test, or leave it out."
+        )
+    cells = {name: attributes.joined([train.cells[name], test.cells[name]]) for name in named}
+    groups, banded = grouped(train.origin, cells, identities)
+    remarks = [*train.remarks, *banded]
+    remarks += [f"{Path(test.origin).name}: {x}" for x in test.remarks if x not in remarks]
+    if shared := len(set(test.texts)) - new:
+        remarks.append(f"{shared:,} texts of the test file are in both files, and test nothing.")
+    dropped = Counter(train.dropped)
+    dropped.update(test.dropped)
+    return replace(
+        train,
+        texts=train.texts + test.texts,
+        written=train.written + test.written,
+        labels=labels,
+        ids=train.ids + [f"test:{name}" for name in test.ids],
+        positions=np.append(train.positions, test.positions),
+        cells=cells,
+        groups=groups,
+        dropped=dict(dropped),
+        remarks=tuple(dict.fromkeys(remarks)),
+        test_rows=len(test.texts),
+    )
 
 
 def labelled_of(table: Table, own: NamedColumns, pair: str | None) -> Labelled:
@@ -185,6 +246,13 @@ def labelled_of(table: Table, own: NamedColumns, pair: str | None) -> Labelled:
             columns["id"], ids = "id", given_ids
         else:
             remarks.append("Some ids are empty or repeated, so rows go by their numbers.")
+    cells = {
+        name: attributes.presence(table.shares(name))[kept]
+        if name in identities
+        else table.categories(name)[0][kept]
+        for name in groups
+    }
+    by_name, banded = grouped(table.origin, cells, identities)
     return Labelled(
         origin=table.origin,
         columns=columns,
@@ -196,16 +264,17 @@ def labelled_of(table: Table, own: NamedColumns, pair: str | None) -> Labelled:
         labels=labels,
         ids=[ids[index] for index in kept],
         positions=kept,
-        groups={name: attributes.read(table, name, name in identities)[kept] for name in groups},
+        cells=cells,
+        groups=by_name,
         dropped={reason: int(rows.sum()) for reason, rows in faults.items()},
-        remarks=(*table.remarks, *guesses, *remarks),
+        remarks=(*table.remarks, *guesses, *remarks, *banded),
     )
 
 
 def read_labelled(own: OwnDataset, pair: str | None = None) -> Labelled:
     """Reads the file. Planning asks several times, so results are cached until the file changes."""
-    state = own.path.stat() if own.path and own.path.exists() else None
-    return _read(own, pair, state and (state.st_mtime_ns, state.st_size))
+    states = [path.stat() for path in own.files if path.exists()]
+    return _read(own, pair, tuple((state.st_mtime_ns, state.st_size) for state in states))
 
 
 def describe(own: OwnDataset) -> Described:
@@ -216,7 +285,8 @@ def describe(own: OwnDataset) -> Described:
         kind="file",
         digest=read.digest,
         classes=len(read.labels.categories),
-        rows=len(read.texts) - read.repeats,
+        rows=max(1, len(read.texts) - read.repeats - read.test_rows),
+        test_rows=read.test_rows,
         mean_tokens=1 + sum(map(len, read.texts)) // len(read.texts) // CHARACTERS_PER_TOKEN,
     )
     groups = TrainingGroups.of(read.groups, len(read.texts))
@@ -231,6 +301,15 @@ def describe(own: OwnDataset) -> Described:
         else None,
         lacking=groups.lacking(read.labels.codes, list(read.labels.categories)),
     )
+
+
+def is_english(own: OwnDataset) -> bool:
+    import py3langid  # its model takes a second to load
+
+    texts = read_labelled(own).texts
+    sample = [text[:300].lower() for text in texts[:: 1 + len(texts) // LANGUAGE_ROWS]]
+    english = [text for text in sample if py3langid.classify(text)[0] == "en"]
+    return sum(map(len, english)) >= LEAST_ENGLISH * sum(map(len, sample))
 
 
 def with_digests(files: Iterable[OwnDataset], *digests: str) -> Labelled:

@@ -11,6 +11,7 @@ the width of one head.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -179,9 +180,12 @@ def packed_attention(
         q, k, v = (x.unflatten(0, (len(real), -1)).transpose(1, 2) for x in slots)  # (B, H, L, D)
         # Padding comes last, so a causal mask already hides it.
         mask = None if module.is_causal else real
-        output = F.scaled_dot_product_attention(
-            q, k, v, mask, dropout, is_causal=module.is_causal, scale=scaling
-        )
+        if q.is_cpu and q.dtype == torch.bfloat16:  # there, its gradient is far slower in bf16
+            q, k, v = q.float(), k.float(), v.float()
+        with torch.autocast("cpu", enabled=False) if q.is_cpu else nullcontext():
+            output = F.scaled_dot_product_attention(
+                q, k, v, mask, dropout, is_causal=module.is_causal, scale=scaling
+            )
         outputs.append(output.transpose(1, 2).flatten(0, 1))
     return torch.cat(outputs).index_select(0, rectangles.collect)[None], None
 

@@ -69,6 +69,8 @@ def _affine(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 
 class _Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
+        if torch.is_autocast_enabled("cpu"):  # to cast a transposed weight is many times slower
+            return super().forward(input)
         return _affine(input, self.weight.T, self.bias)
 
 

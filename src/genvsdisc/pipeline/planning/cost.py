@@ -20,10 +20,17 @@ from genvsdisc.store.specs.data import (
 )
 from genvsdisc.store.specs.references import ReferenceSpec
 from genvsdisc.store.specs.results import AttackSpec
-from genvsdisc.store.specs.training import ExtractSpec, LatencySpec, PublicSpec, TrainSpec
+from genvsdisc.store.specs.training import (
+    EmbedSpec,
+    ExtractSpec,
+    LatencySpec,
+    PublicSpec,
+    TrainSpec,
+)
 
 GENERATED_TOKENS = 12
 FITTED_EXPANSION = 1.2  # a compact vocabulary needs more tokens than BERT's
+ENCODER_WEIGHTS, ENCODER_WIDTH = 11e6, 384  # of the layers of MiniLM, an audit's frozen encoder
 VOCABULARY_SIZES = {"bert": 30_522, "gpt2": 50_257}
 
 
@@ -78,7 +85,9 @@ class Workload:
         else:
             pool, length = (entry := CATALOGUE[data.dataset]).train_rows, entry.mean_tokens
         held_out, validation = (min(pool // 8, n) for n in (roles.nonmember, roles.validation))
-        if isinstance(source, GeneratedSource | InstalledSource | FileSource):
+        if isinstance(source, FileSource) and source.test_rows:
+            pool, held_out = pool - validation - min(pool // 8, roles.tokenizer), source.test_rows
+        elif isinstance(source, GeneratedSource | InstalledSource | FileSource):
             pool -= held_out + validation + min(pool // 4, roles.population + roles.tokenizer)
         else:
             held_out = entry.test_rows
@@ -178,6 +187,16 @@ def model_of(node: Node) -> Node | None:
     return node if isinstance(node.spec, TrainSpec) else None
 
 
+def _embedded(node: Node) -> tuple[int, int]:
+    """The rows of an `EmbedSpec`'s node, and the tokens in each."""
+    spec, data = node.spec, node.upstream["data"].spec
+    assert isinstance(spec, EmbedSpec)
+    assert isinstance(data, DataSpec)
+    assert isinstance(data.source, FileSource)
+    rows = data.source.rows if spec.n_train == "full" else spec.n_train
+    return rows + data.source.test_rows, min(data.source.mean_tokens, spec.max_length)
+
+
 def seconds(node: Node, rate: Rate) -> float:
     spec, model = node.spec, model_of(node)
     if isinstance(spec, LatencySpec):
@@ -187,6 +206,9 @@ def seconds(node: Node, rate: Rate) -> float:
         return 1 + 6 * passes * spec.batch.texts * spec.batch.tokens * weights / rate.flops
     if isinstance(spec, ReferenceSpec):
         return 10 + spec.size.flops(spec.tuning.epochs) / rate.flops
+    if isinstance(spec, EmbedSpec):
+        rows, length = _embedded(node)
+        return 5 + 2 * ENCODER_WEIGHTS * rows * length / (rate.flops * rate.scoring_share)
     if isinstance(spec, PublicSpec):
         load = Workload.of(node)
         passes = load.classes if PARADIGMS[spec.model.paradigm].pass_per_class else 1
@@ -214,6 +236,8 @@ def seconds(node: Node, rate: Rate) -> float:
 def disk_bytes(node: Node, *, keep_weights: bool) -> float:
     if isinstance(node.spec, ReferenceSpec):
         return 1e5 + keep_weights * 4 * node.spec.size.parameters
+    if isinstance(node.spec, EmbedSpec):
+        return 4 * ENCODER_WIDTH * _embedded(node)[0]
     model = model_of(node)
     if model is None:
         return {"prepare": 2e7, "tokenize": 1e7, "fetch": 5e8}.get(node.spec.stage, 1e5)
@@ -235,7 +259,7 @@ def memory_mb(node: Node, *, gpu: bool, batch_tokens: int) -> int:
         return round(8000 + 4 * 5 * node.spec.size.parameters / 1e6)
     model = node if isinstance(node.spec, PublicSpec) else model_of(node)
     if model is None or isinstance(node.spec, AttackSpec):
-        return 4000 if isinstance(node.spec, LatencySpec) else 2000
+        return 4000 if isinstance(node.spec, LatencySpec) or node.spec.is_urgent else 2000
     load = Workload.of(model)
     shape, training = load.spec.architecture, isinstance(node.spec, TrainSpec)
     weights = 4 * load.parameters * ((7 if training else 3) + len(load.spec.snapshots))

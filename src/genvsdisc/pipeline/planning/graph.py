@@ -265,9 +265,12 @@ class Graph:
         upstream = {role: model.upstream[role] for role in ("tokens", "weights")}
         return {"public": Node.of(spec, f"{model.name.removesuffix(TUNED)}-public", **upstream)}
 
-    def blind(self, data: Node, n_train: TrainingSize, seed: int) -> Node:
+    def blind(self, data: Node, n_train: TrainingSize, seed: int, wider: bool = False) -> Node:
+        """With `wider`, the validation rows are members too."""
         name = f"{data.name}-blind-n{n_train}-seed{seed}"
-        return Node.of(BlindSpec(n_train=n_train, seed=seed), name, data=data)
+        return Node.of(
+            BlindSpec(n_train=n_train, seed=seed, with_validation=wider), name, data=data
+        )
 
     def attack(self, cell: Cell) -> Node:
         logits = self.logits(trained := cell.as_trained())

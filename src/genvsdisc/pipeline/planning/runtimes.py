@@ -14,7 +14,13 @@ from genvsdisc.pipeline.planning.machine import Machine
 from genvsdisc.store.folders import Store, read_manifest
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.references import ReferenceSpec
-from genvsdisc.store.specs.training import ExtractSpec, LatencySpec, PublicSpec, TrainSpec
+from genvsdisc.store.specs.training import (
+    EmbedSpec,
+    ExtractSpec,
+    LatencySpec,
+    PublicSpec,
+    TrainSpec,
+)
 
 THREAD_PARAMETERS = 1_500_000  # for each thread: with fewer, a core is better spent on another job
 MAX_THREADS = {"cpu": 8, "gpu": 2}
@@ -23,7 +29,8 @@ MEASURABLE_SECONDS = 60  # less than this is mostly warm-up
 
 
 def uses_model(node: Node) -> bool:
-    return isinstance(node.spec, TrainSpec | ExtractSpec | PublicSpec | LatencySpec | ReferenceSpec)
+    kinds = TrainSpec | ExtractSpec | EmbedSpec | PublicSpec | LatencySpec | ReferenceSpec
+    return isinstance(node.spec, kinds)
 
 
 @dataclass(frozen=True)

@@ -146,6 +146,7 @@ class Schedule:
         # stages do, so that results come early and weights can be dropped. Then long jobs go first.
         deep_first = self.machine.cluster or not self.settings.keep_weights
         rank = first.depth if deep_first else 20 - first.depth
+        rank = 20 if first.spec.is_urgent else rank
         memory = max(cost.memory_mb(node, gpu=gpu, batch_tokens=tokens) for node in nodes)
         lanes = most_lanes(first, self.runtimes)
         if lanes > 1:

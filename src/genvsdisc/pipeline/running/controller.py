@@ -248,7 +248,9 @@ class Controller:
             Path(file) for name in self.targets.drawings for file in self.targets.published(name)
         ]
         remedy = "Move what is in the way, or write elsewhere: add out=elsewhere to --config."
-        inputs = [own.path for own in self.schedule.settings.own_datasets.values() if own.path]
+        inputs = [
+            path for own in self.schedule.settings.own_datasets.values() for path in own.files
+        ]
         written.require_replaceable(files, remedy, inputs, self.schedule.store)
 
     def _announce(self) -> None:

@@ -3,9 +3,10 @@
 import threading
 import time
 
+from genvsdisc.data.catalogue import OWN
 from genvsdisc.pipeline.planning.schedule import Schedule
 from genvsdisc.pipeline.running.console import duration, say
-from genvsdisc.store.folders import NOT_TRIED
+from genvsdisc.store.folders import NOT_TRIED, read_manifest
 from genvsdisc.store.keys import Node
 
 POLL_SECONDS = 2
@@ -53,6 +54,7 @@ class Progress:
         for folder in self.store.listed() & self.left.keys():
             if self.store.has(folder):
                 del self.left[folder]
+                self._tell_headline(folder)
         if not self.totals["train"]:
             return f"{len(self.left):,} steps to go."
         trained, attacked = (
@@ -62,6 +64,13 @@ class Progress:
         models, attacks = self.totals.values()
         rest = f" Attacks: {attacked:,} of {attacks:,}." if attacks else ""
         return f"Models: {trained:,} of {models:,} trained.{rest}"
+
+    def _tell_headline(self, folder: str) -> None:
+        """An audit's cheap models have figures long before its page does."""
+        if folder.startswith(f"extract/{OWN}-"):
+            details = (read_manifest(self.store.root / folder) or {}).get("details", {})
+            if "headline" in details:
+                say(details["headline"])
 
     def _tell_failures(self) -> None:
         for folder in self._begun():

@@ -71,6 +71,7 @@ class Spec(Frozen):
     stage: ClassVar[str]
     version: ClassVar[int]  # raise it when the stage's code gives other results
     runner: ClassVar[str]  # module:function that fills the folder
+    is_urgent: ClassVar[bool] = False  # it is quick, and a user waits for it, so it goes first
 
     def rough_seconds(self) -> float:
         """A guess at its running time, for scheduling. `planning.cost` estimates text models."""

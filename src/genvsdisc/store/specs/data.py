@@ -41,6 +41,7 @@ class FileSource(Frozen):
     classes: Positive
     rows: Positive
     mean_tokens: Positive
+    test_rows: Count = 0  # the last ones, which are held out, and which `rows` does not count
     keeps_repeats: bool = False  # for a private audit of a file that has some: see `data.roles`
 
 

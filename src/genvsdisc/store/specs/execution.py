@@ -46,6 +46,7 @@ class OwnDataset(NamedColumns):
     """A user's labelled texts, in a file or on the hub."""
 
     path: File | None = None
+    test: File | None = None  # rows to hold out, in place of some of the others
     hub: str | None = None
     config: str | None = None
     revision: Annotated[str, BeforeValidator(str)] | None = None
@@ -62,6 +63,10 @@ class OwnDataset(NamedColumns):
     @property
     def name(self) -> str:
         return str(self.path or self.hub)
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.path, self.test) if path]
 
 
 class Execution(Frozen):

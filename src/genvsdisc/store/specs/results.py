@@ -24,6 +24,7 @@ class BlindSpec(Spec):
 
     n_train: TrainingSize
     seed: Seed
+    with_validation: bool = False  # those rows are members too
 
 
 class AttackSettings(Frozen):

@@ -86,6 +86,7 @@ class Recipe(Defences):
     label_init_std: Real = 0
     wrong_groups: Share = 0
     every_row: bool = False
+    frozen_embeddings: bool = False
 
     @model_validator(mode="after")
     def _has_budget(self) -> Self:
@@ -144,6 +145,9 @@ class Recipe(Defences):
         return max(self.total_steps(rows), max(snapshots, default=0) * per_epoch)
 
 
+Precision = Literal["fp32", "bf16", "auto"]  # see `training.device.uses_bf16`
+
+
 class TrainSpec(Spec):
     """One model. If it has the upstream node `weights`, training starts from those. If it has
     `tuning`, that replaces the recipe's learning rate and batch size."""
@@ -156,7 +160,7 @@ class TrainSpec(Spec):
     recipe: Recipe
     n_train: TrainingSize
     seed: Seed
-    precision: Literal["fp32", "bf16"]
+    precision: Precision
     reference: int | None = None  # for a reference model of a calibrated attack: its number
     snapshots: tuple[int, ...] = ()  # epochs whose weights are kept and scored too
     class_names: tuple[str, ...] = ()  # for a prompt, or for label tokens to start from
@@ -177,6 +181,7 @@ class ExtractSpec(Spec):
     # For an audit, which also needs the answers of the model's export. Its value says how
     # likelihoods become probabilities.
     calibrated: Literal["mean", "sum"] | None = None
+    with_validation: bool = False  # its predictions for those rows are kept, to judge it by
 
 
 class PublicSpec(Spec):
@@ -187,6 +192,17 @@ class PublicSpec(Spec):
     model: TrainSpec  # with a recipe that is `untrained`
     most_members: Positive | None = None
     shifted: bool = False  # the rows with that role are scored too
+
+
+class EmbedSpec(Spec):
+    """A frozen encoder's vector for each row: for all of them, or else for one model's."""
+
+    stage, version, runner = "extract", 1, "genvsdisc.classifiers.embedding:run"
+    is_urgent = True
+
+    max_length: Positive
+    n_train: TrainingSize
+    seed: Seed
 
 
 REFERENCE = "reference"  # starts the role and the name of a reference model

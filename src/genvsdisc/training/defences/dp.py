@@ -35,6 +35,10 @@ ORDERS = [*RDPAccountant.DEFAULT_ALPHAS, 80, 128, 256, 512]  # a small epsilon n
 CHUNK = 2**22  # noise is drawn this many values at a time
 
 
+def usual_delta(rows: int) -> float:
+    return min(USUAL_DELTA, 0.1 / rows)
+
+
 def epsilon_spent(sigma: float, rate: float, steps: int, delta: float) -> float:
     accountant = RDPAccountant()
     accountant.history = [(sigma, rate, steps)]
@@ -83,7 +87,7 @@ class Method(method.Method):
                 f"dp.delta is {self.dp.delta:g}, which would allow one of the {rows:,} training "
                 f"rows to be published outright. Leave it out, or give {0.1 / rows:.1g} or less."
             )
-        return self.dp.delta or min(USUAL_DELTA, 0.1 / rows)
+        return self.dp.delta or usual_delta(rows)
 
     @cached_property
     def sigma(self) -> float:
