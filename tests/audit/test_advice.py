@@ -41,6 +41,7 @@ def models(**rows):
         cautious_f1=table["f1"],
         judged_rows=1000,
         rare_groups=None,
+        worst_group_rows=50,
         worst_group="the class rare",
         worst_group_high=0.8,
         worst_group_accuracy=0.7,

@@ -86,16 +86,20 @@ def run(folder, own, **values):
 
 
 def test_groups_change_the_model_that_is_exported(tmp_path):
-    with_shortcut(2400, 0.9, 0).to_csv(tmp_path / "a.csv", index=False)
+    rows = with_shortcut(1600, 0.9, 0)
+    rows.loc[0, "label"], rows.loc[1, "region"] = 2, "Mars"  # neither may decide the choice
+    rows.to_csv(tmp_path / "a.csv", index=False)
     fresh, worst = with_shortcut(2000, 0.5, 1), []
     for groups in ([], ["region"]):
-        audit, _, store = run(tmp_path, {"path": tmp_path / "a.csv", "groups": groups})
+        own = {"path": tmp_path / "a.csv", "groups": groups}
+        audit, _, store = run(tmp_path, own, roles={"nonmember": 200})
         choice = audit["recommendation"]["paradigm"]
         export(audit, choice, store, tmp_path / choice, private=True)
         right = fresh["label"].astype(str) == api.load(tmp_path / choice).predict(fresh["text"])
         worst.append(right.groupby([fresh["label"], fresh["region"]]).mean().min())
-    assert worst[0] < 0.45 < 0.7 < worst[1]
-    assert sum(x["count"] for x in audit["groups"] if x["paradigm"] == choice) == 2400
+    assert worst[0] < 0.45 < 0.65 < worst[1]
+    assert audit["models"]["naive_bayes_for_groups"]["worst_group_accuracy"] > 0.65
+    assert sum(x["count"] for x in audit["groups"] if x["paradigm"] == choice) == 1600
     reasons = " ".join(audit["recommendation"]["reasons"])
     assert "points of accuracy against" in reasons
     assert f"{audit['models'][choice]['rare_groups']['auroc']:.2f}" in reasons
@@ -114,6 +118,14 @@ def test_a_frozen_head_reads_the_stock_encoders_mean_state_and_needs_no_store(tm
     store.root.rename(tmp_path / "gone")
     model = api.load(tmp_path / "model")
     np.testing.assert_allclose(model.predict_proba(texts), expected)
+    judged = pd.DataFrame(audit["groups"]).groupby("paradigm")
+    assert judged["count"].max()["pretrained"] < 20 <= judged["count"].min()["frozen"]
+    assert (
+        audit["models"]["pretrained"]["worst_group_accuracy"]
+        == (  # on the same groups
+            judged["accuracy"].min()["pretrained"]
+        )
+    )
     assert (tmp_path / "model/encoder").stat().st_mode & 0o777 == 0o700
     stock, tokenizer = (x.from_pretrained(tmp_path / "encoder") for x in (AutoModel, AutoTokenizer))
     with torch.no_grad():
@@ -150,6 +162,10 @@ def test_a_test_file_gives_the_held_out_rows_and_no_others(tmp_path):
     right = test["label"].astype(str) == model.predict(test["text"])
     assert audit["models"]["tfidf"]["accuracy"] == pytest.approx(right.mean())
     assert audit["models"]["tfidf"]["trained_rows"] == 300
+    assert (
+        audit["models"]["tfidf"]["rare_groups"]["members"]
+        == ((train["region"] == "US") != train["label"]).sum()
+    )
 
 
 @pytest.mark.parametrize(

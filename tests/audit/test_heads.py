@@ -115,7 +115,9 @@ def test_the_calibration_error_is_the_mean_gap_in_each_bin():
 
 
 def test_the_cautious_worst_group_is_hardly_moved_by_a_tiny_one_and_nears_the_plain_one():
-    label = np.array([0, 0, 1])
-    assert cautious_worst(np.array([800, 0, 900]), np.array([1000, 1, 1000]), label) > 0.55
+    label, every = np.array([0, 0, 1]), np.ones(3, dtype=bool)
+    assert cautious_worst(np.array([800, 0, 900]), np.array([1000, 1, 1000]), label, every) > 0.55
     correct, count = np.array([8, 3, 9]), np.array([10, 10, 10])
-    assert cautious_worst(correct * 10**6, count * 10**6, label) == pytest.approx(0.3, abs=1e-3)
+    assert cautious_worst(correct * 10**6, count * 10**6, label, every) == pytest.approx(
+        0.3, abs=1e-3
+    )

@@ -5,7 +5,7 @@ from scipy import stats
 
 from genvsdisc.classifiers import frozen, private_heads
 from genvsdisc.classifiers.heads import Labels
-from genvsdisc.classifiers.private_heads import fit, noisy_sum
+from genvsdisc.classifiers.private_heads import fit, noisy_sums
 
 HEADS = ["regression", "lda"]
 
@@ -14,6 +14,10 @@ HEADS = ["regression", "lda"]
 def seeded(monkeypatch):
     monkeypatch.setattr(private_heads.secrets, "token_bytes", np.random.default_rng(0).bytes)
     monkeypatch.setattr(private_heads, "CANARIES", 500)
+
+
+def noisy_sum(left, right, clip, deviation):
+    return noisy_sums([(left, right)], clip, deviation)[0]
 
 
 def vectors(rows, seed=0):
@@ -43,12 +47,11 @@ def test_no_row_moves_a_sum_by_more_than_the_clip_and_the_noise_is_gaussian():
 def test_another_accountant_agrees_on_the_noise_that_was_really_added(head, monkeypatch):
     x, labels, multipliers = *vectors(200), []
 
-    def watched(left, right, clip, deviation):
-        if len(left) == len(x) and left.shape[1] <= 17:
-            multipliers.append(deviation / clip)
-        return noisy_sum(left, right, clip, deviation)
+    def watched(blocks, clip, deviation):
+        multipliers.append(deviation / clip)
+        return noisy_sums(blocks, clip, deviation)
 
-    monkeypatch.setattr(private_heads, "noisy_sum", watched)
+    monkeypatch.setattr(private_heads, "noisy_sums", watched)
     _, promise = fit(head, x, labels, 1)
     peer, (values, counts) = (
         PRVAccountant(),
@@ -63,12 +66,12 @@ def test_another_accountant_agrees_on_the_noise_that_was_really_added(head, monk
 @pytest.mark.parametrize("head", HEADS)
 @pytest.mark.parametrize("fault", ["no noise", "no clip"])
 def test_the_canaries_refute_a_faulty_mechanism(head, fault, monkeypatch):
-    def faulty(left, right, clip, deviation):
+    def faulty(blocks, clip, deviation):
         if fault == "no noise":
-            return noisy_sum(left, right, clip, 0)
-        return noisy_sum(left, right, 1e9, deviation)
+            return noisy_sums(blocks, clip, 0)
+        return noisy_sums(blocks, 1e9, deviation)
 
-    monkeypatch.setattr(private_heads, "noisy_sum", faulty)
+    monkeypatch.setattr(private_heads, "noisy_sums", faulty)
     assert fit(head, *vectors(100), 1)[1]["epsilon_audited"] > 2
 
 

@@ -152,3 +152,24 @@ def test_numbers_are_cut_at_their_quartiles_but_a_confidence_is_no_attribute(tmp
     found = run(tmp_path, capsys, rows.to_csv(index=False, sep=";", decimal=","), "--json")
     values = list(dict.fromkeys(group["value"] for group in found["groups"]))
     assert values == ["0", "100 to 149", "149.5 to 199", "(empty)"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "{:,}".format,
+        "{:,.2f}".format,
+        "{:.2f}".format,
+        lambda n: f"{n:,}".replace(",", "."),
+        lambda n: f"{n:,.2f}".translate(str.maketrans(",.", ".,")),
+        lambda n: f"{n / 1000:.3f}",
+    ],
+)
+def test_amounts_get_the_same_bands_however_they_are_written(tmp_path, capsys, written):
+    amounts = 110 + 37 * np.arange(80)
+    rows = pd.DataFrame({"label": 1, "prediction": (amounts > amounts[19]) * 1})
+    rows["income"] = list(map(written, amounts))
+    rows.loc[80] = [1, 1, "NA"]
+    found = run(tmp_path, capsys, rows.to_csv(index=False), "--json")
+    counts = [(x["count"], x["correct"]) for x in found["groups"] if x["label"] == "1"]
+    assert counts == [(20, 0), (20, 20), (20, 20), (20, 20), (1, 1)]

@@ -8,6 +8,7 @@ from genvsdisc.attacks.findings import logits_leak_more
 from genvsdisc.attacks.verdict import figures, on_leakage
 from genvsdisc.audit.candidates import is_own_model
 from genvsdisc.errors import listed
+from genvsdisc.store.specs.results import LEAST_JUDGED
 
 F1_TOLERANCE, GROUP_TOLERANCE = 0.005, 0.01
 MOST_MISSED = 0.5  # of the classes
@@ -34,8 +35,8 @@ def recommend(
     # A model that treats rare groups fairly may lose to the commonest class, and still be of use.
     own = own.assign(works=own["learned" if grouped else "beats_majority"])
     own = own.assign(fit=own["works"] & (own["missed"].map(len) < MOST_MISSED * classes))
-    running = own
-    if grouped and own["fit"].any():
+    running, weighs = own, grouped and own.loc[own["fit"], "cautious_worst_group"].max() > 0
+    if weighs:
         running = _best(own[own["fit"]], "cautious_worst_group", GROUP_TOLERANCE)
     near = _best(running, "cautious_f1", F1_TOLERANCE)
     near = near[near["fit"]] if near["fit"].any() else near.nlargest(1, "cautious_f1")
@@ -57,12 +58,17 @@ def recommend(
         f"Use {name}. It is right on {best['judged_accuracy']:.0%} of {best['judged_rows']:,} "
         f"rows that it had not seen, with a weighted F1 of {best['judged_f1']:.3f}."
     ]
-    if grouped:
+    if weighs:
         lines += _on_groups(best, own.loc[own["cautious_f1"].idxmax()], trusted=controls_pass)
     elif len(near) > 1 and controls_pass:
         lines[0] += f" Of the {len(near)} models with about the best F1, it leaks least."
     else:
         lines[0] += " That is the best F1, allowing for the number of rows."
+    if grouped and not weighs:
+        lines.append(
+            f"The groups played no part: either none has {LEAST_JUDGED} unseen rows, or every "
+            "model fails one entirely. Give more rows, or merge values."
+        )
     if not controls_pass:
         lines.append(
             "A control failed, so the leakage cannot be trusted and plays no part. The held-out "
@@ -82,12 +88,6 @@ def recommend(
     return choice, [*lines, *_on_logits(models)]
 
 
-def _in_worst_group(model: pd.Series) -> str:
-    if pd.isna(model["worst_group_accuracy"]):
-        return "no group has enough rows to be judged"
-    return f"it is right on {model['worst_group_accuracy']:.0%} of {model['worst_group']}"
-
-
 def _rare_leak(model: pd.Series) -> str:
     rare = model["rare_groups"]
     return "{:.2f} ({:.2f} to {:.2f})".format(rare["auroc"], *rare["auroc_ci"])
@@ -95,18 +95,27 @@ def _rare_leak(model: pd.Series) -> str:
 
 def _on_groups(best: pd.Series, accurate: pd.Series, *, trusted: bool) -> list[str]:
     """What the choice for the worst group gains and costs, against the model with the best F1."""
-    gain = f"It was chosen for its worst group: {_in_worst_group(best)}."
+    gain = (
+        "It was chosen for its worst group, where a cautious estimate of its accuracy is "
+        f"{best['cautious_worst_group']:.0%}. As measured, it is right on "
+        f"{best['worst_group_accuracy']:.0%} of the {best['worst_group_rows']:,} unseen rows of "
+        f"{best['worst_group']}."
+    )
     if best.name == accurate.name:
-        cost = "That costs no accuracy, since it also has the best F1."
+        cost = "The choice costs no accuracy, since it also has the best F1."
     else:
         points = 100 * (accurate["judged_accuracy"] - best["judged_accuracy"])
         cost = (
-            f"That costs {max(0, points):.1f} points of accuracy against {accurate['title']}, "
-            f"which has the best F1. At its own worst, {_in_worst_group(accurate)}."
+            f"The choice costs {max(0, points):.1f} points of accuracy against "
+            f"{accurate['title']}, which has the best F1, and whose estimate is "
+            f"{accurate['cautious_worst_group']:.0%}."
         )
     if not trusted:
         return [f"{gain} {cost}"]
-    leak = "No group is rare, or too few rows of those are held out to tell what they leak."
+    leak = (
+        "What the rare groups' rows leak was not measured. That takes 10 held-out rows of rare "
+        "groups, and no more than 400 groups."
+    )
     if best["rare_groups"]:
         leak = (
             f"On the rows of the rare groups, the loss attack has an AUROC of {_rare_leak(best)}."

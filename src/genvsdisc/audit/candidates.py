@@ -61,7 +61,7 @@ _PLAIN = (
     Candidate(
         PRETRAINED,
         Look("Fine-tuned {}", "#882255", "-", "*"),
-        "Fine-tuned {} is discriminative: the published encoder, trained on to predict the label.",
+        "Fine-tuned {} is discriminative: that encoder, trained further to predict the label.",
         plan="encoder:fine_tuned",
         private=True,
     ),

@@ -21,7 +21,7 @@ def card(audit: dict[str, Any], name: str, kind: str, *, names_groups: bool = Fa
     base = audit["models"][name].get("base")
     facts = [
         f"{' '.join(description(name, base))} Its classes: {listed(audit['labels'])}. Its "
-        f"probabilities are calibrated on validation rows. It was made by genvsdisc {__version__} "
+        f"probabilities are calibrated. It was made by genvsdisc {__version__} "
         f"on {audit['created'][:10]}{f', from {base}' if base else ''}."
     ]
     if names_groups:
@@ -41,7 +41,11 @@ def _on_utility(audit: dict[str, Any], own: dict[str, Any]) -> list[str]:
     worst = f"Its worst group is {own['worst_group']}."
     if own["worst_group"] is None:
         worst = "No group has enough rows to be judged."
-    mean = f", as means over {audit['seeds']} seeds" if audit["seeds"] > 1 else ""
+    mean = (
+        f", as means over {audit['seeds']} seeds"
+        if audit["seeds"] > 1 and not own.get("setting")
+        else ""
+    )
     return [
         f"It was trained on {own['trained_rows']:,} rows of {audit['source']} (digest "
         f"{audit['digest'][:16]}).",

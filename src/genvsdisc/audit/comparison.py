@@ -8,21 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genvsdisc.attacks.outputs import Outputs
-from genvsdisc.attacks.rare import rare_groups, rare_rows
 from genvsdisc.audit import page, private, result
 from genvsdisc.audit.advice import on_private_choice, recommend, to_try
 from genvsdisc.audit.candidates import is_own_model
-from genvsdisc.audit.plan import MOST_CELLS
+from genvsdisc.audit.judging import examined_of
 from genvsdisc.audit.specs import AuditSpec
-from genvsdisc.audit.summary import Examined, Summary, by_group
-from genvsdisc.data import attributes
+from genvsdisc.audit.summary import Examined, Summary
 from genvsdisc.data.roles import member_ids
-from genvsdisc.data.rows import Ints
-from genvsdisc.metrics import within_class
 from genvsdisc.models.registry import PARADIGM_OF
 from genvsdisc.plotting.spreadsheet import write_csv
-from genvsdisc.store.folders import UNSEEN, Task
+from genvsdisc.store.folders import Task
 
 FATES = {  # of the rows that no model trains on, by role
     "nonmember": "held out",
@@ -30,58 +25,6 @@ FATES = {  # of the rows that no model trains on, by role
     "tokenizer": "tokenizer",
     "duplicate": "repeat",
 }
-
-
-def _rare_groups(known: pd.DataFrame, label: Ints) -> Ints:
-    """For each row of the file, so that every model is attacked on the same groups."""
-    cells = [known[name].cat.codes.to_numpy(int) * (label.max() + 1) + label for name in known]
-    filled = [(own, cell) for own in cells for cell in np.unique(own[own >= 0])]
-    if not 0 < len(filled) <= MOST_CELLS:
-        return np.full(len(label), -1)
-    return rare_groups(np.stack([own == cell for own, cell in filled]), np.ones(len(label), bool))
-
-
-def _rare_leak(answers: pd.DataFrame, groups: Ints) -> dict[str, Any] | None:
-    """The loss attack on the rows of the rare groups, each compared with those of its own."""
-    rows = answers[answers["attacked"]]
-    member, label = rows["member"].to_numpy(), rows["label"].to_numpy()
-    rare = rare_rows(Outputs(member, label, rows[["margin"]].to_numpy(), label), groups[rows["id"]])
-    if rare is None or rare.groups is None:
-        return None
-    groups = np.unique(rare.groups, return_inverse=True)[1]
-    auroc, interval = within_class.auroc(rare.logits[:, 0], rare.member, groups)
-    return {"auroc": auroc, "auroc_ci": interval, "members": int(rare.member.sum())}
-
-
-def _examined(
-    spec: AuditSpec, task: Task, index: int, rows: pd.DataFrame, labels: list[str]
-) -> Examined:
-    entry, exam = spec.entries[index], task.upstream[f"exam{index}"]
-    answers = pd.read_parquet(exam / "answers.parquet")
-    known = pd.read_parquet(task.upstream["details"] / attributes.FILE)
-    judged = answers.loc[~answers["member"], ["id", "prediction"]]
-    if (unseen := task.upstream[f"logits{index}"] / UNSEEN).exists() and not spec.tested:
-        judged = pd.concat([judged, pd.read_parquet(unseen)])
-    (family,) = attributes.families(known.loc[judged["id"]]).values()
-    label = rows["label"].to_numpy()
-    groups, missed = by_group(label[judged["id"]], judged["prediction"].to_numpy(), labels, family)
-    stored = json.loads((exam / "attacks.json").read_bytes())
-    report = stored["scorings"][entry.scoring]
-    return Examined(
-        name=entry.name,
-        seed=entry.seed,
-        report=report,
-        groups=groups,
-        missed=missed,
-        members=pd.read_parquet(exam / "members.parquet"),
-        trained_rows=stored["model"]["n_members"],
-        blind_auroc=stored["blind_auroc"],
-        promise={key: value for key, value in stored["model"].items() if key in private.FIELDS},
-        calibration_error=report["calibration_error"],
-        base=entry.base,
-        setting=stored["model"].get("setting", {}),
-        rare=_rare_leak(answers, _rare_groups(known, label)) if spec.grouped else None,
-    )
 
 
 def _fates(spec: AuditSpec, task: Task, examined: list[Examined]) -> pd.DataFrame:
@@ -167,7 +110,7 @@ def _advice(
 def run(spec: AuditSpec, task: Task) -> None:
     details = json.loads((task.upstream["details"] / "details.json").read_bytes())
     labels, rows = details["labels"], pd.read_parquet(task.upstream["data0"] / "rows.parquet")
-    examined = [_examined(spec, task, index, rows, labels) for index in range(len(spec.entries))]
+    examined = examined_of(spec, task, rows, labels)
     summary = Summary(examined)
     promises = {k: x.promise for k, x in summary.firsts.items() if x.promise and is_own_model(k)}
     choice, advice = _advice(spec, summary, labels, promises)
@@ -211,7 +154,9 @@ def run(spec: AuditSpec, task: Task) -> None:
         },
     }
     result.write(task.output / "audit.html", summary, about, fields)
-    shown = page.models_tables(summary.models, choice)[: 3 if spec.grouped else 2]
+    shown = page.models_tables(summary.models, choice, grouped=spec.grouped)[
+        : 3 if spec.grouped else 2
+    ]
     tables = [table.text() for table in shown]
     lines = [*tables, *(textwrap.fill(line, 100, break_on_hyphens=False) for line in advice)]
     (task.output / "summary.txt").write_text("\n".join(lines) + "\n", "utf-8")

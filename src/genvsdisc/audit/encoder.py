@@ -126,10 +126,11 @@ def fine_tuned(plan: Plan, name: str, graph: Graph, axes: Axes) -> None:
     graph = Graph(_settings_for(settings, plan.encoder, recipe))
     first = Cell(dataset=plan.dataset, paradigm="disc", size=PRETRAINED, n_train="full", seed=0)
     n_train = at_most(budget.most_rows, graph, first)
+    pooled = not (settings.audit.epsilon or plan.source.test_rows)
     for seed in axes.seeds:
         cell = first.model_copy(update={"n_train": n_train, "seed": seed})
         logits = graph.logits(cell)
-        spec = logits.spec.model_copy(update={"with_validation": not settings.audit.epsilon})
+        spec = logits.spec.model_copy(update={"pooled": pooled})
         plan.add(
             graph, name, "disc", cell, Node.of(spec, logits.name, **logits.upstream), plan.encoder
         )

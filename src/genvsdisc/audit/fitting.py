@@ -27,9 +27,11 @@ from genvsdisc.metrics import calibration
 from genvsdisc.metrics.groups import cautious_worst
 from genvsdisc.metrics.utility import utility
 from genvsdisc.store.folders import UNSEEN, Task, manifest_of
+from genvsdisc.store.specs.results import LEAST_JUDGED
 
 FOLDS = 5
 ENOUGH_ROWS = 10_000  # no further fold is run once this many rows have been validated
+CALIBRATED_LOGITS = 1_000_000  # rows × classes, at most, since every temperature is tried
 FIT_PRIVATELY = "genvsdisc.classifiers.private_heads:fit"  # by name, since Opacus loads torch
 
 
@@ -40,11 +42,13 @@ class Validated:
     logits: Floats  # of each, by a head that was fitted without its fold
 
 
-def _merit(logits: Floats, labels: Labels) -> float:
-    if labels.groups is None:
-        return utility(labels.label, logits.argmax(1)).f1
-    correct, counts = labels.cells @ (logits.argmax(1) == labels.label), labels.sizes.ravel()
-    return cautious_worst(correct, counts, np.arange(len(counts)) % labels.classes)
+def _merit(logits: Floats, labels: Labels) -> tuple[float, float]:
+    """The worst group's accuracy, if there are groups to judge, and then the F1."""
+    prediction, counts, worst = logits.argmax(1), labels.sizes.ravel(), None
+    if labels.groups is not None:
+        correct, label = labels.cells @ (prediction == labels.label), np.arange(len(counts))
+        worst = cautious_worst(correct, counts, label % labels.classes, counts >= LEAST_JUDGED)
+    return worst or 0, utility(labels.label, prediction).f1
 
 
 def cross_validated(head: heads.Head, features: Features, labels: Labels) -> Validated:
@@ -105,7 +109,8 @@ def run(spec: BaselineSpec, task: Task) -> dict[str, Any]:
     else:
         best = cross_validated(head, features, labels)
         model.weights = model.weights | head.fit(features, labels, best.setting)
-        model.temperature = calibration.temperature(best.logits, labels.label[best.rows])
+        few = slice(CALIBRATED_LOGITS // labels.classes)
+        model.temperature = calibration.temperature(best.logits[few], labels.label[best.rows[few]])
         unseen = pd.DataFrame({"id": members[best.rows], "prediction": best.logits.argmax(1)})
         unseen.to_parquet(task.output / UNSEEN, index=False)
         summary = {"setting": {head.setting: best.setting}}

@@ -49,7 +49,9 @@ def number(value: float, low: float | None = None, high: float | None = None) ->
     return f"{value:.3f}" + ("" if low is None else f" ({low:.2f} to {high:.2f})")
 
 
-def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Table, Table]:
+def models_tables(
+    models: pd.DataFrame, choice: str | None, *, grouped: bool
+) -> tuple[Table, Table, Table]:
     """Of utility, of leakage, and of each model's weak spots."""
     utility, leakage, mistakes = [], [], []
     has_logits = models["logits"].notna().all()
@@ -66,7 +68,10 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
             utility.append([name, *map(number, figures), trained, *judged])
             worst = number(*row[list(WORST)])
             where = row["worst_group"] if isinstance(row["worst_group"], str) else NO_WORST
-            mistakes.append([name, where, worst, listed(row["missed"]) or "none"])
+            rows = f"{row['worst_group_rows']:,}"
+            mistakes.append([name, where, rows, worst, listed(row["missed"]) or "none"])
+            if grouped:
+                mistakes[-1].append(number(row["cautious_worst_group"]))
             if has_rare:
                 rare = row["rare_groups"]
                 mistakes[-1].append(number(rare["auroc"], *rare["auroc_ci"]) if rare else MISSING)
@@ -96,7 +101,8 @@ def models_tables(models: pd.DataFrame, choice: str | None) -> tuple[Table, Tabl
         ),
         Table(
             "Where each model is weakest, on rows that it had not seen.",
-            ["Model", "Worst group", "Its accuracy", "Classes never predicted"]
+            ["Model", "Worst group", "Rows", "Its accuracy", "Classes never predicted"]
+            + ["Cautious estimate"] * grouped
             + ["Rare groups: AUROC"] * has_rare,
             [Block("", mistakes)],
             prose=True,
@@ -160,7 +166,7 @@ def write(page: Path, summary: Summary, about: About) -> None:
     exposed = {name: _exposed(one, about) for name, one in summary.firsts.items()}
     write_csv(pd.concat(exposed.values()), page.with_name("exposed.csv"))
     firsts = sorted(summary.firsts.values(), key=lambda one: one.name != choice)
-    utility, leakage, mistakes = models_tables(models, choice)
+    utility, leakage, mistakes = models_tables(models, choice, grouped=about.grouped)
     with style.paper():
         drawn = {"curves": pictures.curves(summary)}
         if GIVEN not in models.index:

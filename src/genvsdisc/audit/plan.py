@@ -30,6 +30,7 @@ from genvsdisc.store.specs.training import DEFAULT_RECIPE
 ATTACKED_PASSES, LEAST_ATTACKED = 40_000, 400
 VALIDATION_PASSES, LEAST_VALIDATION = 10_000, 100
 MOST_CELLS = 400  # values × classes, for a model to be fitted for its worst group
+LEAST_TRAINED = 4
 SIZES = ("large",)  # unless the user names one
 LEAST_EPOCHS = 2  # a model takes no more rows than its steps cover this often
 
@@ -88,6 +89,8 @@ def _axes(graph: Graph) -> Axes:
             "An audit is of one data set under `own_datasets`, one size, one n_train and one "
             "recipe. Name them in --config, or give your file to `genvsdisc audit`."
         )
+    if n_train[0] != "full" and n_train[0] < LEAST_TRAINED:
+        raise UserError(f"An audit needs {LEAST_TRAINED} training rows or more. Raise n_train.")
     # A private recipe counts epochs and not steps, and takes as many rows as the usual one.
     budgeted = DEFAULT_RECIPE if settings.audit.epsilon else axes.recipe[0]
     recipes = [graph.recipe(name, budgeted, axes.sizes[0]) for name in axes.paradigms]

@@ -61,8 +61,8 @@ def _covers(epsilon: float) -> str:
         "That compares training with a row present to training with that row absent, its place "
         f"adding nothing. For a row that is changed to another, ε is at most {2 * epsilon:g}, and "
         "δ is 1 + exp(ε) times as large. Each copy of a text is a row of its own. The names of the "
-        "classes, the number of rows that have a text and a label, and whether the file is in "
-        "English count as public."
+        "classes, the number of rows that have a text and a label, and which encoder suits the "
+        "file's language count as public."
     )
 
 
@@ -79,6 +79,8 @@ def remarks(promises: Mapping[str, Promise], name: str, title: str) -> list[str]
             f"{promise['epsilon_audited']:.2f}; the most that it could give is "
             f"{promise['epsilon_ceiling']:.1f}."
         )
+        if promise["epsilon_ceiling"] <= promise["epsilon"]:
+            found += " So at this ε, that check cannot fail."
     return [
         f"Every model here was trained with differential privacy, at ε = {promise['epsilon']:g} "
         f"and δ ≤ {_delta(max(each['delta'] for each in promises.values()))}. "

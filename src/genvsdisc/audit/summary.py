@@ -1,6 +1,6 @@
 """What an audit finds out about each model, whoever trained it, and the tables of those numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -62,12 +62,18 @@ def held_out_calibration(outputs: Outputs, likelihood: str) -> float:
 
 
 def by_group(
-    label: Ints, prediction: Ints, labels: list[str], attributes: Mapping[str, Any]
+    label: Ints,
+    prediction: Ints,
+    labels: list[str],
+    attributes: Mapping[str, Any],
+    also: Collection[tuple[str, str, str]] = (),
 ) -> tuple[dict[str, Any], list[str]]:
     """Accuracy by group, and the classes that are never predicted. With no `attributes`, the
     groups are the classes."""
     true, predicted = (pd.Categorical.from_codes(codes, labels) for codes in (label, prediction))
-    groups = evaluate(true, predicted, attributes or {"rows": ["all"] * len(true)}, LEAST_JUDGED)
+    groups = evaluate(
+        true, predicted, attributes or {"rows": ["all"] * len(true)}, LEAST_JUDGED, also
+    )
     missed = set(true) - set(predicted)
     return groups, [name for name in labels if name in missed]
 
@@ -109,6 +115,8 @@ class Summary:
         ]
         row |= dict(zip(WORST, np.array(worst, dtype=float).mean(0), strict=True))
         row["worst_group"] = group_name(*judged.idxmin()) if judged.notna().any() else None
+        counts = groups.groupby(GROUP)["count"].first()
+        row["worst_group_rows"] = int(counts[judged.idxmin()]) if row["worst_group"] else 0
         leakage = row["leakage"] = without_curves(first.report["leakage"])
         for exposure in ("probabilities", "logits"):
             row[f"{exposure}_attack"] = leakage.get(exposure, {}).get("attack")
@@ -124,12 +132,13 @@ def _judged(one: Examined) -> dict[str, float | None]:
     is not preferred for its luck."""
     groups, f1 = pd.DataFrame(one.groups["groups"]), one.groups["f1"]
     counts = groups["correct"].to_numpy(), groups["count"].to_numpy()
+    label = pd.factorize(groups["label"])[0]
     return {
         "calibration_error": one.calibration_error,
         "judged_accuracy": one.groups["accuracy"],
         "judged_f1": f1,
         "cautious_f1": f1 - np.sqrt(f1 * (1 - f1) / one.groups["rows"]),
-        "cautious_worst_group": cautious_worst(*counts, pd.factorize(groups["label"])[0]),
+        "cautious_worst_group": cautious_worst(*counts, label, ~groups["too_small"].to_numpy()),
     }
 
 

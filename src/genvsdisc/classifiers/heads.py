@@ -94,19 +94,27 @@ def _margins(sums: Floats, sizes: Floats) -> list[Floats]:
     the cells, so that a class's mean does not lean toward its commonest group."""
     counts = sizes[..., None]
     means, weights = sums / counts.clip(min=1), counts.clip(max=FULL_CELL)
-    return [
-        (weights * means).sum(axis, keepdims=True) / weights.sum(axis, keepdims=True).clip(min=1)
-        for axis in (0, 1, (0, 1))
-    ]
+    of_all = (weights * means).sum((0, 1)) / weights.sum()
+
+    def along(axis: int) -> Floats:
+        """A class or a group with hardly any rows is filled up with the mean of all."""
+        total = weights.sum(axis, keepdims=True)
+        filled = (weights * means).sum(axis, keepdims=True) + (FULL_CELL - total).clip(0) * of_all
+        mean: Floats = filled / total.clip(min=FULL_CELL)
+        return mean
+
+    return [along(0), along(1), of_all]
 
 
 def _generative(slopes: Floats, offsets: Floats | float, labels: Labels) -> Weights:
     """From log p(x | y, g) = slopes · x + offsets, which are (G, K, D) and (G, K). With groups,
-    every cell has the same prior."""
+    every cell has the same prior, unless its class or its group has hardly any rows."""
     sizes = labels.sizes
-    seen = sizes.any(0) & sizes.any(1, keepdims=True)
-    prior = np.log(sizes.clip(min=1) / sizes.sum()) if labels.groups is None else 0
-    matrix, bias = np.moveaxis(slopes, 2, 0), np.where(seen, offsets + prior, UNSEEN)
+    prior = sizes / sizes.sum()
+    if labels.groups is not None:
+        prior = np.outer(*((sizes.sum(axis) / FULL_CELL).clip(max=1) for axis in (1, 0)))
+    bias = np.where(prior > 0, offsets + np.log(prior.clip(min=1e-12)), UNSEEN)
+    matrix = np.moveaxis(slopes, 2, 0)
     if labels.groups is None:
         matrix, bias = matrix[:, 0], bias[0]
     return {"matrix": np.ascontiguousarray(matrix), "bias": bias}

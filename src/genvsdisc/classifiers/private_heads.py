@@ -9,6 +9,7 @@ No setting is chosen on the user's rows. These were, on three public data sets.
 """
 
 import secrets
+from collections.abc import Sequence
 
 import numpy as np
 from opacus.accountants.analysis.gdp import delta_eps_mu, eps_from_mu
@@ -30,22 +31,26 @@ CONSTANT = {"regression": 0.1, "lda": 0.2}  # a feature that gives the bias, or 
 CANARIES = 1000
 MOST_EPSILON = 400  # beyond this the accountant overflows, and a head has next to no noise
 
+Block = tuple[Floats, Floats]  # (N, D) and (N, K)
 
-def noisy_sum(left: Floats, right: Floats, clip: float, deviation: float) -> Floats:
-    """(D, K): the sum of the outer products of the rows of `left` and `right`, each cut to a norm
-    of `clip`. The noise cannot be repeated."""
-    norms = np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1)
-    total = left.T @ (right * (clip / norms.clip(min=clip))[:, None])
-    noise = ndtri(uniforms(secrets.token_bytes(32), total.size)).reshape(total.shape)
-    noisy: Floats = total + deviation * noise
-    return noisy
+
+def noisy_sums(blocks: Sequence[Block], clip: float, deviation: float) -> list[Floats]:
+    """For each block, (D, K): the sum of the outer products of its two matrices' rows, each cut to
+    a norm of `clip`. The noise cannot be repeated."""
+    sums = []
+    for left, right in blocks:
+        norms = np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1)
+        total = left.T @ (right * (clip / norms.clip(min=clip))[:, None])
+        noise = ndtri(uniforms(secrets.token_bytes(32), total.size)).reshape(total.shape)
+        sums.append(total + deviation * noise)
+    return sums
 
 
 class Mechanism:
     """Gives the noisy sums, and keeps their account.
 
     It is audited as in `training.canaries`. Each canary is a row that is far over the clip, on a
-    feature of its own, so it costs the head nothing."""
+    feature of its own, so it costs the head nothing. It goes through the same call as the rows."""
 
     def __init__(self, epsilon: float, rows: int) -> None:
         self.epsilon, self.delta, self.spent = epsilon, usual_delta(rows), 0.0
@@ -58,9 +63,9 @@ class Mechanism:
         deviation = clip / (self.mu * np.sqrt(share))
         self.spent += (clip / deviation) ** 2
         spikes = np.full((len(self.canaries), 1), HEIGHT * clip)
-        seen = noisy_sum(self.canaries, spikes, clip, deviation)[:, 0]
-        self.evidence += seen * clip / deviation**2
-        return noisy_sum(left, right, clip, deviation)
+        total, seen = noisy_sums([(left, right), (self.canaries, spikes)], clip, deviation)
+        self.evidence += seen[:, 0] * clip / deviation**2
+        return total
 
     def promise(self) -> dict[str, float]:
         spent = float(eps_from_mu(mu=np.sqrt(self.spent), delta=self.delta))

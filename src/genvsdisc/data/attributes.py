@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from genvsdisc.data.readers.tables import Table
+from genvsdisc.data.readers.tables import NOT_A_NUMBER, Table
 from genvsdisc.errors import UserError
 
 MAX_VALUES = 200
@@ -42,6 +42,21 @@ def joined(parts: Sequence[pd.Categorical]) -> pd.Categorical:
     return Table("", pd.DataFrame({"cells": cells})).categories("cells")[0]
 
 
+def _amounts(cells: list[str]) -> dict[str, float]:
+    """What each cell stands for, or nothing unless all are amounts. A comma or a point divides
+    thousands if it has three digits after it wherever it occurs. A point also needs a cell such as
+    959 or 1.000.000 to show that."""
+    plain = cells
+    for mark, other in (",.", ".,"):
+        pattern = rf"-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{other}]\d+)?"
+        is_shown = mark == "," or any(re.fullmatch(r"-?\d{3}|.*\..*[.,].*", x) for x in cells)
+        if is_shown and all(re.fullmatch(pattern, cell) for cell in cells if mark in cell):
+            plain = [cell.replace(mark, "") for cell in plain]
+    if not all(re.fullmatch(r"-?(0|[1-9]\d{0,14})([.,]\d+)?", cell) for cell in plain):
+        return {}
+    return {cell: float(own.replace(",", ".")) for cell, own in zip(cells, plain, strict=True)}
+
+
 def _banded(values: pd.Categorical) -> pd.Categorical:
     """`values` are numbers, in order. Each goes to the quarter of the rows that holds its middle
     row, so a very common one, such as 0, tends to get a band to itself."""
@@ -57,10 +72,9 @@ def grouped(origin: str, name: str, values: pd.Categorical) -> tuple[pd.Categori
     """A column of `Table.categories` as an attribute, and any warning. The rows with no value have
     one of their own, since a model may do worst on just those."""
     warnings, used = [], values.remove_unused_categories()
-    numbers = (re.fullmatch(r"-?(0|[1-9]\d{0,14})([.,]\d+)?", x) for x in used.categories)
-    if len(used.categories) > MOST_NUMBERS and all(numbers):
-        in_order = sorted(used.categories, key=lambda x: float(x.replace(",", ".")))
-        values = _banded(used.reorder_categories(in_order))
+    cells = [cell for cell in used.categories if cell.lower() not in NOT_A_NUMBER]
+    if len(cells) > MOST_NUMBERS and (amounts := _amounts(cells)):
+        values = _banded(used.set_categories(sorted(cells, key=amounts.__getitem__)))
         warnings.append(
             f"{name} holds over {MOST_NUMBERS} different numbers, so it is cut into bands at its "
             "quartiles. If they are codes and not amounts, put a letter before each."

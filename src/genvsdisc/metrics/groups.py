@@ -4,15 +4,15 @@ A group is the rows that share a label and a value of one attribute, such as a w
 groups of different attributes may overlap.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr, ndtri
 
-from genvsdisc.data.rows import Floats, Ints
+from genvsdisc.data.rows import Bools, Floats, Ints
 from genvsdisc.metrics.utility import utility
 from genvsdisc.store.specs.results import LEAST_JUDGED
 
@@ -55,17 +55,26 @@ def _groups_of_attribute(
 
 
 def evaluate(
-    label: pd.Categorical, prediction: pd.Categorical, attributes: Mapping[str, Any], least: int = 1
+    label: pd.Categorical,
+    prediction: pd.Categorical,
+    attributes: Mapping[str, Any],
+    least: int = 1,
+    also: Collection[tuple[str, str, str]] = (),
 ) -> dict[str, Any]:
     """The overall metrics, each group's accuracy and the worst of those, ready for JSON.
     `label` and `prediction` must have the same categories. A group needs `least` rows to be judged:
-    the papers judge every group, and a user's report those of `LEAST_JUDGED`."""
+    the papers judge every group, and a user's report those of `LEAST_JUDGED`. Those in `also`, by
+    attribute, value and label, need only one."""
     true, predicted = label.codes.astype(np.int64), prediction.codes.astype(np.int64)
     right = true == predicted
     groups = [
         group
         for name, values in attributes.items()
         for group in _groups_of_attribute(label, right, name, pd.Categorical(values), least)
+    ]
+    groups = [
+        replace(g, too_small=False) if g.count and (g.attribute, g.value, g.label) in also else g
+        for g in groups
     ]
     judged = [group for group in groups if not group.too_small]
     worst = min(judged, key=lambda group: group.correct / group.count, default=None)
@@ -88,18 +97,18 @@ def evaluate(
     }
 
 
-def cautious_worst(correct: Floats, count: Floats, label: Ints) -> float:
-    """A worst-group accuracy by which to compare models, from each group's counts and label.
+def cautious_worst(correct: Floats, count: Floats, label: Ints, judged: Bools) -> float | None:
+    """A worst-group accuracy by which to compare models, from each group's counts and label. Only
+    the `judged` groups can be the worst.
 
-    The plain one is mostly luck where groups are small, and flatters a model that was judged on
-    fewer rows. Here each group starts from its class's accuracy, as if it had `PRIOR_ROWS` more
-    rows, and then loses one standard deviation.
+    The plain one is mostly luck where groups are small. Here each group starts from its class's
+    accuracy, as if it had `PRIOR_ROWS` more rows, and then loses one standard deviation.
     """
     of_class = np.bincount(label, correct) / np.bincount(label, count).clip(min=1)
     rows = count + PRIOR_ROWS
     mean = (correct + PRIOR_ROWS * of_class[label]) / rows
     low = mean - np.sqrt(mean * (1 - mean) / (rows + 1))
-    return float(low[np.bincount(label, count)[label] > 0].min(initial=1).clip(min=0))
+    return max(0.0, float(low[judged].min())) if judged.any() else None
 
 
 def group_name(attribute: str, value: str, label: str) -> str:

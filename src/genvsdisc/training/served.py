@@ -1,13 +1,12 @@
 """What an exported model answers: its calibrated logits, which an audit then attacks."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from genvsdisc.data.rows import Answers, Row
+from genvsdisc.data.rows import Floats, Ints
 from genvsdisc.data.tokens import Corpus
 from genvsdisc.metrics import calibration
 from genvsdisc.metrics.transforms import exposed
@@ -16,11 +15,9 @@ from genvsdisc.store.folders import CALIBRATION, SERVED, UNSEEN
 from genvsdisc.store.specs.training import ExtractSpec, TrainSpec
 
 
-def _temperature(model: Paradigm, scores: Answers, rows: Sequence[Row], likelihood: str) -> float:
+def _temperature(model: Paradigm, logits: Floats, label: Ints) -> float:
     """No validation row is trained on, so each of them can spend all of a private model's epsilon
     here, and the whole is still within it."""
-    label = np.array([row.label for row in rows])
-    logits = exposed(scores.logits, scores.n_tokens, likelihood)
     if dp := model.recipe.dp:
         return calibration.private_temperature(logits, label, dp.epsilon)
     return calibration.temperature(logits, label)
@@ -33,12 +30,17 @@ def write(
     assert spec.calibrated is not None
     rows = corpus.validation(trained.recipe.validation_rows)
     answers = model.served(rows)
-    temperature = _temperature(model, answers, rows, spec.calibrated)
-    if spec.with_validation:
-        known = {"id": [row.id for row in rows], "prediction": answers.prediction}
-        pd.DataFrame(known).to_parquet(folder / UNSEEN, index=False)
+    logits = exposed(answers.logits, answers.n_tokens, spec.calibrated)
+    label = np.array([row.label for row in rows])
     frame = pd.read_parquet(folder / f"{trained.paradigm}.parquet")
     columns = list(frame.filter(like="logit_"))
+    if spec.pooled:  # on a few hundred rows, luck alone moves the probabilities by 0.02
+        assert answers.n_tokens is None
+        others = frame[~frame["member"]]
+        logits, label = np.vstack([logits, others[columns]]), np.append(label, others["label"])
+        known = {"id": [row.id for row in rows], "prediction": answers.prediction}
+        pd.DataFrame(known).to_parquet(folder / UNSEEN, index=False)
+    temperature = _temperature(model, logits, label)
     if spec.noise_draws:  # diffusion predicts by filling in the label, and not from those logits
         frame[columns] = model.served(corpus.rows(frame["id"].to_numpy())).logits
         del frame["n_tokens"]

@@ -285,7 +285,7 @@ def describe(own: OwnDataset) -> Described:
         kind="file",
         digest=read.digest,
         classes=len(read.labels.categories),
-        rows=max(1, len(read.texts) - read.repeats - read.test_rows),
+        rows=len(set(read.texts[: -read.test_rows or None])),
         test_rows=read.test_rows,
         mean_tokens=1 + sum(map(len, read.texts)) // len(read.texts) // CHARACTERS_PER_TOKEN,
     )
@@ -296,6 +296,7 @@ def describe(own: OwnDataset) -> Described:
         classes=tuple(read.labels.categories),
         warnings=read.remarks,
         repeats=read.repeats,
+        all_rows=len(read.texts) - read.test_rows,
         groups=OwnGroups(digest=read.groups_digest, count=len(groups.names))
         if read.groups
         else None,

@@ -43,8 +43,7 @@ def source_of(dataset: str, settings: Settings) -> Source:
     if dataset in settings.own_datasets:
         about = described(settings.own_datasets[dataset])
         if settings.audit.epsilon and about.repeats:
-            rows = about.source.rows + about.repeats
-            return about.source.model_copy(update={"rows": rows, "keeps_repeats": True})
+            return about.source.model_copy(update={"rows": about.all_rows, "keeps_repeats": True})
         return about.source
     installed = settings.source == "installed" and dataset in INSTALLED
     local = settings.data_dir

@@ -60,6 +60,7 @@ class Described(Frozen):
     classes: tuple[str, ...]
     warnings: tuple[str, ...]
     repeats: int  # rows with an earlier row's text, which `source.rows` does not count
+    all_rows: int  # as `source.rows`, but with those
     groups: OwnGroups | None
     lacking: str  # names a group that no row of some class has, if there is one
 

@@ -181,7 +181,7 @@ class ExtractSpec(Spec):
     # For an audit, which also needs the answers of the model's export. Its value says how
     # likelihoods become probabilities.
     calibrated: Literal["mean", "sum"] | None = None
-    with_validation: bool = False  # its predictions for those rows are kept, to judge it by
+    pooled: bool = False  # the validation rows and the non-members both calibrate and judge it
 
 
 class PublicSpec(Spec):
