@@ -24,7 +24,7 @@ recipes: {}
 #   own_datasets: {tickets: {path: tickets.csv, text: body, label: topic, groups: [region]}}
 own_datasets: {}
 show_text: false # true lets an audit quote its most exposed rows
-audit: {encoder: auto} # the pretrained encoder that an audit adds: MiniLM, another id, or null
+audit: {encoder: auto} # an audit's pretrained encoder: a MiniLM, another id, or null
 
 # For --profile slurm: the one place for your site's names. null is Slurm's default.
 cluster:

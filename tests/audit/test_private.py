@@ -61,9 +61,7 @@ def test_a_private_audit_has_only_private_models_and_says_what_is_promised(tmp_p
         public["models"] = {name: {"base": "encoder" if name in CANDIDATES else None}}
         assert card == card_of(public | {"privacy": {name: promise}}, name, kind)
         spec = json.loads((store.root / stored["model"] / "manifest.json").read_text())["spec"]
-        if name.startswith("frozen"):
-            assert "with_validation" not in spec  # those rows spend their epsilon on calibration
-        else:
+        if not name.startswith("frozen"):
             assert (spec["secret"], spec["recipe"]["keep"]) == (True, "last")
         assert "zqzq" not in next((tmp_path / name).rglob("tokenizer.json")).read_text()
         assert len(api.load(tmp_path / name).predict(["ba be"])) == 1
@@ -119,3 +117,22 @@ def test_an_epsilon_that_promises_nothing_is_refused(file, epsilon, capsys, monk
     assert main(["audit", file.name, f"--epsilon={epsilon}"]) == 2
     assert "epsilon" in capsys.readouterr().err
     assert list(file.parent.iterdir()) == [file]
+
+
+@pytest.mark.slow
+def test_a_private_head_uses_each_row_once_and_by_its_position_alone(tmp_path, file, monkeypatch):
+    tiny_models.saved(tmp_path / "encoder", "bert")
+    frame, calibrated = pd.read_csv(file), []
+    monkeypatch.setattr(
+        "genvsdisc.metrics.calibration.private_temperature",
+        lambda logits, label, epsilon: calibrated.append(list(label)) or 1.0,
+    )
+    values = {"audit": {"epsilon": 1, "encoder": str(tmp_path / "encoder")}}
+    private = settings(results=tmp_path, own_datasets={"mine": {"path": file}}, **values)
+    members = []
+    for texts in (frame["text"], frame["text"].iloc[frame.index % 240].to_numpy()):
+        frame.assign(text=texts).to_csv(file, index=False)
+        folder = build(audit_node(Graph(private)).upstream["logits0"], private)
+        members.append(set(pd.read_parquet(folder / "frozen.parquet").query("member")["id"]))
+    assert members[0] == members[1]
+    assert calibrated[0] == calibrated[1] == list(frame["label"].drop(list(members[0])))

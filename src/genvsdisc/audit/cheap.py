@@ -23,7 +23,8 @@ def _cell(graph: Graph, axes: Axes) -> Cell:
 
 def _add(plan: Plan, name: str, graph: Graph, cell: Cell, kind: str, **upstream: Node) -> None:
     epsilon = graph.settings.audit.epsilon
-    wider = cell.n_train == "full" and not epsilon
+    # A private head is then calibrated on the held-out rows, which a test file's must not be.
+    wider = cell.n_train == "full" and not (epsilon and plan.source.test_rows)
     spec = BaselineSpec(
         kind=name, n_train=cell.n_train, seed=cell.seed, with_validation=wider, epsilon=epsilon
     )

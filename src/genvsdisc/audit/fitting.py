@@ -102,8 +102,10 @@ def run(spec: BaselineSpec, task: Task) -> dict[str, Any]:
         model.weights, summary = fit(
             head.fit.__name__, features.astype(float), labels, spec.epsilon
         )
-        # No validation row is trained on, so each can spend all of epsilon here.
-        others = np.flatnonzero(roles == "validation")
+        # These rows are not trained on, so each can spend all of epsilon here. In a private audit
+        # the duplicates are held-out rows too, and with them no row's part depends on another's.
+        spare = ("nonmember", "duplicate") if spec.with_validation else ("validation",)
+        others = np.flatnonzero(np.isin(roles, spare))
         logits = model.answers_of(features_of(others)).logits
         model.temperature = calibration.private_temperature(logits, label[others], spec.epsilon)
     else:
