@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 .PHONY: rulegraph demo snapshot test test-all test-slurm test-wheel test-hub lint format install lock
 
-demo: install  ## The headline figures and tables, and the report, at quick scale
+demo: install  ## Judges each paper's headline claim, and writes the report
 	$(BIN)/snakemake demo
 
 snapshot: install  ## Our own tables, verdicts, pictures and quoted figures, from the kept scores

@@ -41,13 +41,13 @@ def warm_python():
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory, worker_id, warm_python):
-    """One run of `demo`, shared by all of pytest's workers. Only read it."""
+    """One run of `highlights`, shared by all of pytest's workers. Only read it."""
     base = tmp_path_factory.getbasetemp()
     root = (base if worker_id == "master" else base.parent) / "finished"
     with FileLock(root.with_suffix(".lock")):
         if not (root / "output.txt").exists():
             shutil.rmtree(root, ignore_errors=True)
-            output = Project.create(root, warm_python).run("demo")
+            output = Project.create(root, warm_python).run("highlights")
             (root / "output.txt").write_text(output)
     return Project(root)
 

@@ -24,7 +24,7 @@ from genvsdisc.store.specs.results import Cell
 from genvsdisc.store.specs.training import Architecture
 
 ROOT = Path(__file__).parents[1]
-DEMO_FILES = [file for artefact in GROUPS["demo"] for file in artefact.files]
+HIGHLIGHT_FILES = [file for artefact in GROUPS["highlights"] for file in artefact.files]
 VOCABULARY = Vocabulary(tokenizer_size=20, classes=3, max_length=32)
 # A training that lasts long enough to be interrupted.
 LONG_TRAINING = {"ar": {"epochs": 20, "patience": None}}

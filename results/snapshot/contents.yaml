@@ -60,6 +60,7 @@ remedies_identities: # once, after every choice was made on the styled reviews
 verdicts: # on whichever of the models above are there
   files:
     claims.csv: report/claims.csv
+    headlines.png: report/headlines.png
     sensitivity.csv: report/sensitivity.csv
     sensitivity.png: report/sensitivity.png
   config: # the survey's models are the whole grid, so that the tables on mitigations reuse them

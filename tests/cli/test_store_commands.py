@@ -43,7 +43,7 @@ def test_plan_counts_the_papers_grid_with_shared_models_once(ask):
 
 
 def test_plan_sees_what_is_stored(ask):
-    finished, more = ask("plan", "demo"), ask("plan", "figures/fig2.pdf", seeds="[0,1]")
+    finished, more = ask("plan", "highlights"), ask("plan", "figures/fig2.pdf", seeds="[0,1]")
     assert (finished["models"], finished["done"], finished["hours"]) == (10, 10, 0)
     assert (more["models"], more["done"], more["to_build"]["train"]) == (16, 8, 8)
     assert "Did you mean 'seeds'" in ask("plan", status=2, seed=1)
@@ -52,7 +52,7 @@ def test_plan_sees_what_is_stored(ask):
 
 def test_the_rate_is_stated_or_measured_from_the_store(ask, project):
     def plan(**values):
-        return ask("plan", "demo", seeds="0,1", device="cpu", **values)
+        return ask("plan", "highlights", seeds="0,1", device="cpu", **values)
 
     stated = plan()
     assert "stated" in stated["rate"]
@@ -85,10 +85,10 @@ def test_status_tells_done_running_failed_and_left(ask, project):
     )
     store.note_failure(failed, "it diverged")
     with store.lock(running), store.writing(running):
-        status = ask("status", "demo", seeds="0,1")
+        status = ask("status", "highlights", seeds="0,1")
     assert [status[state] for state in ("done", "running", "failed", "left")] == [10, 1, 1, 8]
     assert status["failures"] == {failed: "it diverged"}
-    assert ask("status", "demo", seeds="0,1")["running"] == 0  # its process has gone
+    assert ask("status", "highlights", seeds="0,1")["running"] == 0  # its process has gone
 
 
 def test_a_corrupted_file_is_found_refused_and_rebuilt_without_training(ask, project):

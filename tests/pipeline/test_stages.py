@@ -1,4 +1,4 @@
-"""The stages that the demo does not reach, each built in this process."""
+"""The stages that `highlights` does not reach, each built in this process."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""`genvsdisc snapshot` on the demo's store, and what the committed snapshot holds."""
+"""`genvsdisc snapshot` on a finished store, and what the committed snapshot holds."""
 
 import json
 import re

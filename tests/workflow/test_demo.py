@@ -2,10 +2,11 @@
 
 import io
 import json
+import re
 
 import pandas as pd
 import pytest
-from helpers import DEMO_FILES
+from helpers import HIGHLIGHT_FILES, ROOT
 
 
 def table(project, name):
@@ -20,7 +21,7 @@ def test_it_names_its_scale_counts_models_and_ends_with_numbers_and_files(finish
     assert "10 of 10 trained. Attacks: 10 of 10." in output
     assert "left." in output
     assert "AUROC, logits" in output
-    for file in DEMO_FILES:
+    for file in HIGHLIGHT_FILES:
         assert file in output
         assert finished.read(file)
     assert "report/index.html" in output.partition("Every model")[2]
@@ -38,6 +39,25 @@ def test_the_report_is_built_from_what_has_finished_and_trains_nothing(project):
     verdicts = claims[claims["n_train"].isna()].set_index("claim")["verdict"]
     assert verdicts["AR leaks more as it grows"] == "not run"
     assert verdicts["AR leaks more than DISC"] != "not run"
+
+
+def test_the_demo_opens_with_each_papers_answer_in_its_own_numbers(project):
+    jobs, output = project.jobs(), project.run("demo")
+    assert "train" not in project.rules_run(jobs)  # at smoke scale, its models are Table 1's
+    assert output.count("in this run.") == 2
+    page = project.read("report/index.html").decode()
+    opening, toys = page.partition("<figure>")[0], table(project, "tables/shortcut/demo.csv")
+    made = toys.query("stopping == 'val_accuracy'").pivot(index="seed", columns="model")
+    claims = table(project, "report/claims.csv").query("n_train.isna()").set_index("claim")
+    assert claims.loc["MADE's worst group is worse than the MLP's", "replicates"] == len(made)
+    assert f"is right {made['worst_group_accuracy']['made'].mean():.0%} of the time" in opening
+    assert (
+        claims.loc["With the most rows, MADE's worst group is still the worse", "replicates"] == 0
+    )
+    assert not re.search(r"\b[A-Z]{2,}\b", re.sub("<[^>]*>", "", opening.partition("<h1>")[2]))
+    kept = pd.read_csv(ROOT / "results/snapshot/claims.csv").iloc[0]
+    row = page.partition(f"<td>{kept['claim']}\n")[2].partition("</tr>")[0]
+    assert f"{kept['effect']:+.3f}" in row.partition("Our larger run")[2]
 
 
 def test_the_figures_csv_holds_the_stored_attacks(finished):
@@ -95,8 +115,8 @@ def test_a_failure_names_its_cause_and_log_and_spares_what_is_published(project)
 @pytest.mark.slow
 def test_the_whole_dag_can_be_shown(finished, empty):
     store = finished.root / "results"
-    assert "train" not in empty.run("demo", "--dag", results=store).partition("digraph")[2]
-    whole = empty.run("demo", "--dag", results=store, prune="false")
+    assert "train" not in empty.run("highlights", "--dag", results=store).partition("digraph")[2]
+    whole = empty.run("highlights", "--dag", results=store, prune="false")
     assert whole.count('label = "train') == 10
 
 

@@ -94,7 +94,7 @@ def test_a_new_paradigm_attack_and_paper_reach_the_tables_the_report_and_the_aud
     add_line(package / "papers/registry.py", '"third",')
 
     tables = [f"tables/{name}.md" for name in ("grid", "table1", "table4", "table15", "table17")]
-    project.run("third", *tables, "demo", **SUBSET)
+    project.run("third", *tables, "highlights", **SUBSET)
     assert_only_the_new_paradigm_was_trained(project, models)
     assert_in_the_tables(project)
     assert_in_the_report(project)

@@ -13,14 +13,14 @@ FIGURE = "figures/fig2.pdf"
 
 def test_a_second_run_and_touched_files_run_no_job(project):
     before = project.stored(), project.jobs()
-    assert "10 needed, 0 to train" in project.run("demo")
+    assert "10 needed, 0 to train" in project.run("highlights")
     # Upstream files newest: the worst order for a tool that goes by dates.
     for age, pattern in enumerate(
         ["*.yaml", "results/prepare/*/*", "results/train/*/*", "figures/*"]
     ):
         for path in project.root.glob(pattern):
             os.utime(path, (time.time() - 10 * age,) * 2)
-    assert "AUROC, logits" in project.run("demo")
+    assert "AUROC, logits" in project.run("highlights")
     assert (project.stored(), project.jobs()) == before
 
 
@@ -29,7 +29,7 @@ def test_a_copy_runs_no_job(finished, tmp_path, warm_python):
     copy = Project(tmp_path / "copy", warm_python)
     shutil.rmtree(copy.root / ".snakemake")
     shutil.rmtree(copy.root / "logs")
-    copy.run("demo")
+    copy.run("highlights")
     assert copy.jobs() == set()
 
 

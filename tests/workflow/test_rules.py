@@ -48,10 +48,10 @@ def test_every_stage_and_every_group_is_a_rule_with_a_docstring(empty):
 
 
 def test_the_rule_graph_is_the_pipeline_on_a_full_store_and_on_an_empty_one(project, empty):
-    full = edges(project.run("demo", "--rulegraph"))
+    full = edges(project.run("highlights", "--rulegraph"))
     chain = ["prepare", "tokenize", "train", "extract", "attack", "aggregate", "draw"]
     assert set(zip(chain, [*chain[1:], "publish_figures"], strict=True)) <= full
-    assert full == edges(empty.run("demo", "--rulegraph"))
+    assert full == edges(empty.run("highlights", "--rulegraph"))
 
 
 def test_the_manual_shows_todays_rule_graph(empty):
@@ -78,7 +78,7 @@ def test_the_summary_lists_stored_results_and_says_which_are_missing(project):
 
 @pytest.mark.slow
 def test_snakemakes_report_has_each_artefact_with_its_caption_and_departures(project):
-    assert "Missing metadata" not in project.run("demo", "--report", "snakemake.zip")
+    assert "Missing metadata" not in project.run("highlights", "--report", "snakemake.zip")
     with zipfile.ZipFile(project.root / "snakemake.zip") as archive:
         names, page = archive.namelist(), archive.read("snakemake/report.html").decode()
     assert {"fig2.png", "table1.md", "index.html"} <= {name.rpartition("/")[2] for name in names}
@@ -176,7 +176,7 @@ def test_no_flag_loses_a_stored_result_or_computes_one_again(project, flags, pru
 @pytest.mark.slow
 def test_a_store_without_markers_needs_nothing_and_serves_new_work(project):
     delete_markers(project)
-    assert "Nothing to be done" in project.run("demo")
+    assert "Nothing to be done" in project.run("highlights")
     jobs = project.jobs()
     project.run("tables/table1.md", attack="{trees: 3}")
     assert project.rules_run(jobs) == {"attack", "aggregate", "draw"}
@@ -210,10 +210,10 @@ def test_a_stored_drawing_that_cannot_be_published_says_why(project):
 @pytest.mark.slow
 def test_editing_a_figures_code_redraws_it_and_no_other(project):
     package, before = project.own_copy_of_the_package(), project.stored()
-    assert "Nothing to be done" in project.run("demo")
+    assert "Nothing to be done" in project.run("highlights")
     code = package / "papers/membership/tables/attacks.py"
     replace_in(code, "by attack and paradigm.", "in other words.")
-    project.run("demo")
+    project.run("highlights")
     assert b"in other words" in project.read("tables/table1.md")
     assert b"in other words" in project.read("report/index.html")
     after = project.stored()

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import DEMO_FILES, build, cell, settings
+from helpers import HIGHLIGHT_FILES, build, cell, settings
 
 from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.planning.jobs import JobFile, Order
@@ -16,10 +16,10 @@ from genvsdisc.store.folders import WEIGHTS, Store
 @pytest.mark.slow
 def test_the_logits_alone_redraw_everything(finished, empty):
     shutil.copytree(finished.root / "results/extract", empty.root / "results/extract")
-    empty.run("demo")
+    empty.run("highlights")
     stages = {"attack", "simulate", "aggregate", "draw"}
     assert empty.rules_run() == stages
-    for file in DEMO_FILES:
+    for file in HIGHLIGHT_FILES:
         assert empty.read(file) == finished.read(file)
 
 

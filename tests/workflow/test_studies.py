@@ -76,11 +76,9 @@ def test_the_survey_reads_local_data_caps_the_nonmembers_and_opens_the_report(em
     rows = table(empty, "tables/survey")
     assert set(rows["paradigm"]) == {"disc", "par", "par_kpass"}
     assert (set(rows["dataset"]), set(rows["n_nonmembers"])) == ({"imdb", "ag_news"}, {40})
-    opening = empty.read("report/index.html").decode().partition("<nav>")[0]
-    assert opening.partition('<ol class="lead">')[2].count("<li>") == 5
-    assert "on 2 data sets" in opening
-    assert "The Hidden Cost of Modeling" in opening
-    assert 'alt="Leakage and accuracy of every paradigm' in opening
+    page = empty.read("report/index.html").decode()
+    assert "The Hidden Cost of Modeling" in page
+    assert 'id="figures-survey"' in page
 
 
 @pytest.mark.slow

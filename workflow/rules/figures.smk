@@ -65,6 +65,7 @@ rule publish_report:
     output:
         report("<pages>/index.html", caption="../report/verdicts.rst", category="Verdicts"),
         "<pages>/claims.csv",
+        "<pages>/headlines.png",
         "<pages>/sensitivity.csv",
         "<pages>/sensitivity.png",
     log:

@@ -2,9 +2,15 @@
 
 
 rule demo:
-    """The headline figures and tables, and the report."""
+    """Each paper's headline claim, on enough seeds to decide it, and the report."""
     input:
         target("demo"),
+
+
+rule highlights:
+    """Figure 2 of each paper, the membership paper's Tables 1 and 2, and the report."""
+    input:
+        target("highlights"),
 
 
 rule survey:

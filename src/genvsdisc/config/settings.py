@@ -163,6 +163,7 @@ class Settings(Frozen):
     changes: dict[str, Any] = Field(default_factory=dict)  # see `config.changes`
     grid: Axes
     survey: Axes
+    demo: Axes
     recipes: dict[RecipeName, Overlay] = Field(default_factory=dict)
     alternatives: dict[RecipeName, Overlay]
     defences: DefenceStudies
@@ -220,8 +221,8 @@ class Settings(Frozen):
         for axis in AXES:
             if not getattr(self.grid, axis) or not getattr(self.shortcut.grid, axis):
                 raise ValueError(f"grid.{axis} is missing.")
-        grids = [self.grid, self.survey, self.shortcut.grid, self.subset, *self.defences.grids]
-        grids.append(self.identities.grid)
+        grids = [self.grid, self.survey, self.demo, self.shortcut.grid, self.subset]
+        grids += [*self.defences.grids, self.identities.grid]
         grids += filter(None, (*self.pretrained.grids.values(), *self.progress.grids.values()))
         for size in (*(size for axes in grids for size in axes.sizes), *(self.rates_by_size or ())):
             known(size, self.models, "size")

@@ -87,6 +87,25 @@ def study_evidence(artefact: str, prepare: str = "evidence:attacks") -> Evidence
     )
 
 
+@dataclass(frozen=True)
+class Headline:
+    """A claim in plain words. Its paper's first such claim, which must have one step and its
+    `measure`, is also drawn."""
+
+    text: str  # to follow "says that"
+    measure: str = ""  # a sentence, with {0} and {1} for the means of the step's two sides
+    sides: tuple[str, str] = ("Generative", "Discriminative")
+    axis: str = ""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What we say against the paper, as long as the effect's interval lies wholly `below`."""
+
+    text: str
+    below: float = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Claim:
     section: str  # where the paper makes the claim
@@ -100,7 +119,8 @@ class Claim:
     # False if the paper makes the claim without testing it. Our test of it then counts as neither
     # reproducing nor contradicting the paper.
     tested_there: bool = True
-    headline: str = ""  # for the report's opening: the claim in plain words, to follow "that"
+    headline: Headline | None = None  # if the report opens with it
+    correction: Correction | None = None
     shown_in: str = ""  # the figure or table whose results test it, if not the whole paper's
     value_range: tuple[float, float] = (0, 1)
     # True if it follows from mathematics, so that testing it checks our code and finds nothing.

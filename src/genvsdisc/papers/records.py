@@ -74,6 +74,7 @@ class Paper:
     extras: tuple[Artefact, ...] = ()  # built only by name, or by the targets in their `also_in`
     claims: tuple[Claim, ...] = ()
     full_title: str = ""  # if it has one, the report names it at its top
+    topic: str = ""  # a word that starts its answer there
 
     @property
     def evidence(self) -> list[Evidence]:

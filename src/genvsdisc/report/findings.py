@@ -1,105 +1,98 @@
-"""The sentences that open the report. Every number and verdict in them comes from the ledger."""
+"""The answers that open the report. Every number and verdict in them comes from the ledger, or
+from the snapshot."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-import pandas as pd
-
-from genvsdisc.metrics.controls import MODEL_COLUMNS, is_weak, trained_models
-from genvsdisc.models.registry import SCORINGS
-from genvsdisc.papers.claims import ORDINARY_MODEL, Claim
+from genvsdisc.papers.claims import Claim
 from genvsdisc.papers.records import Paper
 from genvsdisc.papers.registry import PAPERS
-from genvsdisc.plotting import style
-from genvsdisc.report import sensitivity
-from genvsdisc.report.verdicts import FAILS, HOLDS, NOT_RUN, Judgement, lesser_depth
+from genvsdisc.report.specs import Kept
+from genvsdisc.report.verdicts import NOT_RUN, Judgement, is_leakage, lesser_depth
 
 PHRASES = {
-    "reproduced": "we reproduce",
-    "contradicted": "our results contradict",
-    "consistent": "holds here",
-    "inconsistent": "fails here",
-    "inconclusive": "our results leave open",
-    NOT_RUN: "has not been run",
+    "reproduced": "is reproduced",
+    "contradicted": "is contradicted",
+    "consistent": "holds",
+    "inconsistent": "fails",
+    "inconclusive": "is left open",
+    NOT_RUN: "was not tested",
 }
-LEAKAGE = (
-    "A classifier leaks if an attacker can tell its members, the texts that it was trained on, "
-    "from other texts, and AUROC measures that from 0.5 (guessing) to 1 (always right)"
-)
+Judged = Mapping[Claim, Judgement]
+Snapshot = Mapping[str, Kept]
 
 
-def _listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
+@dataclass(frozen=True)
+class Answer:
+    paper: Paper
+    claim: str
+    verdict: str
+    evidence: list[str]
+
+    @property
+    def phrase(self) -> str:
+        return f"That {PHRASES[self.verdict]} in this run."
 
 
-def _on_models(attacks: pd.DataFrame | None) -> list[str]:
-    if attacks is not None:
-        usual = (attacks[list(ORDINARY_MODEL)] == pd.Series(ORDINARY_MODEL)).all(axis=1)
-        attacks = attacks[usual & (attacks["attack"] == "gbm_logits")]
-    if attacks is None or attacks.empty:
-        return [f"{LEAKAGE}.", "No text classifier has been trained and attacked yet."]
-    # The means are over the settings that have the most paradigms, so that they can be compared.
-    setting = [name for name in MODEL_COLUMNS if name != "paradigm"]
-    present = attacks.groupby(setting, observed=True)["paradigm"].transform("nunique")
-    attacks = attacks[present == present.max()].sort_values(
-        "paradigm", key=lambda names: names.map(list(SCORINGS).index), kind="stable"
-    )
-    leakage = []
-    for name, auroc in attacks.groupby("paradigm", sort=False)["auroc"].mean().items():
-        gloss = SCORINGS[str(name)].gloss
-        leakage.append(f"{auroc:.2f} for {style.label(name)}" + (f" ({gloss})" if gloss else ""))
-    models, datasets = trained_models(attacks), attacks["dataset"].unique()
-    means = models.groupby("paradigm", sort=False)["accuracy"].mean()
-    accuracies = _listed(f"{x:.2f} for {style.label(name)}" for name, x in means.items())
-    where = style.title(datasets[0]) if len(datasets) == 1 else f"{len(datasets)} data sets"
-    return [
-        f"{LEAKAGE}: on {where}, an attack on a model's logits (its raw class scores) averages "
-        f"{_listed(leakage)}.",
-        f"Their mean accuracy is {accuracies}, where always answering the commonest class scores "
-        f"{models['majority_accuracy'].mean():.2f}, and {is_weak(models).sum():,} of the "
-        f"{len(models):,} models do no better than guessing.",
-    ]
+def gap(own: Judgement | Kept) -> str:
+    if own.effect is None or own.interval is None:
+        return "no interval"
+    return "gap {:+.2f}, 95% interval {:+.2f} to {:+.2f}".format(own.effect, *own.interval)
 
 
-def _on_paper(paper: Paper, judged: Mapping[Claim, Judgement]) -> list[str]:
-    clauses = []
-    for claim in (claim for claim in paper.claims if claim.headline):
-        own = judged[claim]
-        clause = f"that {claim.headline}, which {PHRASES[own.verdict]}"
-        if own.interval and own.effect is not None:
-            clause += " (gap {:+.2f}, 95% interval {:+.2f} to {:+.2f})".format(
-                own.effect, *own.interval
-            )
-        if own.pairs and (depth := lesser_depth(claim, own.pairs.used)):
-            clause += f" at a depth of {depth}, where the paper's is {claim.paper_layers}"
-        clauses.append(clause)
-    return [f"The {paper.title.lower()} claims {', and '.join(clauses)}."] if clauses else []
+def headlines(paper: Paper) -> list[Claim]:
+    return [claim for claim in paper.claims if claim.headline]
 
 
-def _tally(judged: Mapping[Claim, Judgement], varied: sensitivity.Table) -> str:
-    judged = {claim: own for claim, own in judged.items() if not claim.is_identity}
-    run = [own for own in judged.values() if own.verdict != NOT_RUN]
-    if not run:
-        return f"None of the {len(judged)} empirical claims has been tested yet."
-    holds, fails = (sum(own.verdict in words for own in run) for words in (HOLDS, FAILS))
-    fragile = sum(own.survives_holm is False for own in run)
-    changed = sum(bool(sensitivity.changes(own, varied[claim])) for claim, own in judged.items())
-    untried = any(
-        other.verdict == NOT_RUN
-        for claim, own in judged.items()
-        if own.verdict != NOT_RUN
-        for other in varied[claim].values()
-    )
-    return (
-        f"Of the {len(run)} empirical claims tested, {holds} hold, {fails} fail and "
-        f"{len(run) - holds - fails} are left open; a correction for testing so many overturns "
-        f"{fragile} of the verdicts, and another reasonable choice of method changes {changed}"
-        + (", though not every choice has been run." if untried else ".")
-    )
+def _measured(claim: Claim, own: Judgement) -> Iterator[str]:
+    assert claim.headline
+    if own.pairs is None:
+        return
+    yield claim.headline.measure.format(*own.pairs.means(claim.value))
+    if is_leakage(claim):
+        yield "Their accuracies are {:.0%} and {:.0%}.".format(*own.pairs.means("accuracy"))
+    if depth := lesser_depth(claim, own.pairs.used):
+        layers = "one layer" if depth == 1 else f"{depth} layers"
+        yield f"These models have {layers}, and the paper's {claim.paper_layers}."
 
 
-def findings(
-    judged: Mapping[Claim, Judgement], varied: sensitivity.Table, attacks: pd.DataFrame | None
-) -> list[str]:
-    on_papers = [line for paper in PAPERS.values() for line in _on_paper(paper, judged)]
-    return [*_on_models(attacks), *on_papers, _tally(judged, varied)]
+def _answer(paper: Paper, judged: Judged, snapshot: Snapshot) -> Answer:
+    first, *others = headlines(paper)
+    assert first.headline
+    evidence = list(_measured(first, judged[first]))
+    if kept := snapshot.get(first.text):
+        evidence.append(f"In our larger run it {PHRASES[kept.verdict]}.")
+    for claim in others:
+        assert claim.headline
+        own, kept = judged[claim], snapshot.get(claim.text)
+        beside = f", and {PHRASES[kept.verdict]} in our larger run" if kept else ""
+        evidence.append(
+            f"It also says that {claim.headline.text}. That {PHRASES[own.verdict]} here{beside}."
+        )
+    return Answer(paper, first.headline.text, judged[first].verdict, evidence)
+
+
+def answers(judged: Judged, snapshot: Snapshot) -> list[Answer]:
+    return [_answer(paper, judged, snapshot) for paper in PAPERS.values() if headlines(paper)]
+
+
+def corrections(judged: Judged, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    """Each one that this run or the snapshot bears out, with what both found."""
+    for claim, own in judged.items():
+        if claim.correction is None:
+            continue
+        runs: dict[str, Judgement | Kept] = {"This run": own} if own.interval else {}
+        if (kept := snapshot.get(claim.text)) and kept.interval:
+            runs["Our larger run"] = kept
+        bear_out = [
+            x for x in runs.values() if x.interval and x.interval[1] < claim.correction.below
+        ]
+        if not bear_out:
+            continue
+        found = [
+            f"{name}: {gap(run)}{'' if run in bear_out else ', which does not bear this out'}."
+            for name, run in runs.items()
+        ]
+        if claim.correction.below == 0 and not any(run.survives_holm for run in bear_out):
+            found.append("With so many claims tested, that may be chance.")
+        yield claim.correction.text, f"On the claim “{claim.text}”. {' '.join(found)}"

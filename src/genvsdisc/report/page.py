@@ -1,6 +1,7 @@
 """The report: its page, its verdicts, and those verdicts under other choices."""
 
 import json
+import textwrap
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,12 @@ from genvsdisc.plotting.spreadsheet import write_csv
 from genvsdisc.report import evidence, html, ledger, pictures, sensitivity
 from genvsdisc.report.choices import CHOICES
 from genvsdisc.report.comparison import beside
-from genvsdisc.report.findings import findings
+from genvsdisc.report.findings import answers, corrections
 from genvsdisc.report.specs import HISTORY, ReportSpec
-from genvsdisc.report.verdicts import NOT_RUN, Judgement, is_leakage
+from genvsdisc.report.verdicts import NOT_RUN, ON_DEPTH, Judgement, is_leakage
 from genvsdisc.store.folders import Task, read_manifest
 
-VERDICTS = ("reproduced", "contradicted", "consistent", "inconsistent", "inconclusive", NOT_RUN)
-HEADLINES = ("figures/survey", "figures/fig2")  # the first of these that is built opens the page
+VERDICTS = ("reproduced", "contradicted", "consistent", "inconsistent", "inconclusive")
 
 
 def _command(target: str, spec: ReportSpec) -> str:
@@ -66,10 +66,14 @@ def _line(
     claim: Claim, own: Judgement, others: dict[str, Judgement], spec: ReportSpec
 ) -> dict[str, Any]:
     """What the page shows of one claim."""
+    depth = [remark for remark in own.remarks if remark.startswith(ON_DEPTH)]
     return {
+        "remarks": [remark for remark in own.remarks if remark not in depth],
+        "depth": " ".join(depth),  # it would recur on nearly every line
         "claim": claim,
         "text": ledger.worded(claim, own),
         "own": own,
+        "kept": spec.snapshot.get(claim.text),
         "test": ledger.described(own.tested or claim),
         "accuracies": _accuracies(claim, own),
         "departures": ledger.departures_of(own.tested or claim, spec.departures),
@@ -78,14 +82,14 @@ def _line(
     }
 
 
-def _not_run(claims: list[Claim], target: str, spec: ReportSpec) -> dict[str, list[str]]:
-    """The texts of these claims, by the command that would test them."""
-    by_remedy: dict[str, list[str]] = {}
+def _not_run(claims: list[Claim], target: str, spec: ReportSpec) -> dict[str, list[Claim]]:
+    """These claims, by the command that would test them."""
+    by_remedy: dict[str, list[Claim]] = {}
     for stated in claims:
         claim = stated.stand_in if stated.stand_in and spec.scale != "paper" else stated
         file = ARTEFACTS[claim.shown_in].files[0] if claim.shown_in else target
         remedy = spec.obstacles.get(claim.shown_in) or _command(f"{file} report", spec)
-        by_remedy.setdefault(remedy, []).append(claim.text)
+        by_remedy.setdefault(remedy, []).append(stated)
     return by_remedy
 
 
@@ -109,10 +113,10 @@ def run(spec: ReportSpec, task: Task) -> None:
     attacks = next((tables[name] for name in on_attacks if name in tables), None)
     with style.paper():
         pictures.sensitivity_picture(judged, varied, task.output / "sensitivity.png")
+        pictures.headline_picture(judged, task.output / "headlines.png")
         curves = _curves(task, attacks)
 
     entries = {name: _entry(a, task.upstream.get(name), spec) for name, a in ARTEFACTS.items()}
-    figures = (name for name in (*HEADLINES, *entries) if entries[name].get("image"))
     tested = [claim for claim, own in judged.items() if own.verdict != NOT_RUN]
     sections = [
         {
@@ -123,7 +127,8 @@ def run(spec: ReportSpec, task: Task) -> None:
         }
         for name, paper in PAPERS.items()
     ]
-    tally = Counter(own.verdict for claim, own in judged.items() if not claim.is_identity)
+    tally = Counter(judged[claim].verdict for claim in tested if not claim.is_identity)
+    opening = answers(judged, spec.snapshot)
     counts = {word: tally[word] for word in VERDICTS if tally[word]}
     lacks_choices = any(own.verdict == NOT_RUN for c in tested for own in varied[c].values())
     html.render(
@@ -132,8 +137,10 @@ def run(spec: ReportSpec, task: Task) -> None:
         scale=spec.scale,
         options=spec.options,
         digest=task.scratch.name.rpartition("-")[2],  # its key
-        findings=findings(judged, varied, attacks),
-        headline=entries.get(next(figures, "")),
+        answers=opening,
+        headlines=html.embedded(task.output / "headlines.png"),
+        corrections=list(corrections(judged, spec.snapshot)),
+        snapshot=spec.snapshot,
         paradigms=[scoring.description for scoring in SCORINGS.values()],
         counts=counts,
         sections=sections,
@@ -142,6 +149,6 @@ def run(spec: ReportSpec, task: Task) -> None:
         sensitivity_command=_command("sensitivity", spec) if lacks_choices else None,
         curves=curves,
     )
-    listed = ", ".join(f"{count} {word}" for word, count in counts.items())
-    summary = f"The papers' claims at {spec.scale} scale: {listed}. Open the report:\n"
+    lines = [f"The {x.paper.title.lower()} says that {x.claim}. {x.phrase}" for x in opening]
+    summary = "".join(f"{textwrap.fill(line, 100)}\n" for line in [*lines, "Open the report:"])
     (task.output / "summary.txt").write_text(summary, "utf-8")

@@ -55,6 +55,17 @@ class Pairs:
         both = np.hstack([self.positions("plus"), self.positions("minus")])
         return self.rows.iloc[np.unique(both)]
 
+    def sides(self, value: str) -> pd.DataFrame:
+        """For a claim with one step: each replicate's mean on the side `plus`, and on `minus`."""
+        values = self.rows[value].to_numpy(float)
+        both = {side: values[self.positions(side)[:, 0]] for side in ("plus", "minus")}
+        return self.table[REPLICATE].assign(**both).groupby(REPLICATE, observed=True).mean()
+
+    def means(self, value: str) -> list[float]:
+        """Of those two sides, weighted as the effect is, so that it is their difference."""
+        values, table = self.rows[value].to_numpy(float), self.table.assign(fewest_rows=np.inf)
+        return [estimate(table, values[self.positions(side)]).effect for side in ("plus", "minus")]
+
     def estimate(self, value: str) -> Estimate:
         plus, minus = self.positions("plus"), self.positions("minus")
         values = with_deviations(self.rows, value)

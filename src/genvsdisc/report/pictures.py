@@ -1,20 +1,24 @@
-"""The report's own two pictures: the verdicts under other choices, and the training curves."""
+"""The report's own pictures: the headline claims, the verdicts under other choices, and the
+training curves."""
 
 import math
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from genvsdisc.papers.claims import Claim
+from genvsdisc.papers.registry import PAPERS
 from genvsdisc.plotting import style
 from genvsdisc.plotting.curves import legend_handles
 from genvsdisc.report import ledger, sensitivity
 from genvsdisc.report.choices import CHOICES
-from genvsdisc.report.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN, Judgement
+from genvsdisc.report.findings import gap, headlines
+from genvsdisc.report.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN, Judgement, is_leakage
 
 # Each verdict has a sign as well as a colour, for readers who cannot tell the colours apart.
 SHADES = {
@@ -28,6 +32,39 @@ CURVE_COLUMNS = 6
 
 def _save(figure: Figure, path: Path) -> None:
     figure.savefig(path, dpi=160, bbox_inches="tight")
+
+
+def headline_picture(judged: Mapping[Claim, Judgement], path: Path) -> None:
+    """A panel for each paper's first headline, with a line for each replicate. It is small, so
+    that it can be read on a phone."""
+    papers = [paper for paper in PAPERS.values() if headlines(paper)]
+    figure = Figure(figsize=(2.7 * len(papers), 2.9), layout="constrained")
+    for axes, paper in zip(figure.subplots(1, len(papers), squeeze=False)[0], papers, strict=True):
+        claim = headlines(paper)[0]
+        assert claim.headline
+        own, names = judged[claim], claim.headline.sides
+        places = [sorted(names).index(name) for name in names]
+        axes.set_title(paper.topic or paper.title, fontsize=12, fontweight="bold")
+        axes.set_ylabel(claim.headline.axis, fontsize=10)
+        axes.set_xticks(places, names, fontsize=10)
+        axes.set(xlim=(-0.55, 1.55), ylim=(0.45 if is_leakage(claim) else 0, 1.02))
+        if is_leakage(claim):
+            axes.axhline(0.5, **style.REFERENCE)
+            axes.text(1.52, 0.505, "guessing", ha="right", va="bottom", color="0.4", size=9)
+        if own.pairs is None:
+            axes.text(0.5, 0.75, "no result", ha="center", color="0.4", size=11)
+            continue
+        axes.plot(places, own.pairs.sides(claim.value).T.to_numpy(), color="0.7", lw=0.7)
+        for x, mean in zip(places, own.pairs.means(claim.value), strict=True):
+            axes.plot(x, mean, "o", ms=9, color=style.LOOKS[("disc", "ar")[x]].colour)
+            beside: dict[str, Any] = {
+                "xytext": (18 * x - 9, 0),
+                "textcoords": "offset points",
+                "va": "center",
+            }
+            axes.annotate(f"{mean:.2f}", (x, mean), ha=("right", "left")[x], size=11, **beside)
+        axes.set_xlabel(gap(own).replace(", ", "\n"), size=9)
+    _save(figure, path)
 
 
 def sensitivity_picture(

@@ -3,6 +3,7 @@
 The report adds no model, simulation or attack to a run, unless its sensitivity table is asked for.
 """
 
+import csv
 import shlex
 from collections.abc import Container, Iterator
 from functools import cache
@@ -18,7 +19,7 @@ from genvsdisc.pipeline.planning.graph import Graph
 from genvsdisc.pipeline.planning.schedule import CHEAP_STAGES
 from genvsdisc.report import gather
 from genvsdisc.report.choices import CHOICES
-from genvsdisc.report.specs import HISTORY, ReportSpec
+from genvsdisc.report.specs import HISTORY, Kept, ReportSpec
 from genvsdisc.store.folders import Store
 from genvsdisc.store.keys import Node
 from genvsdisc.store.specs.execution import Access
@@ -48,6 +49,23 @@ def _options(settings: Settings) -> Iterator[str]:
         yield config.as_option(key, value)
     if settings.data_dir:
         yield "data_dir=DIR"
+
+
+def _snapshot() -> dict[str, Kept]:
+    """Empty if a user has cleared the store, snapshot and all."""
+    path = project_dir() / "results/snapshot/claims.csv"
+    rows = csv.DictReader(path.read_text("utf-8-sig").splitlines() if path.exists() else ())
+    return {
+        row["claim"]: Kept.model_validate(
+            {
+                name: row[name] or None
+                for name in ("verdict", "effect", "replicates", "survives_holm")
+            }
+            | {"interval": (row["ci_low"], row["ci_high"]) if row["ci_low"] else None}
+        )
+        for row in rows
+        if not row["n_train"]
+    }
 
 
 def report_node(
@@ -126,5 +144,6 @@ def report_node(
         sizes=sizes,
         layers={name: None if x.pretrained else x.layers for name, x in settings.models.items()},
         toys=base_points,
+        snapshot=_snapshot(),
     )
     return Node.of(spec, "report", **upstream)

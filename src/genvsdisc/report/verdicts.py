@@ -19,6 +19,7 @@ FLAT = 0.05
 WORST_GROUP = "worst_group_accuracy"
 UTILITY = ("f1", "accuracy")
 NOT_RUN, INCONCLUSIVE = "not run", "inconclusive"
+ON_DEPTH = "The paper's models have"  # starts a remark
 HOLDS, FAILS = ("reproduced", "consistent"), ("contradicted", "inconsistent")
 
 
@@ -109,7 +110,7 @@ def _on_models(claim: Claim, used: pd.DataFrame) -> Iterator[str]:
         if found := [f"{count:,} {what}" for what, count in counts.items() if count]:
             yield f"Of {len(models):,} {style.label(paradigm)} models, {' and '.join(found)}."
     if depth := lesser_depth(claim, used):
-        yield f"The paper's models have {claim.paper_layers} layers, and these at most {depth}."
+        yield f"{ON_DEPTH} {claim.paper_layers} layers, and these at most {depth}."
 
 
 def _room(claim: Claim, found: Estimate) -> float:

@@ -7,6 +7,7 @@ replaces: # these stand alone
 
 grid: {datasets: [sst5], n_train: [32, full], seeds: [0]}
 survey: {n_train: [32]}
+demo: {datasets: [sst5], n_train: [full], seeds: [0]}
 source: generated
 roles: {nonmember: 50, validation: 32, population: 16, tokenizer: 50}
 tokenizers: {bert: 384, gpt2: 384}

@@ -8,7 +8,9 @@ from genvsdisc.papers.claims import (
     ORDINARY_MODEL,
     AtMost,
     ClaimsOn,
+    Correction,
     Evidence,
+    Headline,
     attack_evidence,
     study_evidence,
 )
@@ -70,11 +72,26 @@ LARGEST_OVER_SMALLEST = ("size", MOST, LEAST)
 TABLE_16_EPOCHS = 20
 UNCLIPPED_OVER_CLIPPED = ("clip", 0, MOST)
 
+LEAKS_MORE = Headline(
+    "a generative classifier gives away which texts it was trained on, more than a discriminative "
+    "one does",
+    "An attacker who sees its raw scores tells its training texts from others with a success of "
+    "{0:.2f}, against {1:.2f}, where 0.5 is guessing.",
+    axis="Attacker's success (AUROC)",
+)
+ONE_LAYER = Correction(
+    "The extra leak needs no large model. The paper finds none with one layer, but ours has one "
+    "layer, and it leaks once it has learned."
+)
+DIFFUSION = Correction(
+    "Diffusion is not always the least private. At our budget it leaks less than the "
+    "autoregressive model, though the paper's trains for far longer."
+)
+
 # fmt: off
 CLAIMS = (
-    leak("abstract", "AR leaks more than DISC", AR_OVER_DISC, headline="AR leaks more than DISC"),
-    leak("abstract", "DIFF leaks more than DISC", ("paradigm", "diff", "disc"),
-         headline="DIFF leaks more than DISC"),
+    leak("abstract", "AR leaks more than DISC", AR_OVER_DISC, headline=LEAKS_MORE),
+    leak("abstract", "DIFF leaks more than DISC", ("paradigm", "diff", "disc")),
     leak("abstract", "Scoring every label leaks more than one pass of the same model",
          ("paradigm", "par_kpass", "par"), shown_in="tables/table2"),
     lemma("section 3.1", "Leakage is bounded by a marginal and a conditional term (Lemma 3.1)",
@@ -116,13 +133,14 @@ CLAIMS = (
     table1("section 5", "With the most rows, the GBM beats the log-loss attack on AR and DIFF",
            ("attack", "gbm_probs", "log_loss"), paradigm=("ar", "diff")),
     leak("section 5", "With one layer, AR leaks no more than DISC", DISC_OVER_AR, expect="no worse",
-         size=None, layers=1, paper_layers=1, n_train=MANY, shown_in="tables/table9"),
+         size=None, layers=1, paper_layers=1, n_train=MANY, shown_in="tables/table9",
+         correction=ONE_LAYER),
     leak("section 5", "AR leaks more than MLM", ("paradigm", "ar", "mlm")),
     leak("section 5", "DIFF leaks more than MLM", ("paradigm", "diff", "mlm")),
     leak("appendix H.3", "MLM is the most private: DISC leaks more too",
          ("paradigm", "disc", "mlm")),
     leak("appendix H.3", "DIFF is the least private: it leaks more than AR too",
-         ("paradigm", "diff", "ar")),
+         ("paradigm", "diff", "ar"), correction=DIFFUSION),
     leak("section 5", "AR's logits leak more than its probabilities", LOGITS_OVER_PROBS,
          paradigm="ar"),
     leak("section 5", "DIFF's logits leak more than its probabilities", LOGITS_OVER_PROBS,

@@ -28,6 +28,12 @@ from genvsdisc.store.specs.results import AggregateSpec, Cell, Departure, Mitiga
 from genvsdisc.store.specs.training import LatencySpec
 
 
+def demo(graph: Graph) -> Inputs:
+    settings = graph.settings
+    grid = settings.grid.model_copy(update=settings.demo.given)
+    return attack_results(settings.demo)(Graph(settings.model_copy(update={"grid": grid})))
+
+
 def survey(graph: Graph) -> Inputs:
     chosen = graph.settings.survey
     wanted = chosen.model_copy(update={"sizes": chosen.sizes or ("large",)})

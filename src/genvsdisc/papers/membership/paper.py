@@ -27,7 +27,7 @@ MITIGATED = Axes(
 AG_NEWS: dict[str, Any] = {"datasets": ("ag_news",), "paradigms": DISC_AND_AR}
 SCALING: dict[str, Any] = {"paradigms": DISC_AND_AR, "sizes": SIZES, "n_train": (4096, "full")}
 
-THEORY, DEMO = ("theory",), ("demo",)  # targets that build some of these too
+THEORY, HIGHLIGHTS = ("theory",), ("highlights",)  # targets that build some of these too
 
 
 def large(**axes: Any) -> Axes:
@@ -52,7 +52,7 @@ def _figures() -> Iterator[Artefact]:
                     "of training rows.",
                  "leakage:figure2",
                  attack_results(large(datasets=FIVE_DATASETS, paradigms=FOUR_PARADIGMS)),
-                 also_in=DEMO, headline=True)
+                 also_in=HIGHLIGHTS, headline=True)
     yield figure(3, "The AUROC that LDA's joint score adds, against the overlap of Lemma 3.3.",
                  "lda:figure3", grid.lda(), also_in=THEORY)
     yield figure(4, "The bounds of Lemma 3.3 at every threshold.",
@@ -88,9 +88,11 @@ def _figures() -> Iterator[Artefact]:
 def _tables() -> Iterator[Artefact]:
     yield table(1, "Each attack on each paradigm, for models trained on all rows.",
                 "attacks:table1",
-                attack_results(large(paradigms=FOUR_PARADIGMS, n_train=("full",))), also_in=DEMO)
+                attack_results(large(paradigms=FOUR_PARADIGMS, n_train=("full",))),
+                also_in=HIGHLIGHTS)
     yield table(2, "Leakage with the label before the text (AR) and after it (P-AR).",
-                "attacks:table2", attack_results(large(paradigms=("ar", "par"))), also_in=DEMO)
+                "attacks:table2", attack_results(large(paradigms=("ar", "par"))),
+                also_in=HIGHLIGHTS)
     yield table(3, "How far the likelihoods of training rows lie from those of other rows.",
                 "divergence:table3",
                 grid.divergence(
@@ -148,6 +150,14 @@ LEMMAS = Artefact(
     grid.lemmas,
     also_in=("all", *THEORY),
 )
+DEMO = Artefact(
+    "tables/demo",
+    "Leakage and accuracy of the demo's text models.",
+    "membership.survey:means",
+    grid.demo,
+    also_in=("demo",),
+    headline=True,
+)
 SURVEY = (
     Artefact(
         "figures/survey",
@@ -173,7 +183,8 @@ PAPER = Paper(
         "Generative Text Classifiers"
     ),
     description="It says that generative classifiers reveal more about their training texts.",
+    topic="Privacy",
     artefacts=(*_figures(), *_tables()),
-    extras=(*SURVEY, WHOLE_GRID, LEMMAS),
+    extras=(DEMO, *SURVEY, WHOLE_GRID, LEMMAS),
     claims=CLAIMS,
 )

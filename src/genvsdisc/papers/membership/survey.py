@@ -55,7 +55,12 @@ def _summary(results: pd.DataFrame) -> Table:
             rows.append([style.label(paradigm), *means, count_weak(models)])
         blocks.append(Block(style.size_and_rows(part), rows))
     header = ["", "AUROC, logits", "AUROC, probabilities", "Accuracy", "Did not learn"]
-    return Table("The survey: means over data sets and seeds.", header, blocks)
+    return Table("Means over data sets and seeds.", header, blocks)
+
+
+def means(results: pd.DataFrame) -> Drawing:
+    """Its CSV has every attack on every model."""
+    return table_drawing(_summary(results), results)
 
 
 def figure(results: pd.DataFrame) -> Drawing:

@@ -3,7 +3,15 @@
 from dataclasses import replace
 
 from genvsdisc.config.shortcut import Family
-from genvsdisc.papers.claims import LEAST, MODEL_KEYS, MOST, ClaimsOn, Evidence
+from genvsdisc.papers.claims import (
+    LEAST,
+    MODEL_KEYS,
+    MOST,
+    ClaimsOn,
+    Correction,
+    Evidence,
+    Headline,
+)
 from genvsdisc.papers.shortcut.specs import ToySpec
 from genvsdisc.store.specs.results import GroupsAggregateSpec
 
@@ -50,20 +58,39 @@ MLP_OVER_MADE = ("model", "mlp", "made")
 LOW_OVER_HIGH_RATIO = ("ratio", LEAST, MOST)
 ANY_IDENTITIES = ("paper", "identities", "own")  # one family of each data set
 
+ON_TOYS = Headline(
+    "a generative classifier leans harder on shortcuts, features that only happen to predict the "
+    "label",
+    "On toy data, in the group of rows where the shortcut misleads most, the generative network "
+    "is right {1:.0%} of the time, and the discriminative one {0:.0%}.",
+    ("Discriminative", "Generative"),
+    "Accuracy in the worst group",
+)
+ON_TEXT = Headline("the same goes for reviews whose writing style is the shortcut")
+NOT_THE_OBJECTIVE = Correction(
+    "On the toy data, being generative is not the main fault. Nearly all of the gap goes when both "
+    "networks stop on their loss, and the generative one may fit two peaks to a feature.",
+    below=0.1,
+)
+LABEL_LAST = Correction(
+    "Putting the label after the text is no remedy for shortcuts. The paper finds that it helps "
+    "the worst group, and in our models it hurts."
+)
+
 # fmt: off
 CLAIMS = (
     toy("abstract", "MADE's worst group is worse than the MLP's", MLP_OVER_MADE,
-        headline="on toy data a generative network is less accurate than a discriminative one on "
-                 "its worst group (the rows where the shortcut misleads)"),
+        headline=ON_TOYS),
     toy("section 4", "MADE's worst group is the worse when both stop on their loss, too",
         MLP_OVER_MADE, stopping="val_loss", tested_there=False),
     # With fewer rows or more noise the mixture does not find the two modes, and so is no control.
     toy("section 4", "The objective causes that: it holds when MADE can fit two modes",
-        ("model", "mlp", "made_mixture"), stopping="val_loss", at_base=True, tested_there=False),
+        ("model", "mlp", "made_mixture"), stopping="val_loss", at_base=True, tested_there=False,
+        correction=NOT_THE_OBJECTIVE),
     toy("section 4", "Noise dimensions cost MADE more accuracy than the MLP", MLP_OVER_MADE,
         ("noise", MOST, LEAST), value="accuracy"),
     toy("section 4", "With the most rows, MADE's worst group is still the worse", MLP_OVER_MADE,
-        n_train=MOST),
+        n_train=MOST, at_base=False),
     toy("section 4", "A less variable core feature makes the MLP more accurate",
         LOW_OVER_HIGH_RATIO, value="accuracy", model="mlp"),
     toy("section 4", "A less variable core feature leaves MADE's accuracy as it is",
@@ -74,7 +101,7 @@ CLAIMS = (
     tabular("section 4", "The autoregressive transformer's worst group is the worse",
             ("model", "disc_transformer", "ar_transformer")),
     styled("section 5", "Under a style shortcut, AR's worst group is worse than DISC's",
-           DISC_OVER_AR, headline="so is AR when a review's writing style is the shortcut"),
+           DISC_OVER_AR, headline=ON_TEXT),
     styled("section 5", "At the weaker correlations too, AR's worst group is worse than DISC's",
            DISC_OVER_AR, correlation=(0.5, 0.6, 0.8)),
     styled("section 5", "That gap widens with the correlation", DISC_OVER_AR,
@@ -82,7 +109,7 @@ CLAIMS = (
     styled("section 5", "Their overall accuracy is about the same", DISC_OVER_AR, value="accuracy",
            expect="flat"),
     styled("abstract", "Under a style shortcut, P-AR's worst group is better than AR's",
-           PAR_OVER_AR),
+           PAR_OVER_AR, correction=LABEL_LAST),
     styled("abstract", "Under a style shortcut, MLM's worst group is better than AR's",
            MLM_OVER_AR),
     civil("section 5", "On CivilComments, AR's worst group is worse than DISC's", DISC_OVER_AR,

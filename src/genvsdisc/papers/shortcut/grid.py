@@ -68,6 +68,12 @@ def boundaries(family: Family) -> Planner:
     return plan
 
 
+def base_point(graph: Graph) -> Inputs:
+    settings, toys = graph.settings, graph.settings.shortcut.toys
+    nodes = [_toy_node(settings, "mlp", [toys.mlp.base], seed) for seed in settings.seeds_for(toys)]
+    return Inputs(nodes, departures.of_toys(settings))
+
+
 def _quality_nodes(graph: Graph, axes: Axes) -> Iterator[Node]:
     for dataset in axes.datasets:
         rewrites = graph.rewrites(dataset)

@@ -27,7 +27,7 @@ def _artefacts() -> Iterator[Artefact]:
                  "sweeps:figure", grid.sweep("mlp"))
     yield figure(2, "The decision boundaries of a discriminative network (MLP) and a generative "
                     "one (MADE) on Gaussian features.",
-                 "boundaries:figure", grid.boundaries("mlp"), also_in=("demo",))
+                 "boundaries:figure", grid.boundaries("mlp"), also_in=("highlights",))
     yield figure(3, "The decision boundaries of the two transformers on Gaussian features.",
                  "boundaries:figure", grid.boundaries("transformer"))
     yield figure(4, "The two transformers on Gaussian features, along each axis of the sweep.",
@@ -53,6 +53,14 @@ def _artefacts() -> Iterator[Artefact]:
 # fmt: on
 
 
+DEMO = table(
+    "demo",
+    "The toy models at the sweep's base point, where the shortcut mostly agrees with the label.",
+    "toys:table",
+    grid.base_point,
+    also_in=("demo",),
+    headline=True,
+)
 IDENTITIES = table(
     "identities",
     "Table 4's comparison on any data set with identities, and the accuracy of each group.",
@@ -71,7 +79,8 @@ PAPER = Paper(
         "It says that generative classifiers lean more on shortcuts, which are features that only "
         "happen to predict the label."
     ),
+    topic="Shortcuts",
     artefacts=tuple(_artefacts()),
-    extras=(IDENTITIES,),
+    extras=(DEMO, IDENTITIES),
     claims=CLAIMS,
 )

@@ -21,13 +21,18 @@ from genvsdisc.store.specs.results import AggregateSpec, Cell
 SENSITIVITY_FILES = ("report/sensitivity.csv", "report/sensitivity.png")
 AUDIT_FILES = ("audit.html", "audit.json", "exposed.csv", "risk.csv", "rows.csv")
 PAGES = {
-    "report": ["report/index.html", "report/claims.csv", *SENSITIVITY_FILES],
+    "report": [
+        "report/index.html",
+        "report/claims.csv",
+        "report/headlines.png",
+        *SENSITIVITY_FILES,
+    ],
     "audit": [f"report/{name}" for name in AUDIT_FILES],
 }
 PAGE_RULES = {rule: page for page in PAGES for rule in (page, f"publish_{page}")}
 PAGE_RULES["sensitivity"] = "report"
 REFERENCES = "references"  # the target of `genvsdisc audit --references`
-WITH_REPORT = ("all", "demo", "survey")
+WITH_REPORT = ("all", "demo", "highlights", "survey")
 FILES = {name: artefact.files for name, artefact in ARTEFACTS.items()} | PAGES
 NAME_OF_FILE = {file: name for name, files in FILES.items() for file in files}
 # The targets that build the grid up to one stage, with the node that each wants of a cell.
