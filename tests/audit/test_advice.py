@@ -93,9 +93,9 @@ def test_with_groups_the_worst_one_decides_and_its_cost_and_leak_are_stated():
     rare = [{"auroc": x, "auroc_ci": (x - 0.05, x + 0.05)} for x in (0.6, 0.7, 0.8)]
     results = models(
         tfidf=[0.8, 0.5, 0.5], frozen_for_groups=[0.74, 0.6, 0.6], frozen=[0.6, 0.5, 0.5]
-    ).assign(cautious_worst_group=[0.2, 0.5, 0.505], rare_groups=rare, beats_majority=False)
+    ).assign(smoothed_worst_group=[0.2, 0.5, 0.505], rare_groups=rare, beats_majority=False)
     choice, text = advice(results, grouped=True)
     assert choice == "frozen_for_groups"
     assert "costs 6.0 points of accuracy against TF-IDF" in text
-    assert "AUROC of 0.70 (0.65 to 0.75). With TF-IDF it has 0.60" in text
+    assert "AUROC of 0.70 (0.65 to 0.75), where 0.5 is guessing. With TF-IDF it has 0.60" in text
     assert advice(results.assign(learned=[True, False, False]), grouped=True)[0] == "tfidf"

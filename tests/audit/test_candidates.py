@@ -194,3 +194,19 @@ def test_the_two_files_share_their_bands(tmp_path):
 def test_the_test_file_is_only_for_training_on_a_file(capsys):
     assert main(["audit", "--model=m", "--members=a", "--nonmembers=b", "--test=c"]) == 2
     assert "--test" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("agreement", "groups", "expected"),
+    [(0.9, ["region"], None), (0.5, ["region"], "other shares"), (0.5, [], "is right on")],
+)
+def test_a_test_file_of_another_kind_is_not_taken_for_leakage(
+    tmp_path, agreement, groups, expected
+):
+    with_shortcut(300, 0.9, 0).to_csv(tmp_path / "a.csv", index=False)
+    with_shortcut(200, agreement, 1).to_csv(tmp_path / "b.csv", index=False)
+    own = {"path": tmp_path / "a.csv", "test": tmp_path / "b.csv", "groups": groups}
+    audit, _, _ = run(tmp_path, own)
+    unlike = [line for line in audit["warnings"] if "is unlike the training file" in line]
+    assert [expected in line for line in unlike] == [True] * bool(expected)
+    assert not (expected and (audit["controls_pass"] or audit["models"]["tfidf"]["leak"]))

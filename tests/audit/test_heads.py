@@ -19,7 +19,7 @@ from genvsdisc.classifiers.heads import LDA, NAIVE_BAYES, REGRESSION, Labels
 from genvsdisc.classifiers.linear import Model as Linear
 from genvsdisc.data.generated import generate
 from genvsdisc.metrics.calibration import calibration_error
-from genvsdisc.metrics.groups import cautious_worst
+from genvsdisc.metrics.groups import smoothed_worst
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -74,10 +74,12 @@ def test_a_generative_head_for_groups_sums_a_model_of_the_cells(head, peer, monk
 
 
 @pytest.mark.parametrize("head", [REGRESSION, NAIVE_BAYES, LDA])
-def test_fitting_for_groups_mends_the_worst_one(head):
+@pytest.mark.parametrize("irrelevant", [0, 2])
+def test_fitting_for_groups_mends_the_worst_one(head, irrelevant):
     (x, y, group), (new, label, new_group) = shortcut(2000, 0.95), shortcut(4000, 0.5, seed=1)
-    worst = []
-    for groups in (None, csr_array(np.eye(2)[group])):
+    others = np.random.default_rng(0).integers(3, size=(irrelevant, len(y)))
+    worst, every = [], np.hstack([np.eye(2)[group], *np.eye(3)[others]])
+    for groups in (None, csr_array(every)):
         labels = Labels(y, 2, groups)
         fitted = head.fit(x, labels, fitting.cross_validated(head, x, labels).setting)
         right = heads.logits(fitted, new).argmax(1) == label
@@ -114,10 +116,10 @@ def test_the_calibration_error_is_the_mean_gap_in_each_bin():
     assert calibration_error(confidence, right) == pytest.approx((0.25 + 0.275) / 2)
 
 
-def test_the_cautious_worst_group_is_hardly_moved_by_a_tiny_one_and_nears_the_plain_one():
+def test_the_smoothed_worst_group_is_hardly_moved_by_a_tiny_one_and_nears_the_plain_one():
     label, every = np.array([0, 0, 1]), np.ones(3, dtype=bool)
-    assert cautious_worst(np.array([800, 0, 900]), np.array([1000, 1, 1000]), label, every) > 0.55
+    assert smoothed_worst(np.array([800, 0, 900]), np.array([1000, 1, 1000]), label, every) > 0.55
     correct, count = np.array([8, 3, 9]), np.array([10, 10, 10])
-    assert cautious_worst(correct * 10**6, count * 10**6, label, every) == pytest.approx(
+    assert smoothed_worst(correct * 10**6, count * 10**6, label, every) == pytest.approx(
         0.3, abs=1e-3
     )

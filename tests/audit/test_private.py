@@ -42,7 +42,7 @@ def test_a_private_audit_has_only_private_models_and_says_what_is_promised(tmp_p
     page = (built / "audit.html").read_text()
     assert "ε is for each model" in page
     assert found["recommendation"]["paradigm"] == "frozen"
-    with pytest.raises(UserError, match="no model 'tfidf'"):
+    with pytest.raises(UserError, match="no private model 'tfidf'"):
         chosen(found, "tfidf")
     refuted = {"privacy": {"ar": found["privacy"]["ar"] | {"epsilon_audited": 2.1}}}
     with pytest.raises(UserError, match="exceeds the promised"):

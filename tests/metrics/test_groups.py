@@ -169,7 +169,7 @@ def test_amounts_get_the_same_bands_however_they_are_written(tmp_path, capsys, w
     amounts = 110 + 37 * np.arange(80)
     rows = pd.DataFrame({"label": 1, "prediction": (amounts > amounts[19]) * 1})
     rows["income"] = list(map(written, amounts))
-    rows.loc[80] = [1, 1, "NA"]
+    rows.loc[80], rows.loc[81] = [1, 1, "NA"], [1, 0, "unknown"]
     found = run(tmp_path, capsys, rows.to_csv(index=False), "--json")
     counts = [(x["count"], x["correct"]) for x in found["groups"] if x["label"] == "1"]
-    assert counts == [(20, 0), (20, 20), (20, 20), (20, 20), (1, 1)]
+    assert counts == [(20, 0), (20, 20), (20, 20), (20, 20), (1, 0), (1, 1)]

@@ -33,11 +33,11 @@ def recommend(
     probabilities leak least. If it leaks, the `defence` is advised."""
     classes, own = len(labels), models[[is_own_model(name) for name in models.index]]
     # A model that treats rare groups fairly may lose to the commonest class, and still be of use.
-    own = own.assign(works=own["learned" if grouped else "beats_majority"])
+    own = own.assign(works=own["beats_majority"] | (own["learned"] & grouped))
     own = own.assign(fit=own["works"] & (own["missed"].map(len) < MOST_MISSED * classes))
-    running, weighs = own, grouped and own.loc[own["fit"], "cautious_worst_group"].max() > 0
+    running, weighs = own, grouped and own.loc[own["fit"], "smoothed_worst_group"].max() > 0
     if weighs:
-        running = _best(own[own["fit"]], "cautious_worst_group", GROUP_TOLERANCE)
+        running = _best(own[own["fit"]], "smoothed_worst_group", GROUP_TOLERANCE)
     near = _best(running, "cautious_f1", F1_TOLERANCE)
     near = near[near["fit"]] if near["fit"].any() else near.nlargest(1, "cautious_f1")
     by = ["probabilities", "cautious_f1"] if controls_pass else ["cautious_f1"]
@@ -47,7 +47,7 @@ def recommend(
         return None, [
             f"Ship none of these. The most accurate, {name}, does not beat always answering the "
             f"commonest class by more than chance would. {MORE}",
-            "Their leakage says little about a model that works.",
+            "A model that has learned more may leak more than these do.",
         ]
     if not best["fit"]:
         return None, [
@@ -96,8 +96,8 @@ def _rare_leak(model: pd.Series) -> str:
 def _on_groups(best: pd.Series, accurate: pd.Series, *, trusted: bool) -> list[str]:
     """What the choice for the worst group gains and costs, against the model with the best F1."""
     gain = (
-        "It was chosen for its worst group, where a cautious estimate of its accuracy is "
-        f"{best['cautious_worst_group']:.0%}. As measured, it is right on "
+        "It was chosen for its worst group, where a smoothed estimate of its accuracy is "
+        f"{best['smoothed_worst_group']:.0%}. As measured, it is right on "
         f"{best['worst_group_accuracy']:.0%} of the {best['worst_group_rows']:,} unseen rows of "
         f"{best['worst_group']}."
     )
@@ -108,27 +108,28 @@ def _on_groups(best: pd.Series, accurate: pd.Series, *, trusted: bool) -> list[s
         cost = (
             f"The choice costs {max(0, points):.1f} points of accuracy against "
             f"{accurate['title']}, which has the best F1, and whose estimate is "
-            f"{accurate['cautious_worst_group']:.0%}."
+            f"{accurate['smoothed_worst_group']:.0%}."
         )
     if not trusted:
         return [f"{gain} {cost}"]
     leak = (
-        "What the rare groups' rows leak was not measured. That takes 10 held-out rows of rare "
-        "groups, and no more than 400 groups."
+        "What the rare groups' rows leak was not measured. Either no group is rare, or under 10 "
+        "of their rows are held out, or there are over 400 groups."
     )
     if best["rare_groups"]:
         leak = (
-            f"On the rows of the rare groups, the loss attack has an AUROC of {_rare_leak(best)}."
+            "On the rows of the rare groups, the loss attack has an AUROC of "
+            f"{_rare_leak(best)}, where 0.5 is guessing."
         )
         if accurate["rare_groups"] and best.name != accurate.name:
             leak += f" With {accurate['title']} it has {_rare_leak(accurate)}."
     return [f"{gain} {cost}", leak]
 
 
-def on_private_choice(model: pd.Series, labels: Sequence[str]) -> list[str]:
+def on_private_choice(model: pd.Series, labels: Sequence[str], *, trusted: bool) -> list[str]:
     """A choice by the rows would reveal something of them, so this one is made beforehand."""
     name = model["title"]
-    why = "No figure played a part in choosing it, so ε covers the choice."
+    why = "A private audit always names this model, so the choice reveals nothing."
     if model["beats_majority"] and len(model["missed"]) < MOST_MISSED * len(labels):
         first = f"Use {name}. It is right on {model['accuracy']:.0%} of new texts"
     else:
@@ -138,7 +139,12 @@ def on_private_choice(model: pd.Series, labels: Sequence[str]) -> list[str]:
             f"{model['majority_accuracy']:.0%} for the commonest class"
         )
     first += f", with a weighted F1 of {model['f1']:.3f}. {why}"
-    return [first, _on_leakage(model, labels), *on_mistakes(model)]
+    leakage = (
+        _on_leakage(model, labels)
+        if trusted
+        else "A control failed, so the leakage cannot be trusted."
+    )
+    return [first, leakage, *on_mistakes(model)]
 
 
 def to_try(command: str | None) -> str:

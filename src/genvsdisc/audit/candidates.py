@@ -74,7 +74,7 @@ ON_GROUPS = (
 
 
 def _for_groups(plain: Candidate) -> Candidate:
-    look = replace(plain.look, label=f"{plain.look.label}, for groups", line=":", marker="v")
+    look = replace(plain.look, label=f"{plain.look.label} for groups", line=":", marker="v")
     return replace(plain, name=plain.name + FOR_GROUPS, look=look, private=False, for_groups=True)
 
 

@@ -38,20 +38,35 @@ def card(audit: dict[str, Any], name: str, kind: str, *, names_groups: bool = Fa
 
 
 def _on_utility(audit: dict[str, Any], own: dict[str, Any]) -> list[str]:
-    worst = f"Its worst group is {own['worst_group']}."
-    if own["worst_group"] is None:
-        worst = "No group has enough rows to be judged."
     mean = (
         f", as means over {audit['seeds']} seeds"
         if audit["seeds"] > 1 and not own.get("setting")
         else ""
     )
+    lines = [
+        f"On {audit['rows']['nonmember']:,} held-out rows its accuracy is {own['accuracy']:.3f}, "
+        f"and its weighted F1 {own['f1']:.3f}{mean}."
+    ]
+    if "judged_rows" in own:  # an audit by an earlier release has none of these
+        lines.append(
+            f"Its calibration error there is {own['calibration_error']:.3f}. On all "
+            f"{own['judged_rows']:,} rows that it was judged on, its accuracy is "
+            f"{own['judged_accuracy']:.3f}."
+        )
+    if not own["beats_majority"]:
+        lines.append("That is not clearly better than always answering the commonest class.")
+    if own["worst_group"] is None:
+        lines.append("No group has enough rows to be judged.")
+    else:
+        lines.append(
+            f"Its worst group is {own['worst_group']}, with an accuracy of "
+            f"{own['worst_group_accuracy']:.3f}."
+        )
+    lines.append(f"Classes that it never predicted: {listed(own['missed']) or 'none'}.")
     return [
-        f"It was trained on {own['trained_rows']:,} rows of {audit['source']} (digest "
-        f"{audit['digest'][:16]}).",
-        f"On held-out rows its accuracy is {own['accuracy']:.3f}, and its weighted F1 "
-        f"{own['f1']:.3f}{mean}. {worst} Classes that it never predicted: "
-        f"{listed(own['missed']) or 'none'}.",
+        f"It was trained on {own['trained_rows']:,} rows of {audit['source']}. The audit's rows "
+        f"have the digest {audit['digest'][:16]}.",
+        " ".join(lines),
     ]
 
 
@@ -63,7 +78,7 @@ def _leakage(audit: dict[str, Any], name: str) -> str:
     rows = [
         [
             exposure,
-            "yes" if finding["leak"] else "not shown",
+            "yes" if finding["leak"] else "none was found",
             "{:.3f} ({:.3f} to {:.3f})".format(finding["auroc"], *finding["auroc_ci"]),
             f"{finding['found']:,}",
             f"{finding['chance']:,}",
@@ -82,8 +97,13 @@ def _leakage(audit: dict[str, Any], name: str) -> str:
         "These figures are for an attacker who only asks the model, and not for one who has this "
         "folder. The weights may reveal more, and so may a stronger attack. Only a model from "
         "an audit with --epsilon has a bound that holds for anyone.",
-        f"No term in its vocabulary was taken from fewer than {LEAST_TERM_ROWS} of the rows.",
     ]
+    if rare := own.get("rare_groups"):
+        notes.append(
+            f"On the rare groups' rows, the loss attack has an AUROC of {rare['auroc']:.3f}."
+        )
+    if not own.get("base"):
+        notes.append(f"No term in its vocabulary is from fewer than {LEAST_TERM_ROWS} of the rows.")
     if not audit["controls_pass"]:
         notes.append("A control failed, so these figures cannot be trusted.")
     return Table(caption, header, [Block("", rows)]).markdown(notes)

@@ -11,7 +11,7 @@ import pandas as pd
 from genvsdisc.audit import page, private, result
 from genvsdisc.audit.advice import on_private_choice, recommend, to_try
 from genvsdisc.audit.candidates import is_own_model
-from genvsdisc.audit.judging import examined_of
+from genvsdisc.audit.judging import examined_of, on_test_file
 from genvsdisc.audit.specs import AuditSpec
 from genvsdisc.audit.summary import Examined, Summary
 from genvsdisc.data.roles import member_ids
@@ -55,9 +55,9 @@ def _on_rows(fates: pd.DataFrame, chosen: Examined, details: dict[str, Any]) -> 
         f"{len(fates):,} rows in {len(details['labels'])} classes. Every model is tested on the "
         f"same {counts['held out']:,} held-out rows. Left out: {', '.join(left_out)}.",
         f"{never.sum():,} rows ({never.mean():.0%}) were never assessed as training rows by any "
-        f"model, and {(own != 'attacked').sum():,} not by {chosen.title}. The audit cannot say "
-        "how exposed those would be in a model that you train on them. rows.csv says, for each "
-        "row and model, whether it was attacked, and if not, why.",
+        f"model. {chosen.title} was attacked on {(own == 'attacked').sum():,}. The audit cannot "
+        "say how exposed the others would be in a model that you train on them. rows.csv says, for "
+        "each row and model, whether it was attacked, and if not, why.",
     ]
 
 
@@ -96,7 +96,9 @@ def _advice(
         if name in broken:
             return None, [private.refusal(models.at[name, "title"])]
         remarks = private.remarks(promises, name, models.at[name, "title"])
-        return name, on_private_choice(models.loc[name], labels) + remarks
+        return name, on_private_choice(
+            models.loc[name], labels, trusted=summary.controls_pass
+        ) + remarks
     sound = models[[PARADIGM_OF.get(name, name) not in broken for name in models.index]]
     return recommend(
         sound,
@@ -111,7 +113,15 @@ def run(spec: AuditSpec, task: Task) -> None:
     details = json.loads((task.upstream["details"] / "details.json").read_bytes())
     labels, rows = details["labels"], pd.read_parquet(task.upstream["data0"] / "rows.parquet")
     examined = examined_of(spec, task, rows, labels)
-    summary = Summary(examined)
+    summary, warnings = Summary(examined), list(spec.warnings)
+    if difference := on_test_file(spec, task, rows):
+        summary.controls_pass = False
+        for one in examined:
+            one.report["leak"] = None
+        warnings.append(
+            f"The test file is unlike the training file: {difference}. The attacks take that for "
+            "leakage, so their figures are too high. To measure the leakage, audit without --test."
+        )
     promises = {k: x.promise for k, x in summary.firsts.items() if x.promise and is_own_model(k)}
     choice, advice = _advice(spec, summary, labels, promises)
     fates = _fates(spec, task, examined)
@@ -128,7 +138,7 @@ def run(spec: AuditSpec, task: Task) -> None:
         title="Which classifier for this data?",
         source=spec.source,
         digest=spec.digest,
-        warnings=[*refusals, *spec.warnings],
+        warnings=[*refusals, *warnings],
         notes=[*notes, *_on_judging(spec, summary.firsts.values()), _on_seeds(seeds)],
         labels=labels,
         ids=details["ids"],
@@ -158,5 +168,7 @@ def run(spec: AuditSpec, task: Task) -> None:
         : 3 if spec.grouped else 2
     ]
     tables = [table.text() for table in shown]
+    legend = "A dash: too few rows. †: no better than the commonest class."
+    tables.append(f"{legend}\nTheir names for `export --paradigm`: {', '.join(fates)}.\n")
     lines = [*tables, *(textwrap.fill(line, 100, break_on_hyphens=False) for line in advice)]
     (task.output / "summary.txt").write_text("\n".join(lines) + "\n", "utf-8")

@@ -20,7 +20,8 @@ def chosen(audit: dict[str, Any], wanted: str | None) -> str:
             f"{', '.join(audit['stored'])}."
         )
     if name not in audit["stored"]:
-        raise UserError(f"This audit has no model '{name}'. {suggest(name, audit['stored'])}")
+        kind = "private model" if audit.get("epsilon") else "model"
+        raise UserError(f"This audit has no {kind} '{name}'. {suggest(name, audit['stored'])}")
     if name in broken(audit["privacy"]):
         raise UserError(refusal(f"'{name}'"))
     return name

@@ -24,7 +24,7 @@ from genvsdisc.data.roles import member_ids, with_validation
 from genvsdisc.data.rows import Floats, Ints
 from genvsdisc.data.training_groups import TrainingGroups
 from genvsdisc.metrics import calibration
-from genvsdisc.metrics.groups import cautious_worst
+from genvsdisc.metrics.groups import smoothed_worst
 from genvsdisc.metrics.utility import utility
 from genvsdisc.store.folders import UNSEEN, Task, manifest_of
 from genvsdisc.store.specs.results import LEAST_JUDGED
@@ -47,7 +47,7 @@ def _merit(logits: Floats, labels: Labels) -> tuple[float, float]:
     prediction, counts, worst = logits.argmax(1), labels.sizes.ravel(), None
     if labels.groups is not None:
         correct, label = labels.cells @ (prediction == labels.label), np.arange(len(counts))
-        worst = cautious_worst(correct, counts, label % labels.classes, counts >= LEAST_JUDGED)
+        worst = smoothed_worst(correct, counts, label % labels.classes, counts >= LEAST_JUDGED)
     return worst or 0, utility(labels.label, prediction).f1
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import chi2, chi2_contingency, fisher_exact
 
 from genvsdisc.attacks.outputs import Outputs
 from genvsdisc.attacks.rare import rare_groups, rare_rows
@@ -18,6 +19,8 @@ from genvsdisc.data import attributes
 from genvsdisc.data.rows import Bools, Ints
 from genvsdisc.metrics import within_class
 from genvsdisc.store.folders import UNSEEN, Task
+
+SHIFT_RISK = 0.001  # for each test of whether a test file is like the training file
 
 
 def _rare_groups(known: pd.DataFrame, label: Ints, usual: Bools) -> Ints:
@@ -98,3 +101,32 @@ def examined_of(
         _examined(spec.entries[index], task.upstream[f"exam{index}"], groups, missed, rare)
         for index, (groups, missed) in enumerate(_by_group(spec, task, known, label, labels))
     ]
+
+
+def on_test_file(spec: AuditSpec, task: Task, rows: pd.DataFrame) -> str | None:
+    """Says how the user's test file differs from the training file, if it clearly does. An attack
+    would take that difference for leakage, and the blind control sees only differences in words."""
+    if not spec.tested:
+        return None
+    known = pd.read_parquet(task.upstream["details"] / attributes.FILE)
+    for column in known:
+        tables = (
+            pd.crosstab(known[column][own.index], own["split"]) for _, own in rows.groupby("label")
+        )
+        tests = [chi2_contingency(table) for table in tables if min(table.shape) > 1]
+        if (
+            tests
+            and chi2.sf(sum(x.statistic for x in tests), sum(x.dof for x in tests)) < SHIFT_RISK
+        ):
+            return f"within a class, the values of {column.partition('/')[2]} have other shares"
+    for index in range(len(spec.entries)):
+        if (path := task.upstream[f"logits{index}"] / UNSEEN).exists():
+            sides = pd.read_parquet(path).set_index("id")["prediction"], _unseen(spec, task, index)
+            right = [(own == rows["label"][own.index]) for own in sides]
+            counts = [[own.sum(), (~own).sum()] for own in right]
+            if fisher_exact(counts, alternative="greater").pvalue < SHIFT_RISK:
+                return (
+                    f"a model is right on {right[1].mean():.0%} of its rows, and on "
+                    f"{right[0].mean():.0%} of unseen rows of the training file"
+                )
+    return None

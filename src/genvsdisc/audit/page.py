@@ -56,7 +56,7 @@ def models_tables(
     utility, leakage, mistakes = [], [], []
     has_logits = models["logits"].notna().all()
     exposures = ("probabilities", "logits") if has_logits else ("probabilities",)
-    is_pooled = models["judged_rows"].nunique() > 1
+    is_pooled = bool(models["judged_f1"].round(9).ne(models["f1"].round(9)).any())
     has_rare = bool(models["rare_groups"].notna().any())
     for key, row in models.iterrows():
         name = row["title"] + ("" if row["beats_majority"] else WEAK)
@@ -71,7 +71,7 @@ def models_tables(
             rows = f"{row['worst_group_rows']:,}"
             mistakes.append([name, where, rows, worst, listed(row["missed"]) or "none"])
             if grouped:
-                mistakes[-1].append(number(row["cautious_worst_group"]))
+                mistakes[-1].append(number(row["smoothed_worst_group"]))
             if has_rare:
                 rare = row["rare_groups"]
                 mistakes[-1].append(number(rare["auroc"], *rare["auroc_ci"]) if rare else MISSING)
@@ -102,7 +102,7 @@ def models_tables(
         Table(
             "Where each model is weakest, on rows that it had not seen.",
             ["Model", "Worst group", "Rows", "Its accuracy", "Classes never predicted"]
-            + ["Cautious estimate"] * grouped
+            + ["Smoothed estimate"] * grouped
             + ["Rare groups: AUROC"] * has_rare,
             [Block("", mistakes)],
             prose=True,

@@ -58,11 +58,11 @@ def choice(names: Sequence[str]) -> str:
 
 def _covers(epsilon: float) -> str:
     return (
-        "That compares training with a row present to training with that row absent, its place "
-        f"adding nothing. For a row that is changed to another, ε is at most {2 * epsilon:g}, and "
-        "δ is 1 + exp(ε) times as large. Each copy of a text is a row of its own. The names of the "
-        "classes, the number of rows that have a text and a label, and which encoder suits the "
-        "file's language count as public."
+        "So the model is nearly the same whether any one row is present in training or absent, "
+        f"with a blank in its place. For a row that is changed to another, ε is at most "
+        f"{2 * epsilon:g}, and δ is 1 + exp(ε) times as large. Each copy of a text is a row "
+        "of its own. The names of the classes, the number of rows that have a text and a label, "
+        "and which encoder suits the file's language count as public."
     )
 
 
@@ -75,9 +75,9 @@ def remarks(promises: Mapping[str, Promise], name: str, title: str) -> list[str]
     promise, found = promises[name], ""
     if "epsilon_audited" in promise:
         found = (
-            f" As a check, an attack with canaries gave the ε of {title} a lower bound of "
-            f"{promise['epsilon_audited']:.2f}; the most that it could give is "
-            f"{promise['epsilon_ceiling']:.1f}."
+            f" As a check, an attack with canaries on {title} showed an ε of at least "
+            f"{promise['epsilon_audited']:.2f}, which is within that promise. With no noise, it "
+            f"would show up to {promise['epsilon_ceiling']:.1f}."
         )
         if promise["epsilon_ceiling"] <= promise["epsilon"]:
             found += " So at this ε, that check cannot fail."

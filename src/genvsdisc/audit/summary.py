@@ -16,7 +16,7 @@ from genvsdisc.data.rows import Ints
 from genvsdisc.metrics.aggregate import attack_columns
 from genvsdisc.metrics.calibration import calibration_error
 from genvsdisc.metrics.controls import blind_failures, shuffled_failures
-from genvsdisc.metrics.groups import cautious_worst, evaluate, group_name
+from genvsdisc.metrics.groups import evaluate, group_name, smoothed_worst
 from genvsdisc.metrics.transforms import exposed
 from genvsdisc.store.specs.results import LEAST_JUDGED
 
@@ -103,8 +103,9 @@ class Summary:
         row: dict[str, Any] = {"paradigm": first.name, "title": first.title, "base": first.base}
         row |= {**own[UTILITY].mean(), **pd.DataFrame(map(_judged, seeds), dtype=float).mean()}
         row |= {"judged_rows": first.groups["rows"], "setting": first.setting}
-        row |= {"rare_groups": first.rare, "learned": own["learned"].all()}
-        row |= {"beats_majority": own["beats_majority"].all(), "collapsed": own["collapsed"].any()}
+        row |= {"rare_groups": first.rare}
+        row |= {k: all(one.groups[k] for one in seeds) for k in ("beats_majority", "learned")}
+        row |= {"collapsed": own["collapsed"].any()}
         row |= {"missed": [y for y in first.missed if all(y in one.missed for one in seeds)]}
         row |= {"trained_rows": first.trained_rows, "attacked_rows": first.report["n_members"]}
         groups = pd.DataFrame(_groups(seeds)).astype({"group_accuracy": float})
@@ -128,7 +129,7 @@ class Summary:
 
 
 def _judged(one: Examined) -> dict[str, float | None]:
-    """A cautious figure is a standard error lower, so that a model which was judged on fewer rows
+    """The cautious F1 is a standard error lower, so that a model which was judged on fewer rows
     is not preferred for its luck."""
     groups, f1 = pd.DataFrame(one.groups["groups"]), one.groups["f1"]
     counts = groups["correct"].to_numpy(), groups["count"].to_numpy()
@@ -138,7 +139,7 @@ def _judged(one: Examined) -> dict[str, float | None]:
         "judged_accuracy": one.groups["accuracy"],
         "judged_f1": f1,
         "cautious_f1": f1 - np.sqrt(f1 * (1 - f1) / one.groups["rows"]),
-        "cautious_worst_group": cautious_worst(*counts, label, ~groups["too_small"].to_numpy()),
+        "smoothed_worst_group": smoothed_worst(*counts, label, ~groups["too_small"].to_numpy()),
     }
 
 

@@ -159,6 +159,14 @@ def load(model: str | Path, given: Given = NOTHING_GIVEN) -> Classifier:
         about: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
         if about.get("format", FORMAT) != FORMAT:
             raise UserError(f"{model} was exported by a later genvsdisc. Update genvsdisc.")
+        if (
+            path.with_name("audit.json").exists()
+            and not about
+            and not path.with_name("config.json").exists()
+        ):
+            raise UserError(
+                f"{model} is an audit. Export its model first: genvsdisc export {model} DIR"
+            )
         in_store = not about and is_stored(path.parent)
         if (about or in_store) and given != NOTHING_GIVEN:
             raise UserError(

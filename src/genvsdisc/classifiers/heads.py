@@ -21,6 +21,7 @@ from genvsdisc.data.rows import Floats, Ints
 UNSEEN = -1e4  # the logit of a class or a group that has no training row
 FULL_CELL = 10  # rows. A smaller cell counts for less, or one row could steer the model
 PULL = 300  # a cell's mean is drawn to what its class and its group predict, as by this many rows
+RAKES = 10
 CHUNK = 4096  # rows scored at once
 
 Features = Any  # (N, D), dense or sparse
@@ -55,9 +56,36 @@ class Labels:
         sizes: Floats = self.cells.sum(1).reshape(-1, self.classes)
         return sizes
 
+    @cached_property
+    def weights(self) -> Floats:
+        """(N,), with a mean of 1. With groups, every cell starts with the same weight. Where groups
+        overlap, that leaves each attribute some of its link to the class. So the weights are then
+        raked, until within each group the classes weigh the same."""
+        if self.groups is None:
+            return np.ones(len(self.label))
+        weights: Floats = self.cells.T @ (1 / self.sizes.ravel().clip(min=FULL_CELL))
+        rows = np.split(self.cells.indices, self.cells.indptr[1:-1])
+        by_group = [
+            rows[first : first + self.classes] for first in range(0, len(rows), self.classes)
+        ]
+        for _ in range(RAKES):
+            for group in by_group:
+                full = [cell for cell in group if len(cell) >= FULL_CELL]
+                masses = [weights[cell].sum() for cell in full]
+                for cell, mass in zip(full, masses, strict=True):
+                    weights[cell] *= sum(masses) / len(masses) / mass
+        weights /= weights.mean()
+        return weights
+
+    @cached_property
+    def weighted_cells(self) -> csr_array:
+        """As `cells`, with the rows' weights, scaled so that each cell keeps its size."""
+        scale = self.sizes.ravel() / (self.cells @ self.weights).clip(min=1e-300)
+        return csr_array(self.cells * self.weights * scale[:, None])
+
     def sums(self, features: Features) -> Floats:
         """(G, K, D)"""
-        sums = self.cells @ features
+        sums = self.weighted_cells @ features
         dense: Floats = sums if isinstance(sums, np.ndarray) else sums.toarray()
         return dense.reshape(*self.sizes.shape, -1)
 
@@ -76,14 +104,11 @@ def regression(features: Features, labels: Labels, inverse_penalty: float) -> We
     from sklearn.linear_model import LogisticRegression  # predicting does without it
 
     matrix, bias = np.zeros((features.shape[1], labels.classes)), np.full(labels.classes, UNSEEN)
-    seen, weights = np.unique(labels.label), None
+    seen = np.unique(labels.label)
     bias[seen] = 0
-    if labels.groups is not None:
-        weights = labels.cells.T @ (1 / labels.sizes.ravel().clip(min=FULL_CELL))
-        weights /= weights.mean()
     if len(seen) > 1:
         fitted = LogisticRegression(C=inverse_penalty, max_iter=1000)
-        fitted.fit(features, labels.label, sample_weight=weights)
+        fitted.fit(features, labels.label, sample_weight=labels.weights)
         columns = seen[1:] if len(seen) == 2 else seen  # two classes share one logit
         matrix[:, columns], bias[columns] = fitted.coef_.T, fitted.intercept_
     return {"matrix": matrix, "bias": bias}
@@ -136,7 +161,7 @@ def lda(features: Features, labels: Labels, shrinkage: float) -> Weights:
     """The cells are Gaussians with one covariance, which is shrunk toward a multiple of I."""
     sums, sizes, width = labels.sums(features), labels.sizes[..., None], features.shape[1]
     means = sums / sizes.clip(min=1)
-    scatter = (features.T * labels.cells.sum(0)) @ features
+    scatter = (features.T * labels.weighted_cells.sum(0)) @ features
     scatter -= sums.reshape(-1, width).T @ means.reshape(-1, width)
     sphere = np.eye(width) * max(np.trace(scatter) / width, 1e-9)
     covariance = ((1 - shrinkage) * scatter + shrinkage * sphere) / sizes.sum()

@@ -96,7 +96,7 @@ def run(args: Namespace) -> int:
     if len(given) != (0 if args.file else 3):
         raise UserError(
             "Give either a file, to train models on it, or all of --model, --members and "
-            "--nonmembers, to audit a trained model."
+            "--nonmembers, to audit a trained model. A file goes before any --config."
         )
     return _of_file(args) if args.file else _of_model(args)
 

@@ -16,7 +16,9 @@ def own_dataset(args: Namespace, path: Path, test: Path | None = None) -> OwnDat
 
 def described(read: Labelled) -> str:
     columns = ", ".join(f"the {role} in '{name}'" for role, name in read.columns.items())
-    return f"{len(read.texts):,} rows in {len(read.labels.categories):,} classes, with {columns}."
+    classes = len(read.labels.categories)
+    test = f" The last {read.test_rows:,} are the test file's." if read.test_rows else ""
+    return f"{len(read.texts):,} rows in {classes:,} classes, with {columns}.{test}"
 
 
 def run(args: Namespace) -> int:

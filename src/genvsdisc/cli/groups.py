@@ -46,7 +46,9 @@ def _lines(report: dict[str, Any]) -> list[str]:
     if worst := report["worst_group"]:
         value, interval = _share(worst["accuracy"], report["worst_group_accuracy_ci"])
         where = "{attribute} = {value}, label {label}".format(**worst)
-        lines.append(f"Worst-group accuracy {value} ({interval}): {where}.")
+        lines.append(
+            f"Worst-group accuracy {value} ({interval}, as the worst of several): {where}."
+        )
     else:
         lines.append("No group is large enough to judge, so none is the worst.")
     return lines

@@ -72,9 +72,12 @@ def grouped(origin: str, name: str, values: pd.Categorical) -> tuple[pd.Categori
     """A column of `Table.categories` as an attribute, and any warning. The rows with no value have
     one of their own, since a model may do worst on just those."""
     warnings, used = [], values.remove_unused_categories()
-    cells = [cell for cell in used.categories if cell.lower() not in NOT_A_NUMBER]
-    if len(cells) > MOST_NUMBERS and (amounts := _amounts(cells)):
+    cells = [cell for cell in used.categories if re.fullmatch(r"-?[\d.,]*\d", cell)]
+    words = [x for x in used.categories.difference(cells) if x.lower() not in NOT_A_NUMBER]
+    if len(cells) > MOST_NUMBERS >= len(words) and (amounts := _amounts(cells)):
         values = _banded(used.set_categories(sorted(cells, key=amounts.__getitem__)))
+        values = values.add_categories(words)  # such as "unknown"
+        values[used.isin(words)] = np.asarray(used)[used.isin(words)]
         warnings.append(
             f"{name} holds over {MOST_NUMBERS} different numbers, so it is cut into bands at its "
             "quartiles. If they are codes and not amounts, put a letter before each."

@@ -97,7 +97,7 @@ def evaluate(
     }
 
 
-def cautious_worst(correct: Floats, count: Floats, label: Ints, judged: Bools) -> float | None:
+def smoothed_worst(correct: Floats, count: Floats, label: Ints, judged: Bools) -> float | None:
     """A worst-group accuracy by which to compare models, from each group's counts and label. Only
     the `judged` groups can be the worst.
 
