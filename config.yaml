@@ -1,4 +1,4 @@
-# docs/configuration.md explains every key, and docs/terms.md defines the terms.
+# docs/configuration.md has the other keys, and docs/terms.md defines the terms.
 # Each key can also be given on the command line:
 #   snakemake figures/fig2.pdf --config scale=paper datasets=sst5 seeds=0,1
 # The data, models and recipes of each scale are in src/genvsdisc/config/scales/. Any key there can

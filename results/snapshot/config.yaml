@@ -1,4 +1,4 @@
-# The settings of the snapshot's runs. docs/snapshot.md has the commands.
+# The settings of the snapshot's runs. README.md has the commands.
 scale: quick
 rewriter: # model-written rewrites of 3,000 sentences of SST-2
   backend: file

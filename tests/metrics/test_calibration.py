@@ -27,9 +27,16 @@ def test_a_model_that_made_no_mistake_is_not_made_certain():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_one_changed_row_moves_no_private_chance_by_more_than_epsilon(seed):
+def test_one_absent_row_moves_no_private_chance_by_more_than_epsilon(seed):
     logits, label = answers(30, seed)
-    before = calibration.private_chances(logits, label, 0.5)
-    logits[0], label[0] = [1e3, 0, 0, 0], 1
+    before = calibration.private_chances(logits[1:], label[1:], 0.5)
+    logits[0], label[0] = [3, 0, 0, 0], seed % 2
     after = calibration.private_chances(logits, label, 0.5)
     assert 0 < np.abs(np.log(after / before)).max() <= 0.5
+
+
+def test_a_few_hundred_rows_calibrate_privately():
+    logits, label = answers(375)
+    sure = [softmax(logits / t, axis=1).max(1).mean() for t in calibration.TEMPERATURES]
+    gaps = np.abs(np.array(sure) - (logits.argmax(1) == label).mean())
+    assert calibration.private_chances(logits, label, 1) @ gaps < 0.01

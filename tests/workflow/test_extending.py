@@ -1,4 +1,4 @@
-"""A paradigm, an attack and a paper are each added as docs/extending.md says: with a module and a
+"""A paradigm, an attack and a paper are each added as CONTRIBUTING.md says: with a module and a
 line in a registry, in a copy of the package. All three must then reach what users see."""
 
 import io

@@ -1,4 +1,4 @@
-"""The settings of the studies of defences. docs/defences.md describes each study."""
+"""The settings of the studies of defences. results/snapshot/defences.md describes them."""
 
 from typing import Annotated
 

@@ -30,10 +30,12 @@ def temperature(logits: Floats, label: Ints) -> float:
 
 
 def private_chances(logits: Floats, label: Ints, epsilon: float) -> Floats:
-    """Of each temperature, by the exponential mechanism. A row's squared error is at most 1, so
-    changing the row changes no chance by more than a factor of exp(epsilon)."""
-    loss = ((_confidences(logits) - (logits.argmax(1) == label)) ** 2).sum(1)
-    chances: Floats = softmax(-epsilon * loss / 2)
+    """Of each temperature, by the exponential mechanism, so that the model expects as many right
+    answers as it has. A row moves that gap by at most 1, so its absence changes no chance by more
+    than a factor of exp(epsilon). The mean confidence is then off by about 2 / (epsilon N). With a
+    squared error, which is flat near its least, it would be off by 1 / sqrt(epsilon N)."""
+    gap = np.abs((_confidences(logits) - (logits.argmax(1) == label)).sum(1))
+    chances: Floats = softmax(-epsilon * gap / 2)
     return chances
 
 

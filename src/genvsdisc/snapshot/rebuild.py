@@ -70,7 +70,11 @@ class Snapshot:
     def pages(self) -> list[Path]:
         """Those that may quote it."""
         root = self.folder.resolve().parents[1]
-        return [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
+        return [
+            *root.glob("README.md"),
+            *sorted(root.glob("docs/*.md")),
+            *sorted(self.folder.glob("*.md")),
+        ]
 
     def unpack(self, store: Store) -> dict[Path, set[str]]:
         """Gives the folders of each archive."""

@@ -23,7 +23,7 @@ USUAL_REFERENCES = 4
 OVERFITTED = 0.05  # the members' accuracy, above that of the others
 FITTED = 0.5  # of each class's members. With fewer right, less training would lose a class
 MOST_DROPPED = 0.2  # of the members
-PRIVATE_ROWS = 3000  # the fewest with which a private model has learned in docs/defences.md
+PRIVATE_ROWS = 3000  # the fewest with which a private model has learned in docs/audit.md
 
 Step = dict[str, Any]  # a text, and the commands for it
 
