@@ -96,6 +96,7 @@ class Headline:
     measure: str = ""  # a sentence, with {0} and {1} for the means of the step's two sides
     sides: tuple[str, str] = ("Generative", "Discriminative")
     axis: str = ""
+    setting: str = "in this run"  # to follow "That holds"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from the snapshot."""
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from genvsdisc.data import catalogue
 from genvsdisc.papers.claims import Claim
 from genvsdisc.papers.records import Paper
 from genvsdisc.papers.registry import PAPERS
@@ -27,11 +28,8 @@ class Answer:
     paper: Paper
     claim: str
     verdict: str
+    phrase: str
     evidence: list[str]
-
-    @property
-    def phrase(self) -> str:
-        return f"That {PHRASES[self.verdict]} in this run."
 
 
 def gap(own: Judgement | Kept) -> str:
@@ -50,7 +48,10 @@ def _measured(claim: Claim, own: Judgement) -> Iterator[str]:
         return
     yield claim.headline.measure.format(*own.pairs.means(claim.value))
     if is_leakage(claim):
-        yield "Their accuracies are {:.0%} and {:.0%}.".format(*own.pairs.means("accuracy"))
+        names = own.pairs.used["dataset"].unique()
+        where = catalogue.title(names[0]) if len(names) == 1 else f"{len(names)} data sets"
+        first, second = own.pairs.means("accuracy")
+        yield f"Their accuracies on {where} are {first:.0%} and {second:.0%}."
     if depth := lesser_depth(claim, own.pairs.used):
         layers = "one layer" if depth == 1 else f"{depth} layers"
         yield f"These models have {layers}, and the paper's {claim.paper_layers}."
@@ -67,9 +68,12 @@ def _answer(paper: Paper, judged: Judged, snapshot: Snapshot) -> Answer:
         own, kept = judged[claim], snapshot.get(claim.text)
         beside = f", and {PHRASES[kept.verdict]} in our larger run" if kept else ""
         evidence.append(
-            f"It also says that {claim.headline.text}. That {PHRASES[own.verdict]} here{beside}."
+            f"The paper also says that {claim.headline.text}. "
+            f"That {PHRASES[own.verdict]} here{beside}."
         )
-    return Answer(paper, first.headline.text, judged[first].verdict, evidence)
+    verdict = judged[first].verdict
+    phrase = f"That {PHRASES[verdict]} {first.headline.setting}."
+    return Answer(paper, first.headline.text, verdict, phrase, evidence)
 
 
 def answers(judged: Judged, snapshot: Snapshot) -> list[Answer]:

@@ -47,7 +47,7 @@ def headline_picture(judged: Mapping[Claim, Judgement], path: Path) -> None:
         axes.set_title(paper.topic or paper.title, fontsize=12, fontweight="bold")
         axes.set_ylabel(claim.headline.axis, fontsize=10)
         axes.set_xticks(places, names, fontsize=10)
-        axes.set(xlim=(-0.55, 1.55), ylim=(0.45 if is_leakage(claim) else 0, 1.02))
+        axes.set(xlim=(-0.55, 1.55), ylim=(0.45 if is_leakage(claim) else -0.06, 1.02))
         if is_leakage(claim):
             axes.axhline(0.5, **style.REFERENCE)
             axes.text(1.52, 0.505, "guessing", ha="right", va="bottom", color="0.4", size=9)

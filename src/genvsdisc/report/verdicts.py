@@ -109,6 +109,11 @@ def _on_models(claim: Claim, used: pd.DataFrame) -> Iterator[str]:
         }
         if found := [f"{count:,} {what}" for what, count in counts.items() if count]:
             yield f"Of {len(models):,} {style.label(paradigm)} models, {' and '.join(found)}."
+    named = claim.where.get("paradigm")
+    if isinstance(named, tuple) and (
+        absent := [x for x in named if x not in set(used["paradigm"])]
+    ):
+        yield f"Judged without {', '.join(map(style.label, absent))}."
     if depth := lesser_depth(claim, used):
         yield f"{ON_DEPTH} {claim.paper_layers} layers, and these at most {depth}."
 

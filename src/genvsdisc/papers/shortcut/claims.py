@@ -61,10 +61,11 @@ ANY_IDENTITIES = ("paper", "identities", "own")  # one family of each data set
 ON_TOYS = Headline(
     "a generative classifier leans harder on shortcuts, features that only happen to predict the "
     "label",
-    "On toy data, in the group of rows where the shortcut misleads most, the generative network "
+    "In the group of rows where the shortcut misleads most, the generative network "
     "is right {1:.0%} of the time, and the discriminative one {0:.0%}.",
     ("Discriminative", "Generative"),
     "Accuracy in the worst group",
+    "on toy data in this run",
 )
 ON_TEXT = Headline("the same goes for reviews whose writing style is the shortcut")
 NOT_THE_OBJECTIVE = Correction(
