@@ -11,7 +11,7 @@ survey: # for that target, in place of the grid's
              multiclass_sentiment, imdb]
   n_train: [256, 4096]
 # For that target. In the survey, these two paradigms' AUROCs differ by 0.30 there, with a deviation
-# of 0.045 between seeds, so five seeds decide it. With 256 rows, ar does not learn.
+# of 0.045 between seeds, so four seeds decide it. With 256 rows, ar does not learn.
 demo: {datasets: [rotten_tomatoes], paradigms: [disc, ar], sizes: [large], n_train: [4096],
        seeds: [0, 1, 2, 3, 4]}
 source: hub
