@@ -1,4 +1,4 @@
-# The search for the two recipes that `tables/beyond/question` compares. See docs/defences.md.
+# The search for the two recipes that `tables/beyond/question` compares. See defences.md.
 scale: quick
 datasets: [sst2, ag_news]
 sizes: distilled

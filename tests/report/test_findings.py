@@ -17,7 +17,9 @@ def said(own, kept):
 def test_a_correction_is_shown_only_while_some_run_bears_it_out():
     below, across = (-0.3, -0.1), (-0.1, 0.1)
     assert said(None, across) == said(across, across) == ""
-    assert "This run" not in said(None, below)
+    assert "this run" not in said(None, below)
     assert "may be chance" in said(None, below)
     assert "may be chance" not in said(below, below)
-    assert "+0.10, which does not bear this out. Our larger run: gap -0.20" in said(across, below)
+    assert "this run, which does not bear this out; 0.20 (0.10 to 0.30) in our" in said(
+        across, below
+    )

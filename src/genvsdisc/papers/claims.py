@@ -104,6 +104,7 @@ class Correction:
     """What we say against the paper, as long as the effect's interval lies wholly `below`."""
 
     text: str
+    measure: str  # what the size of the effect stands for
     below: float = 0
 
 

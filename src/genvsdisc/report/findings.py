@@ -35,7 +35,7 @@ class Answer:
 def gap(own: Judgement | Kept) -> str:
     if own.effect is None or own.interval is None:
         return "no interval"
-    return "gap {:+.2f}, 95% interval {:+.2f} to {:+.2f}".format(own.effect, *own.interval)
+    return "gap {:.2f}, 95% interval {:.2f} to {:.2f}".format(own.effect, *own.interval)
 
 
 def headlines(paper: Paper) -> list[Claim]:
@@ -54,7 +54,7 @@ def _measured(claim: Claim, own: Judgement) -> Iterator[str]:
         yield f"Their accuracies on {where} are {first:.0%} and {second:.0%}."
     if depth := lesser_depth(claim, own.pairs.used):
         layers = "one layer" if depth == 1 else f"{depth} layers"
-        yield f"These models have {layers}, and the paper's {claim.paper_layers}."
+        yield f"These models have {layers}, where the paper's have {claim.paper_layers}."
 
 
 def _answer(paper: Paper, judged: Judged, snapshot: Snapshot) -> Answer:
@@ -66,10 +66,11 @@ def _answer(paper: Paper, judged: Judged, snapshot: Snapshot) -> Answer:
     for claim in others:
         assert claim.headline
         own, kept = judged[claim], snapshot.get(claim.text)
+        size = f" ({gap(own)})" if own.interval else ""
         beside = f", and {PHRASES[kept.verdict]} in our larger run" if kept else ""
         evidence.append(
             f"The paper also says that {claim.headline.text}. "
-            f"That {PHRASES[own.verdict]} here{beside}."
+            f"That {PHRASES[own.verdict]} here{size}{beside}."
         )
     verdict = judged[first].verdict
     phrase = f"That {PHRASES[verdict]} {first.headline.setting}."
@@ -85,18 +86,22 @@ def corrections(judged: Judged, snapshot: Snapshot) -> Iterator[tuple[str, str]]
     for claim, own in judged.items():
         if claim.correction is None:
             continue
-        runs: dict[str, Judgement | Kept] = {"This run": own} if own.interval else {}
+        runs: dict[str, Judgement | Kept] = {"this run": own} if own.interval else {}
         if (kept := snapshot.get(claim.text)) and kept.interval:
-            runs["Our larger run"] = kept
+            runs["our larger run"] = kept
         bear_out = [
             x for x in runs.values() if x.interval and x.interval[1] < claim.correction.below
         ]
         if not bear_out:
             continue
-        found = [
-            f"{name}: {gap(run)}{'' if run in bear_out else ', which does not bear this out'}."
-            for name, run in runs.items()
-        ]
+        sign, found = 1 if claim.correction.below else -1, []
+        for name, run in runs.items():
+            low, high = sorted(sign * end for end in run.interval or ())
+            doubt = "" if run in bear_out else ", which does not bear this out"
+            found.append(
+                f"{sign * (run.effect or 0):.2f} ({low:.2f} to {high:.2f}) in {name}{doubt}"
+            )
+        evidence = f"{claim.correction.measure}: {'; '.join(found)}."
         if claim.correction.below == 0 and not any(run.survives_holm for run in bear_out):
-            found.append("With so many claims tested, that may be chance.")
-        yield claim.correction.text, f"On the claim “{claim.text}”. {' '.join(found)}"
+            evidence += " With so many claims tested, that may be chance."
+        yield claim.correction.text, evidence

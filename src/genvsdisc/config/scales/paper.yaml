@@ -1,4 +1,4 @@
-# The papers' data, models and budgets. docs/configuration.md explains every key.
+# The papers' data, models and budgets. See docs/configuration.md for the keys.
 
 grid:
   datasets: [sst2, sst5, emotion, rotten_tomatoes, hate_speech, ag_news, twitter_financial,
@@ -13,7 +13,7 @@ survey: # for that target, in place of the grid's
 # For that target. In the survey, these two paradigms' AUROCs differ by 0.30 there, with a deviation
 # of 0.045 between seeds, so four seeds decide it. With 256 rows, ar does not learn.
 demo: {datasets: [rotten_tomatoes], paradigms: [disc, ar], sizes: [large], n_train: [4096],
-       seeds: [0, 1, 2, 3, 4]}
+       seeds: [0, 1, 2, 3]}
 source: hub
 revisions:
   sst2: 00ea8ccb7a54b4e3780a3e51aa3f80361ff849c0

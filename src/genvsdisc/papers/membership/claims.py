@@ -75,17 +75,22 @@ UNCLIPPED_OVER_CLIPPED = ("clip", 0, MOST)
 LEAKS_MORE = Headline(
     "a generative classifier gives away which texts it was trained on, more than a discriminative "
     "one does",
-    "An attacker who sees its raw scores tells its training texts from others with a success of "
-    "{0:.2f}, against {1:.2f}, where 0.5 is guessing.",
+    "Given a model's raw class scores, an attacker tells its training texts from others with an "
+    "AUROC of {0:.2f} for the generative one and {1:.2f} for the discriminative one, where 0.5 is "
+    "guessing. That is with scores per token, and with the paper's stopping rules, which train the "
+    "two for different times.",
     axis="Attacker's success (AUROC)",
 )
+BY_PROBABILITIES = Headline("the same goes for an attacker who sees only probabilities")
 ONE_LAYER = Correction(
-    "The extra leak needs no large model. The paper finds none with one layer, but ours has one "
-    "layer, and it leaks once it has learned."
+    "The extra leak needs no large model. The paper finds none with one layer, and we do, with a "
+    "one-layer model that has learned to classify.",
+    "The generative model's extra AUROC",
 )
 DIFFUSION = Correction(
-    "Diffusion is not always the least private. At our budget it leaks less than the "
-    "autoregressive model, though the paper's trains for far longer."
+    "A diffusion model is not always the least private. Ours leaks less than the model that writes "
+    "word by word, though the paper trains it far longer.",
+    "How much lower its AUROC is",
 )
 
 # fmt: off
@@ -121,7 +126,7 @@ CLAIMS = (
         ("attack", "lr_prob", "lda_prob"), value="accuracy", contaminated=True, prior=None,
         shown_in="figures/fig30"),
     leak("section 5", "AR leaks more than DISC through its probabilities too", AR_OVER_DISC,
-         attack="gbm_probs"),
+         attack="gbm_probs", headline=BY_PROBABILITIES),
     table1("section 5", "With the most rows, AR's probabilities leak more than DISC's",
            AR_OVER_DISC),
     table1("section 5", "With the most rows, DIFF's probabilities leak more than DISC's",

@@ -69,13 +69,15 @@ ON_TOYS = Headline(
 )
 ON_TEXT = Headline("the same goes for reviews whose writing style is the shortcut")
 NOT_THE_OBJECTIVE = Correction(
-    "On the toy data, being generative is not the main fault. Nearly all of the gap goes when both "
-    "networks stop on their loss, and the generative one may fit two peaks to a feature.",
+    "On the toy data, being generative is not the main fault. Nearly all of the gap goes if both "
+    "networks stop on their loss and the generative one also gets two Gaussians for each feature.",
+    "The gap that remains in the worst group",
     below=0.1,
 )
 LABEL_LAST = Correction(
-    "Putting the label after the text is no remedy for shortcuts. The paper finds that it helps "
-    "the worst group, and in our models it hurts."
+    "The paper finds that putting the label after the text helps against a shortcut. We saw no "
+    "benefit, and it may hurt.",
+    "How much lower the worst group's accuracy is",
 )
 
 # fmt: off
@@ -85,7 +87,7 @@ CLAIMS = (
     toy("section 4", "MADE's worst group is the worse when both stop on their loss, too",
         MLP_OVER_MADE, stopping="val_loss", tested_there=False),
     # With fewer rows or more noise the mixture does not find the two modes, and so is no control.
-    toy("section 4", "The objective causes that: it holds when MADE can fit two modes",
+    toy("section 4", "Some of that gap remains when MADE has two Gaussians",
         ("model", "mlp", "made_mixture"), stopping="val_loss", at_base=True, tested_there=False,
         correction=NOT_THE_OBJECTIVE),
     toy("section 4", "Noise dimensions cost MADE more accuracy than the MLP", MLP_OVER_MADE,
