@@ -168,6 +168,8 @@ class Project:
 
     def own_copy_of_the_package(self):
         """Gives its folder. From now on this project runs that copy, which a test may edit."""
+        (self.root / "results/snapshot").mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / "results/snapshot/claims.csv", self.root / "results/snapshot")
         return Path(shutil.copytree(ROOT / "src/genvsdisc", self.root / "src/genvsdisc"))
 
     @property

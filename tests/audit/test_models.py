@@ -89,8 +89,8 @@ def test_every_model_of_an_audit_is_exported_as_it_was_audited(tmp_path):
     for name in ("disc", "tfidf", "pretrained"):
         assert (fates[name] == "attacked").sum() == audit["models"][name]["trained_rows"]
         assert ((fates[name] == "held out") == (fates["disc"] == "held out")).all()
-    assert audit["models"]["disc"]["worst_group"] is None  # of 25 held-out rows in 3 classes
-    assert "No group has enough" in (tmp_path / "disc.out/README.md").read_text()
+    worst = audit["models"]["disc"]["worst_group_accuracy"]
+    assert f"with an accuracy of {worst:.3f}" in (tmp_path / "disc.out/README.md").read_text()
     assert audit["models"]["tfidf"]["judged_rows"] == len(fates)
     assert "LDA on encoder" in (tmp_path / "frozen_lda.out/README.md").read_text()
     assert audit["rows"]["never_assessed"] == (fates["tfidf"] == "held out").sum()

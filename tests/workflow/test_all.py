@@ -23,6 +23,7 @@ SHORTCUT += [
 BEYOND = [f"figures/beyond/{name}" for name in ("exposure", "channels", "robustness")]
 BEYOND += ["tables/beyond/calibrated", "figures/beyond/roc", "figures/beyond/progress"]
 BEYOND += ["tables/shortcut/identities"]
+DEMO = ["tables/demo", "tables/shortcut/demo"]
 BY_NAME = [f"tables/beyond/{name}" for name in ("recipes", "label_weight", "patience")]
 DEFENCES = [
     "figures/beyond/frontier",
@@ -48,7 +49,7 @@ def test_all_builds_and_a_new_mitigation_trains_and_extracts_nothing(project, tm
     assert "Left out" not in project.run("all", "calibrated", "progress", "identities")
     names = [f"figures/fig{n}" for n in range(1, 33)] + [f"tables/table{n}" for n in range(1, 23)]
     names += ["tables/grid", "tables/lemmas", *SHORTCUT, "figures/tracing", *BEYOND]
-    assert set(ARTEFACTS) == {*names, *SURVEY, *BY_NAME, *DEFENCES}
+    assert set(ARTEFACTS) == {*names, *SURVEY, *BY_NAME, *DEFENCES, *DEMO}
     for name in names:
         assert all(map(project.read, ARTEFACTS[name].files))
         assert len(pd.read_csv(io.BytesIO(project.read(f"{name}.csv"))))
