@@ -35,7 +35,7 @@ class Answer:
 def gap(own: Judgement | Kept) -> str:
     if own.effect is None or own.interval is None:
         return "no interval"
-    return "gap {:.2f}, 95% interval {:.2f} to {:.2f}".format(own.effect, *own.interval)
+    return "gap {:z.2f}, 95% interval {:z.2f} to {:z.2f}".format(own.effect, *own.interval)
 
 
 def headlines(paper: Paper) -> list[Claim]:
