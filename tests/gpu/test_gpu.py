@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 import torch
-from helpers import easy_rows, random_model, random_rows, settings, tiny_model
+from helpers import easy_rows, random_model, random_rows, saved_models, settings, tiny_model
 
+from genvsdisc.classifiers.embedding import Embedder
 from genvsdisc.data.rows import Row, Vocabulary
 from genvsdisc.models import paradigms
 from genvsdisc.models.registry import PARADIGMS
@@ -39,6 +40,16 @@ def test_training_learns_across_a_checkpoint(name, bf16, tmp_path):
         fit(state, easy_rows(400, 0), easy_rows(60, 1), seed=0, bf16=bf16)
         state.save(tmp_path / "checkpoint")
     assert max(entry["val_accuracy"] for entry in state.progress.history) > 0.9
+
+
+def test_embeddings_are_those_of_the_cpu(tmp_path):
+    saved_models(tmp_path)
+    folder, texts = tmp_path / "bert", ["ba", "be bi ba be", "bi " * 40]
+    on_cpu, on_gpu = (
+        Embedder(folder, folder / "tokenizer.json", 32, name).embed(texts)
+        for name in ("cpu", "cuda")
+    )
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-3)
 
 
 def test_gpt2_xl_trains_in_40_gb():

@@ -35,7 +35,8 @@ class Answer:
 def gap(own: Judgement | Kept) -> str:
     if own.effect is None or own.interval is None:
         return "no interval"
-    return "gap {:z.2f}, 95% interval {:z.2f} to {:z.2f}".format(own.effect, *own.interval)
+    low, high = own.interval
+    return f"gap {own.effect:z.2f}, 95% interval {low:z.2f} to {high:z.2f}"
 
 
 def headlines(paper: Paper) -> list[Claim]:
