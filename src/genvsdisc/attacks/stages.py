@@ -18,7 +18,7 @@ from genvsdisc.attacks.outputs import Outputs, View
 from genvsdisc.attacks.rare import rare_groups, rare_rows
 from genvsdisc.attacks.registry import run_with
 from genvsdisc.data import attributes
-from genvsdisc.data.roles import member_ids, with_validation
+from genvsdisc.data.roles import member_ids
 from genvsdisc.data.rows import Bools, Ints
 from genvsdisc.errors import UserError
 from genvsdisc.metrics import roc
@@ -33,9 +33,7 @@ from genvsdisc.store.specs.training import REFERENCE
 def run_blind(spec: BlindSpec, task: Task) -> None:
     rows = pd.read_parquet(task.upstream["data"] / "rows.parquet")
     roles = rows["role"].to_numpy(dtype=str)
-    members = member_ids(roles, spec.n_train, spec.seed)
-    if spec.with_validation:
-        members = with_validation(roles, spec.seed)
+    members = member_ids(roles, spec.n_train, spec.seed, with_validation=spec.with_validation)
     rows["member"] = np.isin(rows["id"], members)
     attacked = rows["member"] | (rows["role"] == "nonmember")
     if manifest_of(task.upstream["data"])["spec"].get("source", {}).get("keeps_repeats"):

@@ -20,7 +20,10 @@ class Candidate(Scoring):
     head: str = ""  # module:name of its `Head` in the package `classifiers`, if it has one
     private: bool = False  # it has a form for an audit with an epsilon
     likelihood: Literal["mean", "sum"] | None = None  # in place of the setting attack.likelihood
-    for_groups: bool = False
+
+    @property
+    def for_groups(self) -> bool:
+        return self.name.endswith(FOR_GROUPS)
 
 
 _PLAIN = (
@@ -75,7 +78,7 @@ ON_GROUPS = (
 
 def _for_groups(plain: Candidate) -> Candidate:
     look = replace(plain.look, label=f"{plain.look.label} for groups", line=":", marker="v")
-    return replace(plain, name=plain.name + FOR_GROUPS, look=look, private=False, for_groups=True)
+    return replace(plain, name=plain.name + FOR_GROUPS, look=look, private=False)
 
 
 CANDIDATES = {candidate.name: candidate for candidate in (*_PLAIN, *map(_for_groups, _PLAIN))}

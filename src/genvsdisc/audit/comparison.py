@@ -96,9 +96,8 @@ def _advice(
         if name in broken:
             return None, [private.refusal(models.at[name, "title"])]
         remarks = private.remarks(promises, name, models.at[name, "title"])
-        return name, on_private_choice(
-            models.loc[name], labels, trusted=summary.controls_pass
-        ) + remarks
+        lines = on_private_choice(models.loc[name], labels, trusted=summary.controls_pass)
+        return name, lines + remarks
     sound = models[[PARADIGM_OF.get(name, name) not in broken for name in models.index]]
     return recommend(
         sound,
@@ -164,9 +163,8 @@ def run(spec: AuditSpec, task: Task) -> None:
         },
     }
     result.write(task.output / "audit.html", summary, about, fields)
-    shown = page.models_tables(summary.models, choice, grouped=spec.grouped)[
-        : 3 if spec.grouped else 2
-    ]
+    utility, leakage, mistakes = page.models_tables(summary.models, choice, grouped=spec.grouped)
+    shown = [utility, leakage, mistakes] if spec.grouped else [utility, leakage]
     tables = [table.text() for table in shown]
     legend = "A dash: too few rows. †: no better than the commonest class."
     tables.append(f"{legend}\nTheir names for `export --paradigm`: {', '.join(fates)}.\n")

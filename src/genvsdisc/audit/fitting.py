@@ -20,7 +20,7 @@ from genvsdisc.classifiers.base import Fitted
 from genvsdisc.classifiers.heads import Features, Labels
 from genvsdisc.data import attributes
 from genvsdisc.data.origin import labels_of
-from genvsdisc.data.roles import member_ids, with_validation
+from genvsdisc.data.roles import member_ids
 from genvsdisc.data.rows import Floats, Ints
 from genvsdisc.data.training_groups import TrainingGroups
 from genvsdisc.metrics import calibration
@@ -89,9 +89,7 @@ def _groups(task: Task, members: Ints) -> csr_array:
 def run(spec: BaselineSpec, task: Task) -> dict[str, Any]:
     candidate, rows = CANDIDATES[spec.kind], pd.read_parquet(task.upstream["data"] / "rows.parquet")
     roles, label = rows["role"].to_numpy(str), rows["label"].to_numpy()
-    members = member_ids(roles, spec.n_train, spec.seed)
-    if spec.with_validation:
-        members = with_validation(roles, spec.seed)
+    members = member_ids(roles, spec.n_train, spec.seed, with_validation=spec.with_validation)
     head = pkgutil.resolve_name(f"genvsdisc.classifiers.{candidate.head}")
     model, features_of = _started(head, task, rows, members)
     features, labels = features_of(members), Labels(label[members], len(model.labels))

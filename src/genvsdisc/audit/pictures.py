@@ -20,20 +20,27 @@ def _embedded(figure: Figure) -> str:
     return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
+def _mark(name: object) -> dict[str, Any]:
+    look = MODELS[str(name)].look
+    return {"color": look.colour, "marker": look.marker, "markersize": 8}
+
+
+def _label(row: pd.Series, choice: str | None) -> str:
+    return str(row["title"]) + (" (recommended)" if row.name == choice else "")
+
+
 def tradeoff(models: pd.DataFrame, choice: str | None) -> str:
     figure = Figure(figsize=(7.2, 3.9), layout="constrained")
     axes = figure.subplots()
     for name, row in models.iterrows():
-        look = MODELS[str(name)].look
-        mark: dict[str, Any] = {"color": look.colour, "marker": look.marker, "markersize": 8}
+        mark = _mark(name)
         x, y = row["judged_f1"], row["probabilities"]
         error = [[y - row["probabilities_low"]], [row["probabilities_high"] - y]]
-        label = row["title"] + (" (recommended)" if name == choice else "")
         if not is_own_model(str(name)):
             x += 0.004  # or it would hide its model's other scoring
-        axes.errorbar(x, y, error, linestyle="", label=label, **mark)
+        axes.errorbar(x, y, error, linestyle="", label=_label(row, choice), **mark)
         if row["logits"] > row["probabilities_high"]:
-            axes.plot([x, x], [y, row["logits"]], ":", color=look.colour, linewidth=0.8)
+            axes.plot([x, x], [y, row["logits"]], ":", color=mark["color"], linewidth=0.8)
             axes.plot(x, row["logits"], markerfacecolor="white", **mark)
     axes.axhline(0.5, **style.REFERENCE)
     axes.set(xlabel="Weighted F1 (further right is better)", ylabel="AUROC (lower leaks less)")
@@ -52,11 +59,9 @@ def fairness(models: pd.DataFrame, choice: str | None) -> str | None:
     figure = Figure(figsize=(7.2, 3.9), layout="constrained")
     axes = figure.subplots()
     for name, row in judged.iterrows():
-        look, y = MODELS[str(name)].look, row["worst_group_accuracy"]
+        x, y = row["judged_accuracy"], row["worst_group_accuracy"]
         error = np.clip([[y - row["worst_group_low"]], [row["worst_group_high"] - y]], 0, 1)
-        label = row["title"] + (" (recommended)" if name == choice else "")
-        mark: dict[str, Any] = {"color": look.colour, "marker": look.marker, "markersize": 8}
-        axes.errorbar(row["judged_accuracy"], y, error, linestyle="", label=label, **mark)
+        axes.errorbar(x, y, error, linestyle="", label=_label(row, choice), **_mark(name))
     axes.set(xlabel="Accuracy on all rows", ylabel="Accuracy in the worst group", ylim=(0, 1))
     figure.legend(loc="outside right upper")
     return _embedded(figure)

@@ -113,12 +113,15 @@ def with_groups_held_out(
     return roles, surplus
 
 
-def member_ids(roles: NDArray[np.str_], n_train: TrainingSize, seed: int) -> Ints:
+def member_ids(
+    roles: NDArray[np.str_], n_train: TrainingSize, seed: int, *, with_validation: bool = False
+) -> Ints:
     """The rows that a model trains on, which are the same for every paradigm.
 
     They are a prefix of one shuffle of the pool, so a larger training set contains a smaller one.
+    A model that is cross-validated needs no rows set aside, so its pool is `with_validation`.
     """
-    pool = np.flatnonzero(roles == "train")
+    pool = np.flatnonzero(np.isin(roles, ["train", "validation"] if with_validation else ["train"]))
     if n_train != "full" and n_train > len(pool):
         raise UserError(
             f"n_train={n_train} is more than the {len(pool)} rows that this data set has for "
@@ -126,12 +129,6 @@ def member_ids(roles: NDArray[np.str_], n_train: TrainingSize, seed: int) -> Int
         )
     shuffled = np.random.default_rng(seed).permutation(pool)
     return shuffled if n_train == "full" else shuffled[:n_train]
-
-
-def with_validation(roles: NDArray[np.str_], seed: int) -> Ints:
-    """The rows of a model that is cross-validated, and so needs none set aside. Shuffled."""
-    pool = np.flatnonzero(np.isin(roles, ("train", "validation")))
-    return np.random.default_rng(seed).permutation(pool)
 
 
 def reference_ids(roles: NDArray[np.str_], members: Ints, seed: int, index: int) -> Ints:

@@ -29,7 +29,6 @@ class Scoring:
     look: Look
     description: str  # one sentence, for a reader of the audit
     likelihoods: bool = False  # each logit is log p(x, y), summed over the tokens
-    gloss: str = ""  # a few words that explain its label where that first appears
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,6 @@ _REGISTERED = (
                 "disc",
                 Look("DISC", "#EE6677", "--", "s"),
                 "DISC is discriminative: it learns the label from the text, and nothing else.",
-                gloss="discriminative: it models only the label",
             ),
         ),
         family="bert",
@@ -83,7 +81,6 @@ _REGISTERED = (
                 Look("AR", "#4477AA", "-", "o"),
                 "AR is autoregressive: it learns to write the text after its label, and picks the "
                 "label that makes the text most likely.",
-                gloss="autoregressive: it models the text, given the label",
                 likelihoods=True,
             ),
         ),
@@ -99,14 +96,12 @@ _REGISTERED = (
                 Look("P-AR", "#EE7733", (0, (5, 1, 1, 1, 1, 1)), "v"),
                 "P-AR is pseudo-autoregressive: it learns to write the text and then the label, "
                 "and answers in one pass.",
-                gloss="it models the text and then the label",
             ),
             Scoring(
                 "par_kpass",
                 Look("P-AR-kpass", "#997700", (0, (7, 1.5)), "P"),
                 "P-AR-kpass is the P-AR model, returning the likelihood of the text with each "
                 "label.",
-                gloss="P-AR, scored once for each label",
                 likelihoods=True,
             ),
         ),
@@ -120,7 +115,6 @@ _REGISTERED = (
                 "mlm",
                 Look("MLM", "#228833", ":", "^"),
                 "MLM is a masked language model: it learns to fill in hidden words and the label.",
-                gloss="a masked language model",
             ),
         ),
         family="bert",
@@ -134,7 +128,6 @@ _REGISTERED = (
                 Look("DIFF", "#7B3FA0", "-.", "D"),
                 "DIFF is a diffusion model: it learns to restore the text and the label at every "
                 "level of masking.",
-                gloss="a diffusion model",
                 likelihoods=True,
             ),
         ),
